@@ -1,0 +1,43 @@
+#include "base/memory.h"
+
+#include <cstdlib>
+
+#include "base/error.h"
+
+namespace ft {
+namespace {
+
+// Below 4 GiB by enough that no header or padding can wrap a 32-bit size.
+constexpr uint64_t kMaxAllocation = 0xFFF00000;
+
+size_t counted_bytes = 0;
+
+}  // namespace
+
+void fail_out_of_memory(uint64_t bytes_asked) {
+  fail(ErrorCode::kOutOfMemory, "out of memory: asked for {} bytes with {} bytes in use", bytes_asked, counted_bytes);
+}
+
+void* allocate_counted(uint64_t bytes, size_t padding) {
+  void* block = bytes <= kMaxAllocation ? std::malloc(static_cast<size_t>(bytes) + padding) : nullptr;
+  if (block == nullptr) fail_out_of_memory(bytes);
+  counted_bytes += static_cast<size_t>(bytes);
+  return block;
+}
+
+void free_counted(void* block, size_t bytes) {
+  counted_bytes -= bytes;
+  std::free(block);
+}
+
+size_t bytes_in_use() { return counted_bytes; }
+
+// Aligned by hand: aligned_alloc splits off slivers that stop freed blocks from being reused.
+Buffer::Buffer(uint64_t bytes) : block_(allocate_counted(bytes, kAlignment)), size_(static_cast<size_t>(bytes)) {
+  const size_t gap = (0 - reinterpret_cast<uintptr_t>(block_)) % kAlignment;
+  aligned_ = static_cast<std::byte*>(block_) + gap;
+}
+
+Buffer::~Buffer() { free_counted(block_, size_); }
+
+}  // namespace ft

@@ -1,0 +1,49 @@
+// Conversions between float32 and the two 16-bit floats, whose bits sit in the low half of a lane.
+#pragma once
+
+#include "base/simd.h"
+
+namespace ft::kernels {
+
+struct Float16 {
+  FT_INLINE static simd::f32x4 widen(simd::u32x4 bits) {
+    using namespace simd;
+    const u32x4 shifted = (bits & 0x7FFF) << 13;
+    const u32x4 normal = shifted + (std::bit_cast<i32x4>(shifted) >= (0x7C00 << 13) ? splat<u32x4>(224 << 23) : splat<u32x4>(112 << 23));
+    // Subnormals are made by subtraction, since arithmetic on a subnormal float32 can be slow.
+    const f32x4 subnormal = std::bit_cast<f32x4>(shifted + (113 << 23)) - 0x1p-14F;
+    const u32x4 magnitude = std::bit_cast<i32x4>(shifted) < (0x0400 << 13) ? std::bit_cast<u32x4>(subnormal) : normal;
+    return std::bit_cast<f32x4>(magnitude | (bits & 0x8000) << 16);
+  }
+
+  // Rounds to nearest, ties to even.
+  FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
+    using namespace simd;
+    const f32x4 magnitude = abs(x);
+    const auto bits = std::bit_cast<u32x4>(magnitude);
+    // Adding a half moves the subnormal's digits to the end of the mantissa, and rounds them.
+    const u32x4 subnormal = std::bit_cast<u32x4>(magnitude + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+    const u32x4 normal = (bits - (112 << 23) + 0x0FFF + (bits >> 13 & 1)) >> 13;
+    u32x4 result = magnitude < 0x1p-14F ? subnormal : normal;
+    result = magnitude >= 0x1p16F ? splat<u32x4>(0x7C00) : result;
+    result = x != x ? splat<u32x4>(0x7E00) : result;
+    return result | (std::bit_cast<u32x4>(x) >> 16 & 0x8000);
+  }
+};
+
+struct Bfloat16 {
+  FT_INLINE static simd::f32x4 widen(simd::u32x4 bits) { return std::bit_cast<simd::f32x4>(bits << 16); }
+
+  // Rounds to nearest, ties to even.
+  FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
+    const auto bits = std::bit_cast<simd::u32x4>(x);
+    return x != x ? simd::splat<simd::u32x4>(0x7FC0) : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  }
+};
+
+template <class Half>
+FT_INLINE simd::f32x4 load_halves(const void* source) {
+  return Half::widen(simd::convert<simd::u32x4>(simd::load<simd::Vector<uint16_t, 4>>(source)));
+}
+
+}  // namespace ft::kernels
