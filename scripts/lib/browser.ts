@@ -1,0 +1,27 @@
+import { type Browser, chromium } from 'playwright-core';
+
+import { findProgram, stop } from './shell.js';
+
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+/** The program that FLATTENSOR_CHROMIUM names, or else a Chromium or Chrome on PATH. */
+export function findChromium(): string | undefined {
+  return (
+    process.env.FLATTENSOR_CHROMIUM ??
+    findProgram('chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable')
+  );
+}
+
+/** Starts a headless Chromium with an empty profile, or ends this program if there is none. */
+export function launchChromium(extraFlags: string[] = []): Promise<Browser> {
+  const executablePath =
+    findChromium() ?? stop('This needs Chromium: put it on PATH, or set FLATTENSOR_CHROMIUM to its full path.');
+  return chromium.launch({ executablePath, args: [...FLAGS, ...extraFlags] });
+}
