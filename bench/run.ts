@@ -1,0 +1,71 @@
+// Runs the suites that the command line names, or all of them. See README.md.
+import { readdirSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+
+import { stop } from '../scripts/lib/shell.js';
+import { startHost } from './lib/host.js';
+import { messageOf, Report } from './lib/report.js';
+import { FULL_PLAN, QUICK_PLAN } from './lib/sampler.js';
+import type { Options, Suite } from './lib/suite.js';
+
+const SUITES = readdirSync(new URL('suites', import.meta.url));
+const USAGE = `Usage: npm run bench -- [${SUITES.join(' ')}] [options]
+  --node           run in this Node, not in Chromium
+  --threads 1,2    the thread counts to run
+  --rows REGEX     only the rows whose names match
+  --libraries a,b  only these libraries, each named by the start of its name
+  --quick          fewer and shorter samples
+  --chart          redraw docs/benchmark.svg`;
+
+function parseCommandLine(): { suites: string[]; options: Options } {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      node: { type: 'boolean', default: false },
+      threads: { type: 'string', default: '1,2' },
+      rows: { type: 'string' },
+      libraries: { type: 'string' },
+      quick: { type: 'boolean', default: false },
+      chart: { type: 'boolean', default: false },
+    },
+  });
+  const unknown = positionals.find((name) => !SUITES.includes(name));
+  if (unknown !== undefined) throw new Error(`There is no suite '${unknown}'.`);
+  if (!/^[1-9]\d*(,[1-9]\d*)*$/.test(values.threads)) throw new Error('--threads takes counts, such as 1,2.');
+  const rows = new RegExp(values.rows ?? '', 'i');
+  const libraries = (values.libraries ?? '').toLowerCase().split(',');
+  return {
+    suites: positionals.length > 0 ? positionals : SUITES,
+    options: {
+      ...values,
+      threads: values.threads.split(',').map(Number),
+      plan: values.quick ? QUICK_PLAN : FULL_PLAN,
+      wantsRow: (name) => rows.test(name),
+      wantsLibrary: (name) => libraries.some((start) => name.toLowerCase().startsWith(start)),
+    },
+  };
+}
+
+async function runSuite(name: string, options: Options): Promise<void> {
+  const { run } = (await import(`./suites/${name}/suite.js`)) as Suite;
+  const host = await startHost(options.node ? 'node' : 'chromium');
+  const report = new Report(name, `${host.engine}, ${cpus()[0].model}, ${String(availableParallelism())} cores`);
+  try {
+    await run({ options, host, report });
+  } catch (error) {
+    console.error(error);
+    report.fail(messageOf(error));
+  } finally {
+    await host.close();
+  }
+  report.save(options.node ? `${name}-node` : name);
+}
+
+let request;
+try {
+  request = parseCommandLine();
+} catch (error) {
+  stop(`${messageOf(error)}\n${USAGE}`);
+}
+for (const name of request.suites) await runSuite(name, request.options);
