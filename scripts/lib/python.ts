@@ -14,7 +14,15 @@ export function pythonEnvironment(name: string): string {
     const python = findProgram('python3') ?? stop('This needs Python 3.11 or later (python3) on PATH.');
     console.error(`Installing ${basename(requirements)} into ${prefix}`);
     run(python, ['-m', 'venv', '--clear', prefix]);
-    run(join(prefix, 'bin', 'python'), ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', '-r', requirements]);
+    run(join(prefix, 'bin', 'python'), [
+      '-m',
+      'pip',
+      'install',
+      '--quiet',
+      '--disable-pip-version-check',
+      '-r',
+      requirements,
+    ]);
     writeFileSync(finished, '');
   }
   return join(prefix, 'bin');

@@ -18,7 +18,8 @@ export function stop(message: string): never {
 /** Runs a program, and ends this one if it fails. Its output goes to stderr, which leaves stdout for results. */
 export function run(program: string, args: string[], options: SpawnSyncOptions = {}): void {
   const { status, error } = spawnSync(program, args, { cwd: projectRoot, stdio: ['ignore', 2, 2], ...options });
-  if (status !== 0) stop(`${[program, ...args].join(' ')} failed: ${error?.message ?? `exit status ${String(status)}`}`);
+  if (status !== 0)
+    stop(`${[program, ...args].join(' ')} failed: ${error?.message ?? `exit status ${String(status)}`}`);
 }
 
 /** What a program prints, or undefined if it is missing or fails. */

@@ -1,5 +1,6 @@
 // Finds each build tool on PATH if a suitable one is there, or else installs a pinned one.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 
 import { condaPrefix } from './conda.js';
@@ -42,15 +43,21 @@ function emscripten(): { emcmake: string; env: NodeJS.ProcessEnv } {
   return { emcmake: join(bin, 'emcmake'), env: { ...process.env, PATH, EM_BINARYEN_ROOT: binaryen } };
 }
 
-/** Configures a CMake build folder if that has not been done, and builds it. */
-export function buildWithCMake(folder: string, target: 'wasm' | 'native', definitions: Record<string, string> = {}): void {
+/** Configures a CMake build folder if its settings have changed, and builds it. */
+export function buildWithCMake(
+  folder: string,
+  target: 'wasm' | 'native',
+  definitions: Record<string, string> = {},
+): void {
   const cmake = cmakeProgram();
   const { emcmake, env } = target === 'wasm' ? emscripten() : { emcmake: undefined, env: process.env };
-  if (!existsSync(join(folder, 'build.ninja'))) {
-    const all = { CMAKE_MAKE_PROGRAM: ninjaProgram(), FLATBUFFERS_PREFIX: flatbuffersPrefix(), ...definitions };
-    const flags = Object.entries(all).map(([name, value]) => `-D${name}=${value}`);
-    const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags];
+  const all = { CMAKE_MAKE_PROGRAM: ninjaProgram(), FLATBUFFERS_PREFIX: flatbuffersPrefix(), ...definitions };
+  const flags = Object.entries(all).map(([name, value]) => `-D${name}=${value}`);
+  const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags];
+  const stamp = join(folder, 'configured-with.txt');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== flags.join(' ')) {
     run(emcmake ?? cmake, emcmake ? [cmake, ...configure] : configure, { env });
+    writeFileSync(stamp, flags.join(' '));
   }
-  run(cmake, ['--build', folder], { env });
+  run(cmake, ['--build', folder, '--parallel', String(availableParallelism())], { env });
 }

@@ -36,8 +36,6 @@ constexpr Kind kind_of(DType dtype) { return info(dtype).kind; }
 constexpr size_t width_of(DType dtype) { return info(dtype).width; }
 constexpr bool is_float(DType dtype) { return kind_of(dtype) == Kind::kFloat; }
 constexpr bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
-constexpr bool is_integer(DType dtype) {
-  return kind_of(dtype) == Kind::kInt || kind_of(dtype) == Kind::kUint;
-}
+constexpr bool is_integer(DType dtype) { return kind_of(dtype) == Kind::kInt || kind_of(dtype) == Kind::kUint; }
 
 }  // namespace ft

@@ -17,6 +17,7 @@
 #define FT_INLINE [[gnu::always_inline]] inline
 // For loops over arrays of accumulators, which stay in registers only if every index is constant.
 #define FT_UNROLL _Pragma("GCC unroll 32")
+#define FT_NO_UNROLL _Pragma("GCC unroll 1")
 
 namespace ft::simd {
 
@@ -81,6 +82,19 @@ FT_INLINE V splat(Lane<V> value) {
   return static_cast<V>(value - V{});
 }
 
+// A constant in every lane, for hot loops. V8 rebuilds a literal vector from integer registers at
+// each use, in three or four instructions; `volatile` turns that into one load.
+template <auto kValue>
+FT_INLINE auto constant() {
+  using V = Vector<decltype(kValue)>;
+#ifdef __wasm__
+  static const volatile V kStored = kValue - V{};
+  return V{kStored};
+#else
+  return splat<V>(kValue);
+#endif
+}
+
 template <class To, class From>
 FT_INLINE To convert(From value) {
   return __builtin_convertvector(value, To);
@@ -92,14 +106,26 @@ FT_INLINE V each_lane(V value, Function function) {
   return value;
 }
 
+template <class V, class Function>
+FT_INLINE V each_lane(V a, V b, Function function) {
+  if constexpr (IsVector<V>) {
+    for (size_t lane = 0; lane < kLanes<V>; ++lane) a[lane] = function(a[lane], b[lane]);
+    return a;
+  } else {
+    return function(a, b);
+  }
+}
+
 #ifdef __wasm_simd128__
 #define FT_SIMD_UNARY(name, V, instruction, scalar) \
   FT_INLINE V name(V x) { return std::bit_cast<V>(instruction(std::bit_cast<v128_t>(x))); }
 #else
-#define FT_SIMD_UNARY(name, V, instruction, scalar) \
-  FT_INLINE V name(V x) { return each_lane(x, [](auto lane) { return scalar(lane); }); }
+#define FT_SIMD_UNARY(name, V, instruction, scalar)              \
+  FT_INLINE V name(V x) {                                        \
+    return each_lane(x, [](auto lane) { return scalar(lane); }); \
+  }
 #endif
-#define FT_SIMD_FLOAT_UNARY(name, scalar)                \
+#define FT_SIMD_FLOAT_UNARY(name, scalar)               \
   FT_SIMD_UNARY(name, f32x4, wasm_f32x4_##name, scalar) \
   FT_SIMD_UNARY(name, f64x2, wasm_f64x2_##name, scalar)
 
@@ -184,7 +210,9 @@ FT_INLINE f64x2 widen_high(f32x4 x) { return widen_low(__builtin_shufflevector(x
 
 FT_INLINE f32x4 narrow(f64x2 low, f64x2 high) {
 #ifdef __wasm_simd128__
-  const auto demote = [](f64x2 x) { return std::bit_cast<f32x4>(wasm_f32x4_demote_f64x2_zero(std::bit_cast<v128_t>(x))); };
+  const auto demote = [](f64x2 x) {
+    return std::bit_cast<f32x4>(wasm_f32x4_demote_f64x2_zero(std::bit_cast<v128_t>(x)));
+  };
   return __builtin_shufflevector(demote(low), demote(high), 0, 1, 4, 5);
 #else
   return f32x4{static_cast<float>(low[0]), static_cast<float>(low[1]), static_cast<float>(high[0]),

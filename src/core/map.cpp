@@ -28,7 +28,9 @@ class TiledLoop {
       : kernel_(kernel), operand_count_(static_cast<int>(inputs.size()) + 1) {
     for (int index = 0; index < operand_count_; ++index) {
       const Tensor& tensor = index == 0 ? out : inputs[index - 1];
-      const DType wanted = kernel == nullptr ? inputs[0].dtype() : index == 0 ? kernel->output : kernel->inputs[index - 1];
+      const DType wanted = kernel == nullptr ? inputs[0].dtype()
+                           : index == 0      ? kernel->output
+                                             : kernel->inputs[index - 1];
       operands_[index] = {tensor.data(), tensor.dtype(), wanted, false};
     }
     for (int axis = 0; axis < out.rank(); ++axis) {
@@ -57,8 +59,9 @@ class TiledLoop {
       for (int each = 0; each < operand_count_; ++each) {
         const ptrdiff_t row_step = rows_.steps[each];
         const ptrdiff_t column_step = columns_.steps[each];
-        tile.planes[each] = {operands_[each].data + offsets[each] + advance(row, row_step) + advance(column, column_step),
-                             row_step, column_step};
+        tile.planes[each] = {
+            operands_[each].data + offsets[each] + advance(row, row_step) + advance(column, column_step), row_step,
+            column_step};
       }
       if (kernel_ != nullptr) {
         compute(tile, scratch);
@@ -123,7 +126,8 @@ class TiledLoop {
     for (int index = 0; index < operand_count_; ++index) {
       Operand& operand = operands_[index];
       const Plane plane{nullptr, rows_.steps[index], columns_.steps[index]};
-      const bool is_laid_out = is_dense(plane, operand.stored, columns_.size < kShortRow ? rows_.size : 1, columns_.size);
+      const bool is_laid_out =
+          is_dense(plane, operand.stored, columns_.size < kShortRow ? rows_.size : 1, columns_.size);
       // Kernels move strings as plain bits; it is the scatter from the stage that counts them.
       const bool writes_strings = index == 0 && operand.stored == DType::kString;
       operand.is_staged = operand.stored != operand.wanted || (kernel_ != nullptr && (!is_laid_out || writes_strings));
@@ -157,7 +161,8 @@ class TiledLoop {
         is_one_run = is_one_run && is_dense(plane, operand.stored, tile.rows, tile.columns);
         continue;
       }
-      planes[index] = {scratch.stages[index].data(), static_cast<ptrdiff_t>(tile.columns * width_of(operand.wanted)), 0};
+      planes[index] = {scratch.stages[index].data(), static_cast<ptrdiff_t>(tile.columns * width_of(operand.wanted)),
+                       0};
       const Scratch::Contents contents{plane.data, tile.rows, tile.columns};
       if (index == 0 || scratch.contents[index] == contents) continue;
       scratch.stages[index].gather(operand.wanted, plane, operand.stored, tile.rows, tile.columns);
@@ -201,7 +206,8 @@ void run_tiled(const MapKernel* kernel, const Tensor& out, std::span<const Tenso
   }
   const TiledLoop loop(kernel, out, {safe, inputs.size()});
   if (repeats || out.dtype() == DType::kString) return loop.run(0, loop.tile_count());
-  parallel_ranges(loop.tile_count(), loop.tile_size() * work, [&](size_t first, size_t last) { loop.run(first, last); });
+  parallel_ranges(loop.tile_count(), loop.tile_size() * work,
+                  [&](size_t first, size_t last) { loop.run(first, last); });
 }
 
 // Whether the kernel can take the operand's memory as it is.
@@ -214,7 +220,8 @@ bool is_plain(const Tensor& operand, DType wanted, const Tensor& out) {
 
 void map(const MapKernel& kernel, const Tensor& out, std::span<const Tensor> inputs, size_t work) {
   // Small dense operands skip the planning, which would cost more than their arithmetic.
-  bool is_simple = out.size() < kWorkPerTask / work && is_plain(out, kernel.output, out) && out.dtype() != DType::kString;
+  bool is_simple =
+      out.size() < kWorkPerTask / work && is_plain(out, kernel.output, out) && out.dtype() != DType::kString;
   const void* sources[kernels::kMaxMapInputs] = {};
   for (size_t index = 0; is_simple && index < inputs.size(); ++index) {
     is_simple = is_plain(inputs[index], kernel.inputs[index], out);

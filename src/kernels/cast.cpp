@@ -94,7 +94,8 @@ void cast_loop(void* out, const void* in, const void* /*unused*/, const void* /*
       store_group<To>(target + i, group);
     }
   } else if constexpr (std::is_same_v<From, double> && std::is_same_v<To, float>) {
-    for (size_t i = 0; i < count; i += kMapGroup) store(target + i, narrow(load<f64x2>(source + i), load<f64x2>(source + i + 2)));
+    for (size_t i = 0; i < count; i += kMapGroup)
+      store(target + i, narrow(load<f64x2>(source + i), load<f64x2>(source + i + 2)));
   } else if constexpr (kFitsLane<From> && (kFitsLane<To> || (kIsFromFloat && std::is_same_v<To, double>))) {
     for (size_t i = 0; i < count; i += kMapGroup) store_group<To>(target + i, load_group<From>(source + i));
   } else {
@@ -104,11 +105,11 @@ void cast_loop(void* out, const void* in, const void* /*unused*/, const void* /*
 
 // In the order of DType.
 template <class From>
-constexpr MapLoop kFromHub[] = {
-    cast_loop<bool, From>,     cast_loop<int8_t, From>,  cast_loop<uint8_t, From>,  cast_loop<int16_t, From>,
-    cast_loop<uint16_t, From>, cast_loop<int32_t, From>, cast_loop<uint32_t, From>, cast_loop<int64_t, From>,
-    cast_loop<uint64_t, From>, cast_loop<Float16, From>, cast_loop<Bfloat16, From>, cast_loop<float, From>,
-    cast_loop<double, From>};
+constexpr MapLoop kFromHub[] = {cast_loop<bool, From>,     cast_loop<int8_t, From>,   cast_loop<uint8_t, From>,
+                                cast_loop<int16_t, From>,  cast_loop<uint16_t, From>, cast_loop<int32_t, From>,
+                                cast_loop<uint32_t, From>, cast_loop<int64_t, From>,  cast_loop<uint64_t, From>,
+                                cast_loop<Float16, From>,  cast_loop<Bfloat16, From>, cast_loop<float, From>,
+                                cast_loop<double, From>};
 
 struct Route {
   DType hub;

@@ -31,7 +31,8 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
   }
   const size_t whole = count - count % kLanes<V>;
   const auto produce = [&](auto next) {
-    for (size_t i = 0; i < whole; i += kLanes<V>, source += step * static_cast<ptrdiff_t>(kLanes<V>)) store(target + i, next());
+    for (size_t i = 0; i < whole; i += kLanes<V>, source += step * static_cast<ptrdiff_t>(kLanes<V>))
+      store(target + i, next());
     return whole;
   };
   if (step == kWidth) return produce([&] { return load<V>(source); });
@@ -43,7 +44,9 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
         return __builtin_shufflevector(backward, backward, 3, 2, 1, 0);
       });
     }
-    return produce([&] { return V{load<T>(source), load<T>(source + step), load<T>(source + 2 * step), load<T>(source + 3 * step)}; });
+    return produce([&] {
+      return V{load<T>(source), load<T>(source + step), load<T>(source + 2 * step), load<T>(source + 3 * step)};
+    });
   }
   return 0;
 }
@@ -54,7 +57,8 @@ void copy_rows(Plane target, Plane source, size_t rows, size_t columns) {
     ptrdiff_t done = 0;
     if constexpr (std::is_integral_v<T>) {
       if (target.column_step == sizeof(T)) {
-        done = static_cast<ptrdiff_t>(copy_vectors(reinterpret_cast<T*>(target.data), source.data, source.column_step, columns));
+        done = static_cast<ptrdiff_t>(
+            copy_vectors(reinterpret_cast<T*>(target.data), source.data, source.column_step, columns));
       }
     }
     copy_run<T>(target.data + done * target.column_step, target.column_step, source.data + done * source.column_step,
@@ -63,8 +67,9 @@ void copy_rows(Plane target, Plane source, size_t rows, size_t columns) {
 }
 
 Plane shifted(const Plane& plane, size_t row, size_t column) {
-  return {plane.data + static_cast<ptrdiff_t>(row) * plane.row_step + static_cast<ptrdiff_t>(column) * plane.column_step,
-          plane.row_step, plane.column_step};
+  return {
+      plane.data + static_cast<ptrdiff_t>(row) * plane.row_step + static_cast<ptrdiff_t>(column) * plane.column_step,
+      plane.row_step, plane.column_step};
 }
 
 // For a target that is dense along its rows and a source that is dense down its columns.
@@ -94,7 +99,8 @@ Plane transposed(const Plane& plane) { return {plane.data, plane.column_step, pl
 }  // namespace
 
 void copy_bits(size_t width, const Plane& target, const Plane& source, size_t rows, size_t columns) {
-  if (width == 4 && rows >= 4 && columns >= 4 && target.column_step == 4 && source.row_step == 4 && source.column_step != 4) {
+  if (width == 4 && rows >= 4 && columns >= 4 && target.column_step == 4 && source.row_step == 4 &&
+      source.column_step != 4) {
     return transpose_words(target, source, rows, columns);
   }
   if (columns < 4 && rows > columns) return copy_bits(width, transposed(target), transposed(source), columns, rows);

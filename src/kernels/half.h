@@ -9,7 +9,8 @@ struct Float16 {
   FT_INLINE static simd::f32x4 widen(simd::u32x4 bits) {
     using namespace simd;
     const u32x4 shifted = (bits & 0x7FFF) << 13;
-    const u32x4 normal = shifted + (std::bit_cast<i32x4>(shifted) >= (0x7C00 << 13) ? splat<u32x4>(224 << 23) : splat<u32x4>(112 << 23));
+    const u32x4 normal =
+        shifted + (std::bit_cast<i32x4>(shifted) >= (0x7C00 << 13) ? splat<u32x4>(224 << 23) : splat<u32x4>(112 << 23));
     // Subnormals are made by subtraction, since arithmetic on a subnormal float32 can be slow.
     const f32x4 subnormal = std::bit_cast<f32x4>(shifted + (113 << 23)) - 0x1p-14F;
     const u32x4 magnitude = std::bit_cast<i32x4>(shifted) < (0x0400 << 13) ? std::bit_cast<u32x4>(subnormal) : normal;

@@ -15,7 +15,8 @@ void copy_few_bytes(void* target, const void* source, size_t count) {
 void MapKernel::operator()(size_t count, void* out, const void* a, const void* b, const void* c) const {
   const size_t rest = count % kMapGroup;
   const size_t whole = count - rest;
-  if (whole != 0) loop(out, a, b, c, whole);
+  const bool takes_parameters = arity < kMaxMapInputs;
+  if (whole != 0) loop(out, a, b, takes_parameters ? parameters : c, whole);
   if (rest == 0) return;
 
   const void* sources[] = {a, b, c};
@@ -24,7 +25,8 @@ void MapKernel::operator()(size_t count, void* out, const void* a, const void* b
     const size_t width = width_of(inputs[input]);
     copy_few_bytes(padded[input], static_cast<const std::byte*>(sources[input]) + whole * width, rest * width);
   }
-  loop(padded[kMaxMapInputs], padded[0], padded[1], padded[2], kMapGroup);
+  loop(padded[kMaxMapInputs], padded[0], padded[1], takes_parameters ? parameters : static_cast<const void*>(padded[2]),
+       kMapGroup);
   const size_t width = width_of(output);
   copy_few_bytes(static_cast<std::byte*>(out) + whole * width, padded[kMaxMapInputs], rest * width);
 }

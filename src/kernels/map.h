@@ -22,6 +22,8 @@ struct MapKernel {
   DType output{};
   uint8_t arity = 0;
   std::array<DType, kMaxMapInputs> inputs{};
+  // Constants for a loop of one or two inputs, which gets them in place of `c`.
+  const double* parameters = nullptr;
 
   // Takes any count: a last, partial group goes through a padded copy.
   void operator()(size_t count, void* out, const void* a, const void* b = nullptr, const void* c = nullptr) const;

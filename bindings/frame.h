@@ -1,0 +1,38 @@
+// The memory through which JavaScript passes an op its arguments and gets its result, so that an op
+// costs one call with two numbers. web/runtime/frame.ts is the other side.
+#pragma once
+
+#include <cstdint>
+
+#include "core/tensor.h"
+
+namespace ft::bindings {
+
+// The build turns this list into TypeScript.
+enum class Tag : uint8_t {
+  kNone,
+  kTensor,
+  kNumber,
+  kBoolean,
+  kInt64,
+  kUint64,
+  kBytes,    // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
+  kList,     // As an argument, `count` values follow; as a result, `address` holds that many tensors.
+  kSizes,    // A result: `count` int64 values at `address`.
+  kFailure,  // A result: the Error at `address`, whose message has `count` bytes.
+};
+
+struct Slot {
+  Tag tag;
+  uint32_t count;
+  union {
+    Tensor* tensor;
+    double number;
+    int64_t integer;
+    const void* address;
+  };
+};
+
+static_assert(sizeof(Slot) == 16);
+
+}  // namespace ft::bindings

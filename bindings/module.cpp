@@ -1,0 +1,105 @@
+// Everything that JavaScript sees of the module. web/runtime/native.ts describes it.
+#include <emscripten/bind.h>
+#include <emscripten/em_macros.h>
+
+#include <cstdlib>
+#include <new>
+#include <string_view>
+
+#include "base/parallel.h"
+#include "kernels/variant.h"
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+// Addresses cross as unsigned numbers, so that those past 2 GiB stay positive.
+using Address = uintptr_t;
+
+template <class T>
+T* at(Address address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+Slot* frame = nullptr;
+
+// Keeps what the frame holds. Returns 0, and changes nothing, if memory is full.
+Address resize_frame(size_t slots) {
+  void* resized = std::realloc(frame, slots * sizeof(Slot));
+  if (resized != nullptr) frame = static_cast<Slot*>(resized);
+  return address_of(resized);
+}
+
+// The name is the frame's first argument.
+Address find_op() {
+  const std::string_view name(reinterpret_cast<const char*>(frame + 1), frame->count);
+  for (const OpFamily* family = OpFamily::first; family != nullptr; family = family->next) {
+    for (const Op& op : family->ops) {
+      if (name == op.name) return address_of(&op);
+    }
+  }
+  return 0;
+}
+
+void call(Address op, size_t slots) {
+  try {
+    (*at<const Op>(op))(frame, slots);
+  } catch (const Error& error) {
+    write_result(*frame, error);
+  }
+}
+
+}  // namespace
+
+// Called on a worker's own instance, which has no Embind glue.
+extern "C" EMSCRIPTEN_KEEPALIVE void work() { run_worker(); }
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker makes this function.
+extern "C" void __wasm_init_tls(void* base);
+
+EMSCRIPTEN_BINDINGS(flattensor) {
+  // Only Emscripten's thread runtimes call this, and without it no `catch` can match.
+  __wasm_init_tls(__builtin_wasm_tls_base());
+
+  using namespace emscripten;
+  class_<Tensor>("Tensor")
+      .class_function("at", &at<Tensor>, allow_raw_pointers())
+      .class_function("call", &call)
+      .class_function(
+          "release", +[](Address handle) { delete at<Tensor>(handle); })
+      .function(
+          "address", +[](const Tensor& x) { return address_of(x.data()); })
+      .function(
+          "dtype", +[](const Tensor& x) { return static_cast<size_t>(x.dtype()); })
+      .function(
+          "rank", +[](const Tensor& x) { return static_cast<size_t>(x.rank()); })
+      .function(
+          "dim", +[](const Tensor& x, int axis) { return static_cast<double>(x.dim(axis)); })
+      .function(
+          "stride", +[](const Tensor& x, int axis) { return static_cast<double>(x.strides()[axis]); })
+      .function("isContiguous", &Tensor::is_contiguous)
+      .function("isReadOnly", &Tensor::is_read_only)
+      .function("requiresGrad", &Tensor::requires_grad);
+  function("findOp", &find_op);
+  function("resizeFrame", &resize_frame);
+  function("bytesInUse", &bytes_in_use);
+  function("isRelaxed", &kernels::is_relaxed);
+  function(
+      "allocateStack", +[] {
+        auto* bottom = static_cast<std::byte*>(std::aligned_alloc(kAlignment, kThreadStackBytes));
+        return bottom == nullptr ? 0 : address_of(bottom + kThreadStackBytes);
+      });
+}
+
+}  // namespace ft::bindings
+
+// A failed `new` becomes the one error type, and says how much it asked for.
+void* operator new(size_t bytes) {
+  void* block = std::malloc(bytes == 0 ? 1 : bytes);
+  if (block == nullptr) ft::fail_out_of_memory(bytes);
+  return block;
+}
+
+void operator delete(void* block) noexcept { std::free(block); }

@@ -1,0 +1,25 @@
+#include "ops/copying.h"
+
+#include "core/map.h"
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+const Op kOps[] = {
+    {"astype", "x dtype", astype},
+    {"clone", "x", clone},
+    {"contiguous", "x", contiguous},
+    {"dense", "x dtype", +[](const Tensor& x, DType dtype) { return dense(x, dtype); }},
+    {"get", "x index", get_element},
+    {"item", "x", item},
+    {"set", "x index value", assign_at},
+    {"fill", "x value", assign},
+    {"copyFrom", "x source", assign},
+    {"stringBytes", "x", +[](const Tensor& x) { return static_cast<double>(string_bytes(x)); }},
+    {"joinStrings", "x", join_strings},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings

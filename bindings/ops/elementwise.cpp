@@ -1,0 +1,45 @@
+#include "ops/elementwise.h"
+
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+Tensor with_parameters(ElementOp op, const Tensor& x, double first, std::optional<double> second, Out out) {
+  return unary_with(op, x, {first, second.value_or(0)}, out);
+}
+
+template <uint32_t kTraits>
+constexpr auto unary_function() {
+  if constexpr ((kTraits & kernels::kParameters) != 0) {
+    return with_parameters;
+  } else {
+    return unary;
+  }
+}
+
+DType result_type(std::span<const Tensor> tensors) {
+  if (tensors.empty()) fail(ErrorCode::kArgument, "needs at least one dtype or tensor");
+  return promote(tensors);
+}
+
+using namespace kernels;
+
+const Op kOps[] = {
+#define UNARY(id, name, traits, ...) \
+  {name, ((traits) & kParameters) != 0 ? "x option option out" : "x out", unary_function<(traits)>(), ElementOp::id},
+#define BINARY(id, name, ...) {name, "x other out", binary, ElementOp::id},
+#include "kernels/elementwise.def"
+#undef BINARY
+#undef UNARY
+    {"resultType", "operands", result_type},
+    {"where", "condition a b out", where},
+    {"clip", "x min max out", clip},
+    {"nanToNum", "x nan posinf neginf out", nan_to_num},
+    {"isclose", "x other rtol atol equalNan out", isclose},
+    {"allclose", "x other rtol atol equalNan", allclose},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings

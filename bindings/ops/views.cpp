@@ -1,0 +1,47 @@
+#include "ops/views.h"
+
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+// An integer, a list of start, stop and step, none for a new axis, or `true` for an ellipsis.
+SliceItem read_slice_item(Arguments& items) {
+  using Type = SliceItem::Type;
+  const auto next_bound = [&] { return items.read(As<std::optional<int64_t>>{}); };
+  if (items.skip_none()) return {Type::kNewAxis, {}, {}};
+  if (items.peek() == Tag::kBoolean && items.read(As<bool>{})) return {Type::kEllipsis, {}, {}};
+  if (items.peek() != Tag::kList) return {Type::kIndex, next_bound(), {}};
+  items.enter_list();
+  return {Type::kRange, next_bound(), next_bound(), next_bound().value_or(1)};
+}
+
+Tensor slice_by(const Tensor& x, Arguments* arguments) {
+  std::vector<SliceItem> items(arguments->enter_list());
+  for (SliceItem& item : items) item = read_slice_item(*arguments);
+  return slice(x, items);
+}
+
+const Op kOps[] = {
+    {"reshape", "x shape", reshape},
+    {"transpose", "x axes", transpose},
+    {"swapaxes", "x first second", swap_axes},
+    {"moveaxis", "x source destination", move_axes},
+    {"squeeze", "x axis", squeeze},
+    {"expandDims", "x axis", expand_dims},
+    {"flip", "x axis", flip},
+    {"broadcastTo", "x shape", broadcast_to},
+    {"broadcastShapes", "shape shape", broadcast_shapes},
+    {"asReadOnly", "x", as_read_only},
+    {"asStrided", "x shape strides offset", as_strided},
+    {"diagonal", "x offset axis1 axis2", diagonal},
+    {"unfold", "x axis size step", unfold},
+    {"slice", "x index", slice_by},
+    {"split", "x sections axis", split_evenly},
+    {"splitAt", "x sections axis", split_at},
+    {"unstack", "x axis", unstack},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings

@@ -1,0 +1,64 @@
+#include "results.h"
+
+#include <cstring>
+#include <memory>
+
+namespace ft::bindings {
+namespace {
+
+void point_at(Slot& slot, Tag tag, const void* address, size_t count) {
+  slot.tag = tag;
+  slot.count = count;
+  slot.address = address;
+}
+
+// No two JavaScript tensors share a body, or setting a flag on one would set it on the other.
+std::unique_ptr<Tensor> new_handle(Tensor tensor) {
+  if (!tensor) return nullptr;
+  return std::make_unique<Tensor>(tensor.is_sole_handle() ? std::move(tensor) : tensor.view(tensor.layout()));
+}
+
+}  // namespace
+
+void write_result(Slot& slot, Tensor tensor) {
+  slot.tensor = new_handle(std::move(tensor)).release();
+  slot.tag = slot.tensor != nullptr ? Tag::kTensor : Tag::kNone;
+}
+
+void write_result(Slot& slot, std::vector<Tensor> tensors) {
+  static std::vector<Tensor*> handles;
+  // All are made before any is released, so that running out of memory leaks none.
+  std::vector<std::unique_ptr<Tensor>> owned(tensors.size());
+  for (size_t index = 0; index < tensors.size(); ++index) owned[index] = new_handle(std::move(tensors[index]));
+  handles = std::vector<Tensor*>(owned.size());
+  for (size_t index = 0; index < owned.size(); ++index) handles[index] = owned[index].release();
+  point_at(slot, Tag::kList, static_cast<const void*>(handles.data()), handles.size());
+}
+
+void write_result(Slot& slot, const Scalar& scalar) {
+  switch (scalar.exact_dtype()) {
+    case DType::kString: return point_at(slot, Tag::kBytes, scalar.text().data(), scalar.text().size());
+    case DType::kBool: return point_at(slot, Tag::kBoolean, nullptr, static_cast<size_t>(scalar.integer()));
+    case DType::kFloat64:
+      slot.tag = Tag::kNumber;
+      slot.number = scalar.number();
+      return;
+    default:
+      slot.tag = scalar.exact_dtype() == DType::kUint64 ? Tag::kUint64 : Tag::kInt64;
+      slot.integer = scalar.integer();
+  }
+}
+
+void write_result(Slot& slot, const Dims& sizes) {
+  static Dims kept;
+  kept = sizes;
+  point_at(slot, Tag::kSizes, kept.begin(), static_cast<size_t>(kept.size()));
+}
+
+void write_result(Slot& slot, const Error& error) {
+  static Error kept;
+  kept = error;
+  point_at(slot, Tag::kFailure, &kept, std::strlen(kept.message));
+}
+
+}  // namespace ft::bindings

@@ -1,0 +1,37 @@
+# Kernels are compiled for speed, once for each SIMD variant. The rest is compiled once, for size.
+set(LINK_LEVEL -O3 CACHE STRING "-O1 links much faster, for work in progress")
+
+# Shared memory, even with one thread: growing any other kind empties the typed arrays over it.
+set(COMMON_FLAGS -fno-rtti -msimd128 -fwasm-exceptions -sSHARED_MEMORY)
+add_compile_options(${COMMON_FLAGS} -mnontrapping-fptoint -DNDEBUG -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0
+                    -fno-threadsafe-statics -fno-c++-static-destructors)
+
+file(GLOB_RECURSE BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+add_library(library OBJECT ${LIBRARY_SOURCES} ${BINDING_SOURCES})
+target_include_directories(library PRIVATE bindings)
+target_compile_options(library PRIVATE -Oz)
+add_dependencies(library schemas)
+
+# Every op passes through these.
+file(GLOB HOT_SOURCES src/base/*.cpp src/core/*.cpp)
+set_source_files_properties(${HOT_SOURCES} bindings/arguments.cpp bindings/module.cpp src/ops/elementwise.cpp
+                            PROPERTIES COMPILE_OPTIONS -Os)
+
+function(add_binary name)
+  add_executable(${name} ${KERNEL_SOURCES})
+  # Kernels spell out their own vectors and unrolling; the compiler's would only add bytes.
+  target_compile_options(${name} PRIVATE -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops ${ARGN})
+  target_link_libraries(${name} PRIVATE library)
+  target_link_options(${name} PRIVATE
+    ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
+    -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0
+    # web/runtime/init.ts makes the memory and instantiates, so the glue needs no loader for Node.
+    -sMODULARIZE -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
+    -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+    -sALLOW_MEMORY_GROWTH -sMEMORY_GROWTH_GEOMETRIC_STEP=0.05
+    # Workers look up two exports by name.
+    -lexports.js -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
+endfunction()
+
+add_binary(flattensor)
+add_binary(flattensor-relaxed -mrelaxed-simd)

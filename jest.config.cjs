@@ -1,0 +1,19 @@
+// Tests run against dist/, as users get it. scripts/test.ts runs the unit tests once on each binary.
+const common = { transform: {}, testEnvironment: 'node', modulePathIgnorePatterns: ['<rootDir>/(build|bench)/'] };
+
+module.exports = {
+  testTimeout: 60_000,
+  projects: [
+    {
+      ...common,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/tests/unit/**/*.test.cjs'],
+      setupFilesAfterEnv: ['<rootDir>/tests/support/setup.cjs'],
+    },
+    ...['browser', 'package', 'interop', 'models', 'everywhere'].map((name) => ({
+      ...common,
+      displayName: name,
+      testMatch: [`<rootDir>/tests/${name}/**/*.test.cjs`],
+    })),
+  ],
+};

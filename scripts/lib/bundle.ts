@@ -1,0 +1,85 @@
+// Turns web/ and the wasm build into the files of the package.
+import { build, type BuildOptions } from 'esbuild';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+
+import { projectRoot, run, stop } from './shell.js';
+
+const dist = join(projectRoot, 'dist');
+const ENTRIES = ['index', 'nn', 'optim', 'graphpipe'].filter((name) =>
+  existsSync(join(projectRoot, 'web', `${name}.ts`)),
+);
+const BINARIES = ['flattensor', 'flattensor-relaxed'];
+
+/** One glue serves both binaries, since they have the same imports and exports. */
+function sharedGlue(wasmFolder: string): string {
+  const [baseline, relaxed] = BINARIES.map((name) =>
+    readFileSync(join(wasmFolder, `${name}.js`), 'utf8').replaceAll(`${name}.wasm`, ''),
+  );
+  if (baseline === undefined || baseline !== relaxed) stop('The two binaries need different glue code.');
+  const path = join(wasmFolder, 'glue.cjs');
+  writeFileSync(path, baseline);
+  return path;
+}
+
+function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
+  const alias = {
+    '#glue': glue,
+    '#platform': `./web/platform/${platform}.ts`,
+    '#files': `./web/io/platform/${platform}.ts`,
+  };
+  return { absWorkingDir: projectRoot, platform, alias, bundle: true, target: 'es2022', logLevel: 'warning' };
+}
+
+/** Each entry is a thin file over one CommonJS core, so that `import` and `require` share a runtime. */
+async function bundleForNode(glue: string): Promise<void> {
+  const folder = join(dist, 'node');
+  const parts = [...ENTRIES, ...(existsSync(join(projectRoot, 'web', 'cli', 'main.ts')) ? ['cli/main'] : [])];
+  const contents = parts.map((part) => `export * as ${part.replace('/main', '')} from './web/${part}.ts';`).join('\n');
+  const options = { ...optionsFor('node', glue), format: 'cjs' } as const;
+  await build({ ...options, stdin: { contents, resolveDir: projectRoot }, outfile: join(folder, 'core.cjs') });
+  await build({ ...options, entryPoints: ['web/platform/node-worker.ts'], outfile: join(folder, 'worker.cjs') });
+
+  const core = createRequire(import.meta.url)(join(folder, 'core.cjs')) as Record<string, object>;
+  for (const entry of ENTRIES) {
+    const names = Object.keys(core[entry] ?? {}).join(', ');
+    writeFileSync(
+      join(folder, `${entry}.cjs`),
+      `const { ${names} } = require('./core.cjs').${entry};\nmodule.exports = { ${names} };\n`,
+    );
+    writeFileSync(
+      join(folder, `${entry}.mjs`),
+      `import core from './core.cjs';\nexport const { ${names} } = core.${entry};\n`,
+    );
+  }
+  writeFileSync(
+    join(folder, 'cli.cjs'),
+    `#!/usr/bin/env node\nrequire('./core.cjs').cli.main(process.argv.slice(2));\n`,
+    { mode: 0o755 },
+  );
+}
+
+async function bundleForBrowsers(glue: string): Promise<void> {
+  const options = { ...optionsFor('browser', glue), format: 'esm', minify: true } as const;
+  const outdir = join(dist, 'browser');
+  await build({ ...options, entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`), splitting: true, outdir });
+  await build({ ...options, entryPoints: ['web/platform/browser-worker.ts'], outfile: join(outdir, 'worker.js') });
+}
+
+/** The declarations are CommonJS, and `import` re-exports them, so that both see one Tensor class. */
+export function writeDeclarations(): void {
+  const folder = join(dist, 'types');
+  run(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--project', 'web']);
+  writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
+  for (const entry of ENTRIES) writeFileSync(join(folder, `${entry}.d.mts`), `export * from './${entry}.js';\n`);
+}
+
+export async function bundle(wasmFolder: string): Promise<void> {
+  rmSync(dist, { recursive: true, force: true });
+  mkdirSync(dist);
+  for (const name of BINARIES) copyFileSync(join(wasmFolder, `${name}.wasm`), join(dist, `${name}.wasm`));
+  const glue = sharedGlue(wasmFolder);
+  await bundleForNode(glue);
+  await bundleForBrowsers(glue);
+}

@@ -1,0 +1,42 @@
+// Writes the facts that C++ defines as TypeScript, so that each is stated once.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { projectRoot, stop } from './shell.js';
+
+const read = (path: string): string => readFileSync(join(projectRoot, path), 'utf8').replaceAll(/\/\/.*/g, '');
+
+function capture(path: string, pattern: RegExp): string {
+  return pattern.exec(read(path))?.[1] ?? stop(`${path} has nothing that matches ${String(pattern)}`);
+}
+
+/** The enumerators, without their leading k. */
+function enumerators(path: string, name: string): string[] {
+  const body = capture(path, new RegExp(`enum class ${name}\\b[^{]*{([^}]*)}`));
+  return body.match(/(?<=\bk)\w+/g) ?? [];
+}
+
+function dtypes(): Record<string, object> {
+  const rows = read('src/base/dtypes.def').matchAll(/DTYPE\(\w+, *"(\w+)", *k(\w+), *(\d+), *(-?\d+), *(-?\d+)\)/g);
+  const code = (text?: string): number | undefined => (text === '-1' ? undefined : Number(text));
+  return Object.fromEntries(
+    Array.from(rows, ([, name = '', kind = '', bytes, torch, graphpipe]) => [
+      name,
+      { bytes: Number(bytes), kind: kind.toLowerCase(), torchCode: code(torch), graphpipeCode: code(graphpipe) },
+    ]),
+  );
+}
+
+export function generateConstants(): void {
+  const screaming = (name: string): string => name.replaceAll(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
+  const constants: [string, unknown][] = [
+    ['DTYPES', dtypes()],
+    ['ERROR_CODES', enumerators('src/base/error.h', 'ErrorCode').map(screaming)],
+    ['MAX_RANK', Number(capture('src/base/dims.h', /kMaxRank = (\d+)/))],
+    ['INITIAL_MEMORY_BYTES', Number(capture('cmake/wasm.cmake', /INITIAL_MEMORY=(\d+)MB/)) * 2 ** 20],
+    ...enumerators('bindings/frame.h', 'Tag').map((tag, code): [string, number] => [`TAG_${screaming(tag)}`, code]),
+  ];
+  const lines = constants.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)} as const;\n`);
+  mkdirSync(join(projectRoot, 'web', 'generated'), { recursive: true });
+  writeFileSync(join(projectRoot, 'web', 'generated', 'constants.ts'), lines.join(''));
+}

@@ -1,0 +1,213 @@
+// exp, log and the functions built on them. float32 uses minimax polynomials, fitted by
+// scripts/fit_polynomials.py; float64 calls the C library. docs/numerics.md has the error bounds.
+#pragma once
+
+#include <limits>
+#include <numbers>
+
+#include "base/simd.h"
+
+// Defines the float64 form of a function by the C library's.
+#define FT_FLOAT64_FROM_LIBM(name)                                    \
+  FT_INLINE f64x2 name(f64x2 x) {                                     \
+    return each_lane(x, [](double lane) { return std::name(lane); }); \
+  }
+
+namespace ft::math {
+
+using namespace simd;
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+// Horner's rule, highest degree first.
+template <float kLeading, float... kRest>
+FT_INLINE f32x4 polynomial(f32x4 x) {
+  f32x4 sum = constant<kLeading>();
+  ((sum = madd(sum, x, constant<kRest>())), ...);
+  return sum;
+}
+
+// ln 2 in two parts, the first so short that its product with an exponent is exact.
+inline constexpr float kLn2High = 0.693359375F;
+inline constexpr float kLn2Low = -2.12194440e-4F;
+
+// exp(x) = 2^n * (1 + fraction).
+struct ExpParts {
+  i32x4 shifted_n;  // n << 23, ready to add to the bits of a float.
+  f32x4 fraction;
+};
+
+FT_INLINE ExpParts split_exp(f32x4 x) {
+  // Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits.
+  const f32x4 rounder = constant<0x1.8p23F>();
+  const f32x4 rounded = madd(x, constant<std::numbers::log2e_v<float>>(), rounder);
+  const f32x4 n = rounded - rounder;
+  const f32x4 r = madd(n, constant<-kLn2Low>(), madd(n, constant<-kLn2High>(), x));
+  const f32x4 tail = polynomial<0.0013882518F, 0.008366538F, 0.0416672F, 0.16666543F, 0.49999997F>(r);
+  return {std::bit_cast<i32x4>(rounded) << 23, madd(r * r, tail, r)};
+}
+
+FT_INLINE f32x4 power_of_two(i32x4 shifted_n) {
+  return std::bit_cast<f32x4>(shifted_n + std::bit_cast<i32x4>(constant<1.0F>()));
+}
+
+// Below this magnitude, exp is a normal float32.
+inline constexpr float kNormalExpLimit = 87.0F;
+
+// exp for magnitudes up to kNormalExpLimit, and NaN.
+FT_INLINE f32x4 exp_in_range(f32x4 x) {
+  const ExpParts parts = split_exp(x);
+  const f32x4 scale = power_of_two(parts.shifted_n);
+  return madd(parts.fraction, scale, scale);
+}
+
+FT_INLINE f32x4 exp(f32x4 x) {
+  if (!any(abs(x) > constant<kNormalExpLimit>())) [[likely]]
+    return exp_in_range(x);
+  // Scaling in two steps lets the result overflow or turn subnormal. Lanes that were in range get
+  // the same bits as above, so that a result never depends on its neighbours.
+  const ExpParts parts = split_exp(lesser(greater(x, constant<-104.0F>()), constant<89.0F>()));
+  const i32x4 second =
+      (abs(x) > constant<kNormalExpLimit>()) & (x < 0 ? splat<i32x4>(-64 << 23) : splat<i32x4>(64 << 23));
+  const f32x4 scale = power_of_two(parts.shifted_n - second);
+  return madd(parts.fraction, scale, scale) * power_of_two(second);
+}
+
+FT_INLINE f32x4 expm1(f32x4 x) {
+  const ExpParts parts = split_exp(lesser(greater(x, constant<-20.0F>()), constant<89.0F>()));
+  // Halved, since 2^n alone can overflow where the result does not.
+  const f32x4 half = constant<0.5F>();
+  const auto scale = std::bit_cast<f32x4>(parts.shifted_n + std::bit_cast<i32x4>(half));
+  const f32x4 halved = madd(parts.fraction, scale, scale - half);
+  return abs(x) < constant<0x1p-25F>() ? x : halved + halved;
+}
+
+FT_INLINE f32x4 tanh(f32x4 x) {
+  // With e = expm1(2x), tanh = e / (e + 2), which is 1 in float32 from 9.1 on.
+  const f32x4 magnitude = lesser(abs(x), constant<10.0F>());
+  const ExpParts parts = split_exp(magnitude + magnitude);
+  const f32x4 scale = power_of_two(parts.shifted_n);
+  const f32x4 e = madd(parts.fraction, scale, scale - constant<1.0F>());
+  return flip_sign(e / (e + constant<2.0F>()), x);
+}
+
+// Past this, exp overflows though sinh and cosh may not.
+FT_INLINE f32x4 mend_huge_hyperbolic(f32x4 magnitude, f32x4 result) {
+  const i32x4 is_huge = magnitude > constant<88.0F>();
+  if (!any(is_huge)) return result;
+  const f32x4 root = exp(magnitude * 0.5F);
+  return is_huge ? root * 0.5F * root : result;
+}
+
+FT_INLINE f32x4 sinh(f32x4 x) {
+  const f32x4 e = expm1(abs(x));
+  return flip_sign(mend_huge_hyperbolic(abs(x), (e + e / (e + constant<1.0F>())) * constant<0.5F>()), x);
+}
+
+FT_INLINE f32x4 cosh(f32x4 x) {
+  const f32x4 e = exp(abs(x));
+  return mend_huge_hyperbolic(abs(x), madd(e, constant<0.5F>(), constant<0.5F>() / e));
+}
+
+// log(x) = exponent * ln 2 + rest.
+struct LogParts {
+  f32x4 exponent;
+  f32x4 rest;
+};
+
+FT_INLINE LogParts split_log(f32x4 x) {
+  const i32x4 is_subnormal = x < constant<0x1p-126F>();
+  const f32x4 normal = is_subnormal ? x * constant<0x1p23F>() : x;
+  // Counting from the bits of sqrt(1/2) centres the mantissa on 1.
+  const i32x4 exponent = (std::bit_cast<i32x4>(normal) - constant<0x3F3504F3>()) >> 23;
+  const f32x4 f = std::bit_cast<f32x4>(std::bit_cast<i32x4>(normal) - (exponent << 23)) - constant<1.0F>();
+  const f32x4 tail = polynomial<-0.07621856F, 0.12904494F, -0.13242985F, 0.14181814F, -0.16609082F, 0.20001975F,
+                                -0.25001583F, 0.33333325F, -0.49999988F>(f);
+  f32x4 rest = madd(f * f, tail, f);
+  const i32x4 is_ordinary = (x > 0) & (x < constant<kInfinity>());
+  if (any(~is_ordinary)) rest = is_ordinary ? rest : x == 0 ? constant<-kInfinity>() : x > 0 ? x : constant<kNan>();
+  return {convert<f32x4>(exponent - (is_subnormal & constant<23>())), rest};
+}
+
+FT_INLINE f32x4 log(f32x4 x) {
+  const LogParts parts = split_log(x);
+  return madd(parts.exponent, constant<kLn2High>(), madd(parts.exponent, constant<kLn2Low>(), parts.rest));
+}
+
+FT_INLINE f32x4 log2(f32x4 x) {
+  const LogParts parts = split_log(x);
+  return madd(parts.rest, constant<std::numbers::log2e_v<float>>(), parts.exponent);
+}
+
+// Summed in float64, so that powers of ten give whole numbers.
+FT_INLINE f32x4 log10(f32x4 x) {
+  const LogParts parts = split_log(x);
+  const auto sum = [](f64x2 exponent, f64x2 rest) {
+    return madd(exponent, constant<std::numbers::ln2>(), rest) * constant<std::numbers::log10e>();
+  };
+  return narrow(sum(widen_low(parts.exponent), widen_low(parts.rest)),
+                sum(widen_high(parts.exponent), widen_high(parts.rest)));
+}
+
+FT_INLINE f32x4 log1p(f32x4 x) {
+  const f32x4 sum = x + constant<1.0F>();
+  // What the addition rounded away, to first order. It is NaN where the logarithm is infinite.
+  const f32x4 lost = (x - (sum - constant<1.0F>())) / sum;
+  return flip_sign(abs(log(sum) + (lost == lost ? lost : f32x4{})), x);
+}
+
+// log1p(excess), or log(2x) where x is so large that squaring it for `excess` could overflow.
+FT_INLINE f32x4 inverse_hyperbolic(f32x4 x, f32x4 excess) {
+  const i32x4 is_large = x > constant<0x1p28F>();
+  return log1p(is_large ? x : excess) + (is_large ? constant<std::numbers::ln2_v<float>>() : f32x4{});
+}
+
+FT_INLINE f32x4 asinh(f32x4 x) {
+  const f32x4 one = constant<1.0F>();
+  return flip_sign(inverse_hyperbolic(abs(x), abs(x) + x * x / (one + sqrt(madd(x, x, one)))), x);
+}
+
+FT_INLINE f32x4 acosh(f32x4 x) {
+  const f32x4 above = x - constant<1.0F>();
+  return above < 0 ? constant<kNan>() : inverse_hyperbolic(x, above + sqrt(madd(above, above, above + above)));
+}
+
+FT_INLINE f32x4 atanh(f32x4 x) {
+  const f32x4 magnitude = abs(x);
+  return flip_sign(log1p((magnitude + magnitude) / (constant<1.0F>() - magnitude)) * constant<0.5F>(), x);
+}
+
+FT_INLINE f32x4 erf(f32x4 x) {
+  const f32x4 one = constant<1.0F>();
+  const f32x4 near_zero = madd(x,
+                               polynomial<7.8538615e-05F, -0.00080101937F, 0.0051883277F, -0.026853813F, 0.112835854F,
+                                          -0.37612626F, 0.12837917F>(x * x),
+                               x);
+  const f32x4 log_erfc =
+      polynomial<0.00018557403F, -0.0018261633F, 0.009890892F, -0.041500688F, -0.8431183F, -2.6389668F, -1.8496056F>(
+          lesser(abs(x), constant<4.0F>()) - one);
+  return abs(x) <= one ? near_zero : flip_sign(one - exp_in_range(log_erfc), x);
+}
+
+FT_FLOAT64_FROM_LIBM(exp)
+FT_FLOAT64_FROM_LIBM(expm1)
+FT_FLOAT64_FROM_LIBM(tanh)
+FT_FLOAT64_FROM_LIBM(sinh)
+FT_FLOAT64_FROM_LIBM(cosh)
+FT_FLOAT64_FROM_LIBM(log)
+FT_FLOAT64_FROM_LIBM(log2)
+FT_FLOAT64_FROM_LIBM(log10)
+FT_FLOAT64_FROM_LIBM(log1p)
+FT_FLOAT64_FROM_LIBM(asinh)
+FT_FLOAT64_FROM_LIBM(acosh)
+FT_FLOAT64_FROM_LIBM(atanh)
+FT_FLOAT64_FROM_LIBM(erf)
+
+template <class V>
+FT_INLINE V logaddexp(V a, V b) {
+  // Equal infinities have no difference.
+  return greater(a, b) + log1p(exp(a == b ? V{} : -abs(a - b)));
+}
+
+}  // namespace ft::math

@@ -1,0 +1,117 @@
+#include "ops/creation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/checked.h"
+#include "base/error.h"
+#include "core/map.h"
+#include "kernels/cast.h"
+#include "ops/operand.h"
+#include "ops/views.h"
+
+namespace ft {
+namespace {
+
+// A vector of value(0), value(1) and so on, each computed as a T, which is `exact`, and converted once.
+template <class T, class Value>
+Tensor tabulate(int64_t count, DType exact, DType dtype, Value value) {
+  require_numbers(dtype);
+  Tensor result = Tensor::empty({count}, dtype);
+  constexpr size_t kBlock = 512;
+  T block[kBlock];
+  for (size_t first = 0; first < result.size(); first += kBlock) {
+    const size_t length = std::min(kBlock, result.size() - first);
+    for (size_t index = 0; index < length; ++index) block[index] = value(static_cast<T>(first + index));
+    kernels::cast(result.data() + first * width_of(dtype), dtype, block, exact, length);
+  }
+  return result;
+}
+
+// An error unless the dtype can hold the value.
+void require_fit(const Scalar& value, DType dtype) {
+  uint64_t element = 0;
+  value.store(&element, dtype);
+}
+
+int64_t limited_count(double count) {
+  if (count > kMaxElements)
+    fail(ErrorCode::kShape, "the range has {} elements; a tensor can have at most {}", count, kMaxElements);
+  return static_cast<int64_t>(std::max(count, 0.0));
+}
+
+// Exact over both 64-bit ranges, where float64 is not.
+Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype) {
+  const auto wide = [](const Scalar& value) {
+    return value.exact_dtype() == DType::kUint64 ? __int128_t{static_cast<uint64_t>(value.integer())} : value.integer();
+  };
+  const __int128_t stride = wide(step);
+  const __int128_t distance = stride > 0 ? wide(stop) - wide(start) : wide(start) - wide(stop);
+  const auto gaps = static_cast<uint64_t>(std::min<__int128_t>(distance - 1, UINT64_MAX));
+  const uint64_t steps = gaps / static_cast<uint64_t>(stride > 0 ? stride : -stride);
+  const int64_t count = distance <= 0 ? 0 : limited_count(static_cast<double>(steps) + 1);
+  const auto at = [first = static_cast<uint64_t>(wide(start)), each = static_cast<uint64_t>(stride)](uint64_t index) {
+    return first + index * each;
+  };
+  const bool is_unsigned = start.number() >= 0 && stop.number() >= -1;
+  if (count > 0 && dtype != DType::kString) {
+    require_fit(start, dtype);
+    require_fit(is_unsigned ? Scalar(at(steps)) : Scalar(static_cast<int64_t>(at(steps))), dtype);
+  }
+  return tabulate<uint64_t>(count, is_unsigned ? DType::kUint64 : DType::kInt64, dtype, at);
+}
+
+}  // namespace
+
+Tensor full(const Dims& shape, const Scalar& value, std::optional<DType> dtype) {
+  const Tensor element = value.to_tensor(dtype.value_or(value.inferred_dtype()));
+  Tensor result = Tensor::empty(shape, element.dtype());
+  copy(result, element);
+  return result;
+}
+
+Tensor zeros(const Dims& shape, DType dtype) {
+  Tensor result = Tensor::empty(shape, dtype);
+  std::memset(result.data(), 0, result.size() * width_of(dtype));
+  return result;
+}
+
+Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step, std::optional<DType> dtype) {
+  const double first = start.number();
+  const double stride = step.number();
+  if (stride == 0 || !std::isfinite(first + stop.number() + stride)) {
+    fail(ErrorCode::kArgument, "needs finite bounds and a step other than 0, got {}, {} and {}", first, stop.number(),
+         stride);
+  }
+  bool has_bigint = false;
+  bool is_whole = true;
+  for (const Scalar* each : {&start, &stop, &step}) {
+    has_bigint = has_bigint || is_integer(each->exact_dtype());
+    is_whole = is_whole && !each->is_fraction() && (!each->is_number() || std::fabs(each->number()) < 0x1p63);
+  }
+  if (is_whole) return integer_range(start, stop, step, dtype.value_or(has_bigint ? DType::kInt64 : DType::kFloat32));
+  // NumPy steps by the distance between the first two values, which rounding can set apart from `step`.
+  const double spacing = (first + stride) - first;
+  return tabulate<double>(limited_count(std::ceil((stop.number() - first) / stride)), DType::kFloat64,
+                          dtype.value_or(DType::kFloat32), [&](double index) { return first + index * spacing; });
+}
+
+Tensor linspace(double start, double stop, int64_t count, bool includes_stop, DType dtype) {
+  if (count < 0) fail(ErrorCode::kArgument, "the count must not be negative, got {}", count);
+  const auto gaps = static_cast<double>(std::max<int64_t>(includes_stop ? count - 1 : count, 1));
+  const double step = (stop - start) / gaps;
+  return tabulate<double>(count, DType::kFloat64, dtype, [&](double index) {
+    const double value = index == gaps ? stop : start + index * step;
+    return is_integer(dtype) ? std::floor(value) : value;
+  });
+}
+
+Tensor eye(int64_t rows, int64_t columns, int64_t offset, DType dtype) {
+  require_numbers(dtype);
+  Tensor result = zeros({rows, columns}, dtype);
+  copy(diagonal(result, offset, 0, 1), Scalar(1).to_tensor(dtype));
+  return result;
+}
+
+}  // namespace ft

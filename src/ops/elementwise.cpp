@@ -1,0 +1,154 @@
+#include "ops/elementwise.h"
+
+#include <cstring>
+#include <limits>
+
+#include "base/error.h"
+#include "core/map.h"
+#include "ops/copying.h"
+#include "ops/record.h"
+
+namespace ft {
+namespace {
+
+using namespace kernels;
+
+// The time of a transcendental function, in additions.
+constexpr size_t kCostlyWork = 4;
+
+// The dtype that the op treats its operands as, given the one they promote to.
+DType operand_dtype(const ElementOpInfo& op, DType promoted) {
+  bool is_allowed = true;
+  if (promoted == DType::kString) {
+    is_allowed = op.has(kStrings);
+  } else if (is_float(promoted)) {
+    is_allowed = !op.has(kNoFloats);
+  } else if (!op.has(kIntegers)) {
+    return DType::kFloat32;
+  } else if (promoted == DType::kBool) {
+    is_allowed = op.has(kBools);
+  }
+  if (!is_allowed) fail(ErrorCode::kDtype, "is not defined for {}", promoted);
+  return promoted;
+}
+
+// The driver would widen an integer straight to float32, and skip its rounding to a 16-bit float.
+Tensor prepare(const Operand& operand, DType dtype) {
+  const bool needs_rounding = is_half(dtype) && operand.is_tensor() && operand.tensor().dtype() != dtype;
+  return needs_rounding ? astype(operand.tensor(), dtype) : operand.to_tensor(dtype);
+}
+
+Tensor apply(ElementOp op, DType dtype, std::span<const Tensor> inputs, const ElementParameters& parameters, Out out) {
+  const ElementOpInfo& about = info(op);
+  const Dims& first = inputs.front().shape();
+  const Dims& last = inputs.back().shape();
+  const DType result_dtype = about.has(kPredicate) ? DType::kBool : dtype;
+  Tensor result =
+      first == last ? out.target(first, result_dtype) : out.target(broadcast_shapes(first, last), result_dtype);
+  MapKernel kernel = element_kernel(op, dtype);
+  kernel.parameters = parameters.data();
+  map(kernel, result, inputs, about.has(kCostly) ? kCostlyWork : 1);
+  return out.finish(record({about.name, inputs, parameters}, std::move(result)));
+}
+
+// For a contiguous bool tensor that an op has just made.
+bool contains(const Tensor& truths, bool wanted) {
+  return std::memchr(truths.data(), wanted ? 1 : 0, truths.size()) != nullptr;
+}
+
+void refuse_negative_exponents(const Tensor& exponents) {
+  if (kind_of(exponents.dtype()) == Kind::kInt && contains(binary(ElementOp::kLt, exponents, 0.0), true)) {
+    fail(ErrorCode::kArgument,
+         "integers cannot be raised to a negative integer power; convert to a float with astype()");
+  }
+}
+
+Tensor truths(const Operand& operand) {
+  if (!operand.is_tensor()) return Scalar(operand.scalar().number() != 0).to_tensor(DType::kBool);
+  require_numbers(operand.tensor().dtype());
+  return operand.tensor().dtype() == DType::kBool ? operand.tensor() : copy_of(operand.tensor(), DType::kBool);
+}
+
+Tensor logical(ElementOp op, const Operand& a, const Operand& b, Out out) {
+  if (a.is_tensor() && b.is_tensor() && a.tensor().dtype() == DType::kFloat32 &&
+      b.tensor().dtype() == DType::kFloat32) {
+    return apply(op, DType::kFloat32, std::array{a.tensor(), b.tensor()}, {}, out);
+  }
+  return apply(op, DType::kBool, std::array{truths(a), truths(b)}, {}, out);
+}
+
+double largest_finite(DType dtype) {
+  switch (dtype) {
+    case DType::kFloat16: return 0x1.FFCp15;
+    case DType::kBfloat16: return 0x1.FEp127;
+    case DType::kFloat32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
+}  // namespace
+
+Tensor unary_with(ElementOp op, const Tensor& x, const ElementParameters& parameters, Out out) {
+  if (op == ElementOp::kBitwiseNot && x.dtype() == DType::kBool) op = ElementOp::kLogicalNot;
+  const DType dtype = operand_dtype(info(op), x.dtype());
+  if (info(op).has(kKeepsIntegers) && dtype != x.dtype()) return out.finish(clone(x));
+  return apply(op, dtype, {&x, 1}, parameters, out);
+}
+
+Tensor unary(ElementOp op, const Tensor& x, Out out) { return unary_with(op, x, {}, out); }
+
+Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
+  if (info(op).has(kOfTruths)) return logical(op, a, b, out);
+  // An op that lifts integers to float32 has no need of an integer dtype that holds both.
+  const bool lifts_both = !info(op).has(kIntegers) && a.is_tensor() && b.is_tensor() &&
+                          is_integer(a.tensor().dtype()) && is_integer(b.tensor().dtype());
+  const DType dtype = lifts_both ? DType::kFloat32 : operand_dtype(info(op), promote(a, b));
+  const std::array inputs{prepare(a, dtype), prepare(b, dtype)};
+  if (op == ElementOp::kPow) {
+    if (!is_float(dtype)) refuse_negative_exponents(inputs[1]);
+    if (!b.is_tensor() && b.scalar().number() == 2)
+      return apply(ElementOp::kSquare, dtype, {inputs.data(), 1}, {}, out);
+  } else if (op == ElementOp::kNextafter && is_half(dtype)) {
+    op = dtype == DType::kFloat16 ? ElementOp::kNextFloat16 : ElementOp::kNextBfloat16;
+  }
+  return apply(op, dtype, inputs, {}, out);
+}
+
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out out) {
+  require_numbers(condition.dtype());
+  const DType dtype = promote(a, b);
+  const std::array inputs{condition, a.to_tensor(dtype), b.to_tensor(dtype)};
+  Tensor result =
+      out.target(broadcast_shapes(condition.shape(), broadcast_shapes(inputs[1].shape(), inputs[2].shape())), dtype);
+  map(select_kernel(dtype), result, inputs);
+  return out.finish(record({"where", inputs, {}}, std::move(result)));
+}
+
+Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optional<Operand>& high, Out out) {
+  require_numbers(x.dtype());
+  if (!high) return low ? binary(ElementOp::kClipBelow, x, *low, out) : out.finish(clone(x));
+  // A fractional upper bound lifts the lower one too, which then need not fit the integer dtype.
+  const DType dtype = promote(x, *high);
+  const Tensor lifted = dtype == x.dtype() ? x : astype(x, dtype);
+  return binary(ElementOp::kClipAbove, low ? binary(ElementOp::kClipBelow, lifted, *low) : lifted, *high, out);
+}
+
+Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf, std::optional<double> neginf, Out out) {
+  const double largest = largest_finite(x.dtype());
+  return unary_with(ElementOp::kNanToNum, x, {nan, posinf.value_or(largest), neginf.value_or(-largest)}, out);
+}
+
+Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan, Out out) {
+  const DType promoted = promote(a, b);
+  require_numbers(promoted);
+  // float32 would merge neighbouring integers.
+  const DType dtype = is_float(promoted) ? promoted : DType::kFloat64;
+  return apply(ElementOp::kIsclose, dtype, std::array{prepare(a, dtype), prepare(b, dtype)},
+               {rtol, atol, equal_nan ? 1.0 : 0.0}, out);
+}
+
+Tensor allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  return Scalar(!contains(isclose(a, b, rtol, atol, equal_nan), false)).to_tensor(DType::kBool);
+}
+
+}  // namespace ft

@@ -1,0 +1,103 @@
+#include "ops/operand.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "core/map.h"
+
+namespace ft {
+namespace {
+
+// A result may be stored in a dtype of its own rank or a higher one.
+int kind_rank(DType dtype) { return is_float(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
+
+DType promote_mixed_integers(DType with_sign, DType without_sign) {
+  if (width_of(with_sign) > width_of(without_sign)) return with_sign;
+  switch (without_sign) {
+    case DType::kUint8: return DType::kInt16;
+    case DType::kUint16: return DType::kInt32;
+    case DType::kUint32: return DType::kInt64;
+    default: fail(ErrorCode::kDtype, "no dtype holds both uint64 and {}; convert one with astype()", with_sign);
+  }
+}
+
+DType promote_with_scalar(DType dtype, const Scalar& scalar) {
+  if (dtype == DType::kString || dtype == DType::kBool || scalar.exact_dtype() == DType::kString) {
+    return promote(dtype, scalar.inferred_dtype());
+  }
+  return is_integer(dtype) && scalar.is_fraction() ? DType::kFloat32 : dtype;
+}
+
+}  // namespace
+
+DType promote(DType a, DType b) {
+  if (a == b) return a;
+  if (a == DType::kString || b == DType::kString) fail(ErrorCode::kDtype, "cannot combine {} with {}", a, b);
+  if (kind_rank(a) != kind_rank(b)) return kind_rank(a) > kind_rank(b) ? a : b;
+  if (kind_of(a) != kind_of(b))
+    return kind_of(a) == Kind::kInt ? promote_mixed_integers(a, b) : promote_mixed_integers(b, a);
+  if (is_half(a) && is_half(b)) return DType::kFloat32;
+  return width_of(a) > width_of(b) ? a : b;
+}
+
+DType promote(const Operand& a, const Operand& b) {
+  if (a.is_tensor() && b.is_tensor()) return promote(a.tensor().dtype(), b.tensor().dtype());
+  if (a.is_tensor()) return promote_with_scalar(a.tensor().dtype(), b.scalar());
+  if (b.is_tensor()) return promote_with_scalar(b.tensor().dtype(), a.scalar());
+  return promote(a.scalar().inferred_dtype(), b.scalar().inferred_dtype());
+}
+
+DType promote(std::span<const Tensor> tensors) {
+  // Starting from a float keeps the answer from depending on the order.
+  const auto floating = std::ranges::find_if(tensors, [](const Tensor& each) { return is_float(each.dtype()); });
+  DType result = (floating != tensors.end() ? *floating : tensors.front()).dtype();
+  for (const Tensor& each : tensors) result = promote(result, each.dtype());
+  return result;
+}
+
+DType float_dtype(DType dtype) {
+  require_numbers(dtype);
+  return is_float(dtype) ? dtype : DType::kFloat32;
+}
+
+DType working_float(DType dtype) { return float_dtype(dtype) == DType::kFloat64 ? dtype : DType::kFloat32; }
+
+void require_numbers(DType dtype) {
+  if (dtype == DType::kString) fail(ErrorCode::kDtype, "needs numbers, got a string tensor");
+}
+
+void require_floats(DType dtype, const char* what) {
+  if (!is_float(dtype)) fail(ErrorCode::kDtype, "{} must have a float dtype, got {}", what, dtype);
+}
+
+void Out::begin_write(const Dims& shape, DType dtype) const {
+  const Tensor& out = *tensor_;
+  if (out.shape() != shape)
+    fail(ErrorCode::kShape, "out has shape {}, but the result has shape {}", out.shape(), shape);
+  if (kind_rank(out.dtype()) < kind_rank(dtype) || (out.dtype() == DType::kString) != (dtype == DType::kString)) {
+    fail(ErrorCode::kDtype, "out has dtype {}, which cannot hold a {} result", out.dtype(), dtype);
+  }
+  out.begin_write();
+}
+
+Tensor Out::target(const Dims& shape, DType dtype) const {
+  if (tensor_ == nullptr) return Tensor::empty(shape, dtype);
+  begin_write(shape, dtype);
+  return tensor_->dtype() == dtype ? *tensor_ : Tensor::empty(shape, dtype);
+}
+
+Tensor Out::dense_target(const Dims& shape, DType dtype, std::initializer_list<const Tensor*> inputs) const {
+  Tensor result = target(shape, dtype);
+  bool is_usable = result.is_contiguous();
+  for (const Tensor* input : inputs) is_usable = is_usable && !(*input && input->may_overlap(result));
+  return is_usable ? result : Tensor::empty(shape, dtype);
+}
+
+Tensor Out::finish(Tensor result) const {
+  if (tensor_ == nullptr || result.is_same(*tensor_)) return result;
+  begin_write(result.shape(), result.dtype());
+  copy(*tensor_, result);
+  return *tensor_;
+}
+
+}  // namespace ft

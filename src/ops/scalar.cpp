@@ -1,0 +1,70 @@
+#include "ops/scalar.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/shared_bytes.h"
+#include "kernels/cast.h"
+
+namespace ft {
+
+Scalar Scalar::load(const void* element, DType dtype) {
+  switch (dtype) {
+    case DType::kString: return Scalar(static_cast<const SharedBytes*>(element)->view());
+    case DType::kBool: return Scalar(*static_cast<const uint8_t*>(element) != 0);
+    case DType::kInt64: return Scalar(*static_cast<const int64_t*>(element));
+    case DType::kUint64: return Scalar(*static_cast<const uint64_t*>(element));
+    case DType::kFloat32: return *static_cast<const float*>(element);
+    default: {
+      double value = 0;
+      kernels::cast(&value, DType::kFloat64, element, dtype, 1);
+      return value;
+    }
+  }
+}
+
+bool Scalar::is_fraction() const { return is_number() && number_ - std::floor(number_) != 0; }
+
+double Scalar::number() const {
+  if (is_number()) return number_;
+  if (dtype_ == DType::kString) fail(ErrorCode::kDtype, "needs a number, got a string");
+  return dtype_ == DType::kUint64 ? static_cast<double>(static_cast<uint64_t>(integer_))
+                                  : static_cast<double>(integer_);
+}
+
+int64_t Scalar::integer() const {
+  if (!is_number()) return integer_;
+  return number_ >= 0x1p63 ? INT64_MAX : number_ <= -0x1p63 ? INT64_MIN : static_cast<int64_t>(number_);
+}
+
+bool Scalar::fits(DType dtype) const {
+  const bool is_signed = kind_of(dtype) == Kind::kInt;
+  const int bits = static_cast<int>(width_of(dtype)) * 8 - (is_signed ? 1 : 0);
+  if (!is_number() && width_of(dtype) == 8) return is_signed ? dtype_ != DType::kUint64 : number() >= 0;
+  const double limit = 2 * static_cast<double>(uint64_t{1} << (bits - 1));
+  return number() < limit && number() >= (is_signed ? -limit : 0);
+}
+
+void Scalar::store(void* element, DType dtype) const {
+  if ((dtype == DType::kString) != (dtype_ == DType::kString)) {
+    fail(ErrorCode::kDtype, "cannot store a {} in a {} tensor", dtype == DType::kString ? "number" : "string", dtype);
+  }
+  if (dtype == DType::kString) {
+    *static_cast<SharedBytes*>(element) = SharedBytes(text_);
+  } else if (dtype == DType::kFloat32 && is_number()) {
+    *static_cast<float*>(element) = static_cast<float>(number_);
+  } else if (is_integer(dtype) && !is_fraction() && !fits(dtype)) {
+    fail(ErrorCode::kDtype, "{} does not fit in {}",
+         dtype_ == DType::kInt64 ? MessagePart(integer_) : MessagePart(number()), dtype);
+  } else {
+    kernels::cast(element, dtype, &integer_, dtype_, 1);
+  }
+}
+
+Tensor Scalar::to_tensor(DType dtype) const {
+  Tensor result = Tensor::empty({}, dtype);
+  store(result.data(), dtype);
+  return result;
+}
+
+}  // namespace ft

@@ -1,0 +1,46 @@
+import { describe, fail } from './errors.js';
+import { DTYPES } from './generated/constants.js';
+
+/** The type of a tensor's elements. */
+export type DType = keyof typeof DTYPES;
+/** The four float dtypes. */
+export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';
+/** The eight integer dtypes. */
+export type IntegerDType = Exclude<DType, FloatDType | 'bool' | 'string'>;
+
+/** What {@link dtypeInfo} tells. */
+export interface DTypeInfo {
+  /** The size of an element; 0 for strings, which have no fixed size. */
+  readonly bytes: number;
+  readonly kind: 'bool' | 'int' | 'uint' | 'float' | 'string';
+  /** The code in libtorch and gotch, if they have this dtype. */
+  readonly torchCode?: number;
+  /** The code in GraphPipe, if it has this dtype. */
+  readonly graphpipeCode?: number;
+}
+
+/** @internal The dtypes, each at the position of its code. */
+export const DTYPE_NAMES = Object.keys(DTYPES) as readonly DType[];
+
+/** @internal The number by which C++ knows a dtype. No dtype has no code. */
+export function dtypeCode(op: string, dtype: DType): number;
+/** @internal */
+export function dtypeCode(op: string, dtype: DType | undefined): number | undefined;
+export function dtypeCode(op: string, dtype: DType | undefined): number | undefined {
+  if (dtype === undefined) return undefined;
+  const code = DTYPE_NAMES.indexOf(dtype);
+  if (code < 0) fail('DTYPE', op, `unknown dtype ${describe(dtype)}; the dtypes are ${DTYPE_NAMES.join(', ')}`);
+  return code;
+}
+
+/** The size and kind of a dtype, and its codes in other libraries. */
+export function dtypeInfo(dtype: DType): DTypeInfo {
+  if (!DTYPE_NAMES.includes(dtype)) fail('DTYPE', 'dtypeInfo', `unknown dtype ${describe(dtype)}`);
+  return { ...DTYPES[dtype] };
+}
+
+/** The dtype that has this code in libtorch and gotch. */
+export function dtypeFromTorch(code: number): DType {
+  const found = DTYPE_NAMES.find((dtype) => (dtypeInfo(dtype).torchCode ?? NaN) === code);
+  return found ?? fail('DTYPE', 'dtypeFromTorch', `no dtype has the libtorch code ${describe(code)}`);
+}

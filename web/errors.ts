@@ -1,0 +1,45 @@
+import type { ERROR_CODES } from './generated/constants.js';
+
+/** What kind of mistake or failure a {@link TensorError} reports. */
+export type TensorErrorCode = (typeof ERROR_CODES)[number];
+
+/** Every error that this package throws. After one, the module still works and nothing has leaked. */
+export class TensorError extends Error {
+  override readonly name = 'TensorError';
+  /** The kind of error, for programs to branch on. The message is for people. */
+  readonly code: TensorErrorCode;
+
+  constructor(code: TensorErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** @internal Throws a TensorError whose message starts with the name of the op. */
+export function fail(code: TensorErrorCode, op: string, message: string, options?: { cause?: unknown }): never {
+  throw new TensorError(code, `${op}: ${message}`, options);
+}
+
+const MAX_QUOTED_LENGTH = 200;
+
+/** @internal Users' text in quotes, with every character that a terminal would act on escaped. */
+export function quote(text: string): string {
+  const shown = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(shown).replaceAll(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, escape);
+}
+
+/** @internal A few words for a value of any type, for the "got …" of a message. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return quote(value);
+  if (typeof value === 'bigint') return `${String(value)}n`;
+  if (typeof value === 'function' || typeof value === 'symbol') return `a ${typeof value}`;
+  if (typeof value !== 'object' || value === null) return String(value);
+  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  return `${/^[AEIO]/.test(type) ? 'an' : 'a'} ${type === 'Object' || type === 'Array' ? type.toLowerCase() : type}`;
+}
+
+/** @internal The message of anything thrown. Errors from another realm fail `instanceof`. */
+export function messageOf(thrown: unknown): string {
+  return String((thrown as { message?: unknown } | null | undefined)?.message ?? thrown);
+}

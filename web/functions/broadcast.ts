@@ -1,0 +1,43 @@
+// Functions that bring several operands to one shape or dtype.
+import { DTYPE_NAMES, dtypeCode, type DType } from '../dtype.js';
+import { call, callAs, callWithOut } from '../runtime/call.js';
+import { addressOf, tidy } from '../runtime/handle.js';
+import type { Tensor } from '../tensor/tensor.js';
+import type { Operand, OutOptions, Promoted, Shape } from '../tensor/types.js';
+
+/** Takes each element from `a` where the condition is other than zero, and else from `b`. */
+export function where<D extends DType, O extends Operand>(
+  condition: Operand,
+  a: Tensor<D>,
+  b: O,
+  options?: OutOptions,
+): Tensor<Promoted<D, O>>;
+/** The same, with a scalar for `a`. */
+export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions): Tensor;
+export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions): Tensor {
+  return callWithOut('where', options, condition, a, b);
+}
+
+/** The shape that all of these broadcast to. */
+export function broadcastShapes(...shapes: Shape[]): number[] {
+  return shapes.reduce<number[]>((common, shape) => call('broadcastShapes', common, shape), []);
+}
+
+/** Read-only views of the tensors, all broadcast to one shape. */
+export function broadcastArrays(...tensors: Tensor[]): Tensor[] {
+  for (const each of tensors) addressOf('broadcastArrays', each);
+  const shape = broadcastShapes(...tensors.map((each) => each.shape));
+  return tidy(() => tensors.map((each) => each.broadcastTo(shape)));
+}
+
+/** The dtype that these dtypes, or tensors of them, promote to. */
+export function resultType(...operands: (DType | Tensor)[]): DType {
+  const code = tidy(() => {
+    const standIn = (dtype: DType): Tensor => callAs('resultType', 'empty', 0, dtypeCode('resultType', dtype));
+    return call<number>(
+      'resultType',
+      operands.map((each) => (typeof each === 'string' ? standIn(each) : each)),
+    );
+  });
+  return DTYPE_NAMES[code] as DType;
+}

@@ -1,0 +1,36 @@
+import { describe, fail, quote } from './errors.js';
+
+const NO_OPTIONS = Object.freeze({});
+
+/** Whether the value is an object literal or has no prototype, from this realm or another. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Returns the options, or an empty set of them. An unknown one is an error, so that a typo is never ignored. */
+export function checkOptions<T extends object>(
+  op: string,
+  options: T | undefined,
+  known: readonly (keyof T & string)[],
+): Partial<T> {
+  if (options === undefined) return NO_OPTIONS;
+  if (Object.prototype.toString.call(options) !== '[object Object]') {
+    fail('ARGUMENT', op, `options must be an object with any of ${known.join(', ')}; got ${describe(options)}`);
+  }
+  for (const key of Object.keys(options)) {
+    if (!(known as readonly string[]).includes(key)) {
+      fail('ARGUMENT', op, `unknown option ${quote(key)}; the options are ${known.join(', ')}`);
+    }
+  }
+  return options;
+}
+
+/** An error unless the value is one of the choices. Returns its position among them. */
+export function checkChoice<T>(op: string, name: string, value: T, choices: readonly T[]): number {
+  const index = choices.indexOf(value);
+  if (index < 0)
+    fail('ARGUMENT', op, `${name} must be one of ${choices.map(describe).join(', ')}; got ${describe(value)}`);
+  return index;
+}

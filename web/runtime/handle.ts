@@ -1,0 +1,163 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+// Who owns each C++ tensor, and when it is freed: by dispose, by tidy or by the garbage collector.
+import { describe, fail } from '../errors.js';
+import { isPlainObject } from '../options.js';
+import { runtime } from './native.js';
+
+/** Outside a tidy, recent tensors are handed to the garbage collector once there are this many. */
+const MAX_RECENT = 512;
+
+// Registering with the collector costs more than a small op does, and most tensors are disposed
+// within moments. So new tensors wait here, and each running tidy owns the part above its mark.
+const recent: Handle[] = [];
+let mark = -1;
+let isHandOverQueued = false;
+
+let liveCount = 0;
+let adopted = 0;
+
+function release(address: number): void {
+  --liveCount;
+  runtime('dispose').module.Tensor.release(address);
+}
+
+const collector = new FinalizationRegistry(release);
+
+/** @internal The address of a tensor's C++ side. A disposed tensor is an error. */
+export let addressOf: (op: string, tensor: Handle) => number;
+/** @internal Unlike `instanceof`, this cannot be fooled by a prototype or a proxy. */
+export let isHandle: (value: unknown) => value is Handle;
+let handOver: (tensor: Handle) => void;
+let isHandedOver: (tensor: Handle) => boolean;
+
+function handOverRecent(): void {
+  for (const tensor of recent) handOver(tensor);
+  recent.length = 0;
+}
+
+function queueHandOver(): void {
+  isHandOverQueued = true;
+  void Promise.resolve().then(() => {
+    isHandOverQueued = false;
+    handOverRecent();
+  });
+}
+
+/** Owns a piece of WASM memory. */
+export abstract class Handle {
+  #address: number;
+  #isHandedOver = false;
+
+  static {
+    addressOf = (op, tensor) =>
+      (isHandle(tensor) ? tensor.#address : fail('ARGUMENT', op, `needs a tensor, got ${describe(tensor)}`)) ||
+      fail('DISPOSED', op, 'the tensor was disposed, by dispose(), `using` or the end of a tidy()');
+    isHandle = (value): value is Handle => typeof value === 'object' && value !== null && #address in value;
+    isHandedOver = (tensor) => tensor.#isHandedOver;
+    handOver = (tensor) => {
+      if (tensor.#address === 0 || tensor.#isHandedOver) return;
+      tensor.#isHandedOver = true;
+      collector.register(tensor, tensor.#address, tensor);
+    };
+  }
+
+  /** Not for use: tensors come from functions such as `tensor()`, and from ops. */
+  protected constructor() {
+    this.#address = adopted || fail('ARGUMENT', 'Tensor', 'has no public constructor; use tensor()');
+    adopted = 0;
+    ++liveCount;
+    if (mark < 0 && recent.length >= MAX_RECENT) handOverRecent();
+    recent.push(this);
+    if (!isHandOverQueued) queueHandOver();
+  }
+
+  /** Whether this has been disposed, after which any use of it throws. */
+  get isDisposed(): boolean {
+    return this.#address === 0;
+  }
+
+  /** Frees this. Its storage lives until its last view is gone. A second call does nothing. */
+  dispose(): void {
+    const address = this.#address;
+    if (address === 0) return;
+    this.#address = 0;
+    if (this.#isHandedOver) collector.unregister(this);
+    release(address);
+    const floor = Math.max(mark, 0);
+    while (recent.length > floor && recent[recent.length - 1]?.isDisposed) recent.pop();
+  }
+
+  /** Exempts this from every running `tidy`, and returns it. */
+  keep(): this {
+    addressOf('keep', this);
+    handOver(this);
+    return this;
+  }
+
+  /** Lets `using` dispose this. */
+  declare [Symbol.dispose]: () => void;
+}
+
+/** @internal Where the engine has no `Symbol.dispose`, compilers that lower `using` look for this registered symbol. */
+export const DISPOSE = (Symbol as { dispose?: symbol }).dispose ?? Symbol.for('Symbol.dispose');
+
+Object.assign(Handle.prototype, {
+  [DISPOSE](this: Handle): void {
+    this.dispose();
+  },
+});
+
+/** @internal Wraps a new C++ tensor, which the wrapper then owns. */
+export function adopt<T extends Handle>(Class: new () => T, address: number): T {
+  adopted = address;
+  return new Class();
+}
+
+/** @internal */
+export const liveTensorCount = (): number => liveCount;
+
+/** The tensors that a value is or holds, in arrays, plain objects, maps and sets. */
+function reachableFrom(value: unknown): Set<unknown> {
+  // A set visits what is added while it is iterated, and holds each object once, so cycles end.
+  const found = new Set([value]);
+  for (const each of found) {
+    const isCollection = Array.isArray(each) || each instanceof Map || each instanceof Set;
+    const members: Iterable<unknown> = isCollection
+      ? (each as unknown[]).values()
+      : isPlainObject(each)
+        ? Object.values(each)
+        : [];
+    for (const member of members) if (typeof member === 'object') found.add(member);
+  }
+  return found;
+}
+
+/**
+ * Runs `fn`, and then frees the tensors that it made, also if it throws. Spared are those that it
+ * keeps, and those that it returns, alone or inside arrays, plain objects, maps and sets.
+ */
+export function tidy<T>(fn: () => T): T {
+  if (typeof fn !== 'function') fail('ARGUMENT', 'tidy', `needs a function, got ${describe(fn)}`);
+  const refuseAsync = (): never => fail('ARGUMENT', 'tidy', 'the function must not be async; await outside the tidy');
+  if (Object.prototype.toString.call(fn) === '[object AsyncFunction]') refuseAsync();
+  if (mark < 0 && recent.length >= MAX_RECENT) handOverRecent();
+  const outerMark = mark;
+  mark = recent.length;
+  let spared: Set<unknown> | undefined;
+  try {
+    const result = fn();
+    const promise = result as Partial<PromiseLike<unknown>> | null | undefined;
+    if (typeof promise?.then === 'function') {
+      // It will find its tensors disposed. The error below already reports that mistake.
+      void promise.then(undefined, () => undefined);
+      refuseAsync();
+    }
+    spared = reachableFrom(result);
+    return result;
+  } finally {
+    const made = recent.splice(mark);
+    for (const tensor of made) if (!isHandedOver(tensor) && !spared?.has(tensor)) tensor.dispose();
+    for (const tensor of made) if (!tensor.isDisposed) recent.push(tensor);
+    mark = outerMark;
+  }
+}

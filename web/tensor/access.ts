@@ -1,0 +1,89 @@
+import type { DType } from '../dtype.js';
+import { fail } from '../errors.js';
+import { checkOptions } from '../options.js';
+import { call } from '../runtime/call.js';
+import { Bytes } from '../runtime/frame.js';
+import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
+import { TensorBase } from './base.js';
+import { toNested, withElements } from './nested.js';
+import { formatTensor } from './print.js';
+import type { ElementOf, Nested, Operand } from './types.js';
+
+/** The type of `toTypedArray()` for each dtype. */
+export type CopyOf = {
+  [D in DType]: D extends 'string'
+    ? never
+    : ReturnType<DataOf[D extends 'float16' | 'bfloat16' ? 'float32' : D]['slice']>;
+};
+
+/** @internal For a string tensor, a Uint8Array is one element. */
+export function asElement(value: unknown, dtype: DType | undefined): unknown {
+  return dtype === 'string' && isTypedArray(value) && dtypeOfArray(value) === 'uint8'
+    ? new Bytes(value as Uint8Array)
+    : value;
+}
+
+/** Reading and writing elements. */
+export abstract class AccessMethods<out D extends DType> extends TensorBase<D> {
+  /** A copy of the elements in row-major order, with its own `ArrayBuffer`. 16-bit floats are widened to float32. */
+  toTypedArray(): CopyOf[D] {
+    return withElements('toTypedArray', this, (elements) => {
+      try {
+        return elements.slice() as CopyOf[D];
+      } catch (cause) {
+        return fail(
+          'OUT_OF_MEMORY',
+          'toTypedArray',
+          `the engine refused an array of ${String(elements.byteLength)} bytes`,
+          { cause },
+        );
+      }
+    });
+  }
+
+  /** The elements as nested arrays; at rank 0, the element itself. */
+  toArray(options?: { raw?: false }): Nested<ElementOf[D]>;
+  /** With `raw`, string elements are given as their bytes. */
+  toArray(options: { raw: boolean }): Nested<ElementOf[D] | Uint8Array>;
+  toArray(options?: { raw?: boolean }): unknown {
+    return toNested(this, checkOptions('toArray', options, ['raw']).raw ?? false);
+  }
+
+  /** The element of a tensor that has only one. */
+  item(): ElementOf[D] {
+    return call('item', this);
+  }
+
+  /** The element at an index, which has a number for each axis. */
+  get(...index: number[]): ElementOf[D] {
+    return call('get', this, index);
+  }
+
+  /** Writes an element, or with a shorter index all the elements under it. Returns this tensor. */
+  set(index: number | readonly number[], value: Operand | Uint8Array): this {
+    call('set', this, index, typeof value === 'object' ? asElement(value, this.dtype) : value);
+    return this;
+  }
+
+  /** Writes one value everywhere. Returns this tensor. */
+  fill(value: Operand | Uint8Array): this {
+    call('fill', this, typeof value === 'object' ? asElement(value, this.dtype) : value);
+    return this;
+  }
+
+  /** Overwrites this tensor with `source`, broadcast and converted. The two may overlap. Returns this tensor. */
+  copyFrom(source: Operand): this {
+    call('copyFrom', this, source);
+    return this;
+  }
+
+  /** The values, shape and dtype. Past 1,000 elements, only the edges are shown. */
+  override toString(): string {
+    return this.isDisposed ? 'Tensor(disposed)' : formatTensor(this);
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+}

@@ -1,0 +1,71 @@
+// From a tensor to nested JavaScript arrays.
+import { dtypeCode, type DType } from '../dtype.js';
+import { fail } from '../errors.js';
+import { callAs } from '../runtime/call.js';
+import { decodeText } from '../text.js';
+import type { DataOf } from '../typed-arrays.js';
+import type { TensorBase } from './base.js';
+
+/** Engines end the whole process when an array outgrows their heap. */
+const MAX_ARRAY_ENTRIES = 2 ** 26;
+
+type AnyTensor = TensorBase<DType>;
+
+/** Reads the elements in row-major order, 16-bit floats widened. The array is valid during `read` only. */
+export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: DataOf[DType]) => T): T {
+  const { dtype } = tensor;
+  if (dtype === 'string') fail('DTYPE', op, 'a string tensor has no typed array; use toArray()');
+  const isHalf = dtype === 'float16' || dtype === 'bfloat16';
+  if (tensor.isContiguous && !isHalf) return read(tensor.data);
+  const dense = callAs<AnyTensor>(op, 'dense', tensor, dtypeCode(op, isHalf ? 'float32' : dtype));
+  try {
+    return read(dense.data);
+  } finally {
+    dense.dispose();
+  }
+}
+
+/** The bytes of each element of a string tensor, in row-major order, as views of one new buffer. */
+export function stringElements(op: string, tensor: AnyTensor): Uint8Array[] {
+  const [joined, ends] = callAs<[TensorBase<'uint8'>, TensorBase<'uint32'>]>(op, 'joinStrings', tensor);
+  try {
+    const bytes = joined.data.slice();
+    let start = 0;
+    return Array.from(ends.data, (end) => bytes.subarray(start, (start = end)));
+  } finally {
+    joined.dispose();
+    ends.dispose();
+  }
+}
+
+function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = false): unknown {
+  let next = 0;
+  const build = (axis: number): unknown => {
+    const size = shape[axis];
+    if (size === undefined) return isBool ? elements[next++] !== 0 : elements[next++];
+    const entries: unknown[] = [];
+    while (entries.length < size) entries.push(build(axis + 1));
+    return entries;
+  };
+  return build(0);
+}
+
+export function toNested(tensor: AnyTensor, isRaw: boolean): unknown {
+  const { shape, dtype } = tensor;
+  let entries = 1;
+  for (const size of shape) {
+    entries *= size;
+    if (entries > MAX_ARRAY_ENTRIES) {
+      fail(
+        'LIMIT',
+        'toArray',
+        `shape [${shape.join(', ')}] needs more than ${String(MAX_ARRAY_ENTRIES)} entries; use toTypedArray()`,
+      );
+    }
+  }
+  if (dtype !== 'string') return withElements('toArray', tensor, (elements) => nest(shape, elements, dtype === 'bool'));
+  return nest(
+    shape,
+    stringElements('toArray', tensor).map((bytes) => (isRaw ? bytes.slice() : decodeText(bytes))),
+  );
+}

@@ -1,0 +1,71 @@
+// Tensors as text, abridged as NumPy does.
+import type { DType } from '../dtype.js';
+import { quote } from '../errors.js';
+import type { Scalar } from './types.js';
+
+const ABRIDGE_ABOVE = 1000;
+const EDGE_ITEMS = 3;
+const MAX_SHOWN = 10_000;
+const LINE_WIDTH = 80;
+const OPENING = 'Tensor(';
+
+interface Printable {
+  shape: readonly number[];
+  dtype: DType;
+  requiresGrad: boolean;
+  get(...index: number[]): Scalar;
+}
+
+/** A float gets the fewest digits that tell it from its neighbours, or as many as its dtype holds. */
+function formatElement(value: Scalar, dtype: DType): string {
+  if (typeof value === 'string') return quote(value);
+  if (Object.is(value, -0)) return '-0';
+  if (typeof value !== 'number' || dtype === 'float64' || (Number.isInteger(value) && Math.abs(value) < 1e10))
+    return String(value);
+  const mostDigits = dtype === 'float32' ? 9 : 4;
+  let digits = 1;
+  while (digits < mostDigits && Math.fround(Number(value.toPrecision(digits))) !== value) ++digits;
+  return String(Number(value.toPrecision(digits)));
+}
+
+/** The positions to show along each axis, with null for the gap. */
+function choosePositions(shape: readonly number[]): (number | null)[][] {
+  const count = (edge: number): number => shape.reduce((product, size) => product * Math.min(size, 2 * edge), 1);
+  const edge = count(Infinity) <= ABRIDGE_ABOVE ? Infinity : count(EDGE_ITEMS) <= MAX_SHOWN ? EDGE_ITEMS : 1;
+  const run = (first: number, length: number): number[] => Array.from({ length }, (_, index) => first + index);
+  return shape.map((size) => (size <= 2 * edge ? run(0, size) : [...run(0, edge), null, ...run(size - edge, edge)]));
+}
+
+function formatValues(tensor: Printable): string {
+  const { shape, dtype } = tensor;
+  if (shape.includes(0)) return '[]';
+  const positions = choosePositions(shape);
+  type Tree = string | null | Tree[];
+  let width = 0;
+  const collect = (index: number[]): Tree => {
+    const along = positions[index.length];
+    if (along) return along.map((position) => (position === null ? null : collect([...index, position])));
+    const text = formatElement(tensor.get(...index), dtype);
+    if (dtype !== 'string') width = Math.max(width, text.length);
+    return text;
+  };
+  const render = (tree: Tree, depth: number): string => {
+    if (!Array.isArray(tree)) return tree?.padStart(width) ?? '...';
+    const indent = ' '.repeat(OPENING.length + depth + 1);
+    const parts = tree.map((child) => render(child, depth + 1));
+    if (depth < shape.length - 1) return `[${parts.join(`,${'\n'.repeat(shape.length - 1 - depth)}${indent}`)}]`;
+    let column = indent.length;
+    const wrapped = parts.map((part, index) => {
+      const wraps = index > 0 && column + part.length >= LINE_WIDTH;
+      column = (wraps ? indent.length : column) + part.length + ', '.length;
+      return index === 0 ? part : wraps ? `\n${indent}${part}` : ` ${part}`;
+    });
+    return `[${wrapped.join(',')}]`;
+  };
+  return render(collect([]), 0);
+}
+
+export function formatTensor(tensor: Printable): string {
+  const flag = tensor.requiresGrad ? ', requiresGrad=true' : '';
+  return `${OPENING}${formatValues(tensor)}, shape=[${tensor.shape.join(', ')}], dtype=${tensor.dtype}${flag})`;
+}

@@ -1,0 +1,78 @@
+// The types of ops' arguments and results. Result dtypes are tables, not conditional types, so that
+// a Tensor<'float32'> is assignable to a Tensor.
+import type { DType, FloatDType, IntegerDType } from '../dtype.js';
+import type { Tensor } from './tensor.js';
+
+/** One value. Strings serve string tensors only. */
+export type Scalar = number | bigint | boolean | string;
+/** Wherever a tensor is taken, so is a scalar. */
+export type Operand = Tensor | Scalar;
+/** The size of each axis. One number stands for a vector of that size. */
+export type Shape = number | readonly number[];
+/** One axis or several. Negative ones count from the end. */
+export type Axes = number | readonly number[];
+/** Values in arrays nested to any depth. */
+export type Nested<T> = T | Nested<T>[];
+
+/** The option that element-wise ops, reductions and `matmul` share. */
+export interface OutOptions {
+  /** A tensor of the result's shape to write into and return. It may overlap an input. */
+  out?: Tensor;
+}
+
+/** The JavaScript type of an element of each dtype. */
+export type ElementOf = {
+  [D in DType]: D extends 'bool'
+    ? boolean
+    : D extends 'string'
+      ? string
+      : D extends 'int64' | 'uint64'
+        ? bigint
+        : number;
+};
+
+/** The result of a float op on each dtype. */
+export type FloatOf = { [D in DType]: D extends FloatDType ? D : 'float32' };
+
+/** The result of `sum`, `prod` and `cumsum` on each dtype. */
+export type SumOf = { [D in DType]: D extends FloatDType ? D : D extends `uint${string}` ? 'uint64' : 'int64' };
+
+type ScalarKind = 'number' | 'bigint' | 'boolean';
+
+/** An operand's dtype, or the kind of scalar that it is. */
+export type KindOf<O> = O extends { readonly dtype: infer D extends DType }
+  ? D
+  : O extends number
+    ? 'number'
+    : O extends bigint
+      ? 'bigint'
+      : O extends boolean
+        ? 'boolean'
+        : 'string';
+
+type WithScalar<A extends DType, B> = B extends 'number'
+  ? A extends FloatDType
+    ? A
+    : Exclude<A, 'bool'> | 'float32'
+  : [A, B] extends ['bool', 'bigint']
+    ? 'int64'
+    : A;
+
+type WithTensor<A extends DType, B extends DType> = A extends B | 'bool'
+  ? B
+  : B extends 'bool'
+    ? A
+    : [A, B] extends [FloatDType, FloatDType]
+      ? 'float64' extends A | B
+        ? 'float64'
+        : 'float32'
+      : [A, B] extends [IntegerDType, IntegerDType]
+        ? IntegerDType
+        : Extract<A | B, FloatDType>;
+
+type PromotionTable = {
+  [B in DType | ScalarKind]: { [A in DType]: B extends DType ? WithTensor<A, B> : WithScalar<A, B> };
+};
+
+/** The dtype that a tensor of dtype `D` and the operand `O` promote to. */
+export type Promoted<D extends DType, O> = PromotionTable[KindOf<O>][D];
