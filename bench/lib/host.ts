@@ -28,6 +28,8 @@ export interface Host {
    * have as many cores as `threads`. With one thread it has no `Worker`.
    */
   open<Module>(entry: URL, threads?: number): Promise<Page<Module>>;
+  /** Bundles a TypeScript module, and gives the URL that a page can import it from. */
+  scriptOf(entry: URL): Promise<string>;
   /** Where a page can fetch a file of the project's folder or of the cache folder. */
   urlOf(path: string): string;
   /** Closes the pages that are still open, too. */
@@ -46,8 +48,7 @@ function limitThreads(threads: number): void {
   if (threads === 1) Reflect.deleteProperty(globalThis, 'Worker');
 }
 
-async function chromiumRunner(urlOf: Host['urlOf']): Promise<Runner> {
-  const blankPage = urlOf(writeBlankPage());
+async function chromiumRunner(blankPage: string): Promise<Runner> {
   const browser = await launchChromium();
   return {
     engine: `Chromium ${browser.version()}`,
@@ -58,7 +59,7 @@ async function chromiumRunner(urlOf: Host['urlOf']): Promise<Runner> {
       await page.evaluate(limitThreads, threads);
       const callExport = async ({ url, name, args }: Call) => ((await import(url)) as Exports)[name](...args);
       return {
-        call: (name, ...args) => page.evaluate(callExport, { url: urlOf(script), name, args }),
+        call: (name, ...args) => page.evaluate(callExport, { url: script, name, args }),
         close: () => page.close(),
       };
     },
@@ -77,7 +78,7 @@ async function nodeRunner(): Promise<Runner> {
       const exited = once(child, 'exit').then((): [Answer] => [{ error: 'The process ended.' }]);
       const page: Page<Exports> = {
         async call(name, ...args) {
-          child.send({ url: pathToFileURL(script).href, name, args } satisfies Call);
+          child.send({ url: script, name, args } satisfies Call);
           const [{ value, error }] = await Promise.race([once(child, 'message') as Promise<[Answer]>, exited]);
           if (error !== undefined) throw new Error(error);
           return value;
@@ -102,15 +103,19 @@ export async function startHost(engine: Engine): Promise<Host> {
     const [prefix, folder] = path.startsWith(cacheRoot + sep) ? ['/cache', cacheRoot] : ['', projectRoot];
     return [server.url + prefix, ...relative(folder, path).split(sep).map(encodeURIComponent)].join('/');
   };
-  const runner = await (engine === 'node' ? nodeRunner() : chromiumRunner(urlOf));
+  const runner = await (engine === 'node' ? nodeRunner() : chromiumRunner(urlOf(writeBlankPage())));
   const scripts = new Map<string, Promise<string>>();
+  const scriptOf = async (entry: URL) => {
+    const path = scripts.get(entry.href) ?? bundle(entry, engine);
+    scripts.set(entry.href, path);
+    return engine === 'node' ? pathToFileURL(await path).href : urlOf(await path);
+  };
   return {
     engine: runner.engine,
     urlOf,
+    scriptOf,
     async open<Module>(entry: URL, threads = 1) {
-      const script = scripts.get(entry.href) ?? bundle(entry, engine);
-      scripts.set(entry.href, script);
-      return (await runner.open(await script, threads)) as Page<Module>;
+      return (await runner.open(await scriptOf(entry), threads)) as Page<Module>;
     },
     async close() {
       await runner.close();

@@ -29,15 +29,17 @@ export const TENSORFLOW: Library = {
   note: "keeps a plain matmul's right operand packed between calls, which the others do only for weights.",
 };
 
+export const ONNXRUNTIME: Library = {
+  name: 'onnxruntime-web',
+  id: 'onnxruntime',
+  npm: 'onnxruntime-web',
+  needsGraphs: true,
+  note: 'copies inputs into wasm memory and results out on every run. Its times include those copies.',
+};
+
 export const PEERS: Library[] = [
   { name: 'LiteRT.js', id: 'litert', npm: '@litertjs/core', needsGraphs: true, note: 'has its inputs in place.' },
-  {
-    name: 'onnxruntime-web',
-    id: 'onnxruntime',
-    npm: 'onnxruntime-web',
-    needsGraphs: true,
-    note: 'copies inputs into wasm memory and results out on every run. Its times include those copies.',
-  },
+  ONNXRUNTIME,
   TENSORFLOW,
   { name: 'jax-js', id: 'jax', npm: '@jax-js/jax', note: 'runs under `jit`.' },
   { name: 'numpy-ts', id: 'numpy', npm: 'numpy-ts', note: 'has no convolution, and builds softmax from five ops.' },
