@@ -1,0 +1,37 @@
+// Gathering and scattering. Indices have any integer dtype and may be negative; one that is out of
+// range is an INDEX error, found before anything is written. Without an axis, x counts as flattened.
+#pragma once
+
+#include <optional>
+
+#include "ops/operand.h"
+
+namespace ft {
+
+// result[i, j, k] = x[i, indices[i, j, k], k], for axis 1. The other axes broadcast.
+// Rule "takeAlongAxis": inputs {x, indices}, attributes {axis}. The recorded x is already broadcast.
+Tensor take_along_axis(const Tensor& x, Indices indices, std::optional<int64_t> axis);
+// The entries of an axis, which the axes of `indices` replace.
+Tensor take(const Tensor& x, Indices indices, std::optional<int64_t> axis);
+
+// A copy of x with each value added where take_along_axis would read it, in row-major order.
+// Rule "scatterAdd": inputs {x, indices, values}, attributes {axis}. The recorded values have x's
+// dtype, and the shape of take_along_axis(x, indices, axis).
+Tensor scatter_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
+// The same for `take`.
+Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
+
+// These write in place. Values are broadcast and converted; where an index repeats, the last wins.
+void put_along_axis(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
+void put(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
+
+// NumPy's x[mask] and x[mask] = values: a bool mask has the shape of x's leading axes.
+Tensor masked_select(const Tensor& x, Indices mask);
+void masked_assign(const Tensor& x, Indices mask, const Operand& values);
+// A copy of x with `value` wherever the mask, which broadcasts to x's shape, is true.
+Tensor masked_fill(const Tensor& x, Indices mask, const Operand& value);
+
+// A new last axis of `classes` entries, with a one at each index and zeros elsewhere.
+Tensor one_hot(const Tensor& indices, int64_t classes, DType dtype);
+
+}  // namespace ft
