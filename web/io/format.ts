@@ -1,0 +1,97 @@
+// The contract between the loaders and the file formats. registry.ts lists the formats.
+import type { DType } from '../dtype.js';
+import { fail, type TensorErrorCode } from '../errors.js';
+import type { Tensor } from '../tensor/tensor.js';
+
+/** A run of a file's bytes. */
+export interface Span {
+  readonly offset: number;
+  readonly length: number;
+}
+
+/**
+ * A file, wherever it comes from. It sees to progress, abort, retries and `maxBytes`, and a read past the end is
+ * a FORMAT error with the expected and actual size. Make one call at a time, and pass on whatever it throws.
+ *
+ * Reads must move forward through the file, unless they lie within what `peek` returned, or follow `seekable`
+ * or `whole`. Returned bytes are never in WASM memory, may start at any address, and must not be written to.
+ */
+export interface ByteSource {
+  /** The file's length, if that is known yet. */
+  readonly size: number | undefined;
+  /** The first `length` bytes, or all of a shorter file. They can be read again. */
+  peek(length: number): Promise<Uint8Array>;
+  /** The whole file, which can then be read in any order. */
+  whole(): Promise<Uint8Array>;
+  /** Allows reads in any order, and returns the size. A source that cannot seek is read into memory. */
+  seekable(): Promise<number>;
+  /** Announces the next reads, so that neighbours share a request. The loaders announce each entry's `span`. */
+  plan(spans: readonly Span[]): void;
+  /** Refuses a span that the file evidently lacks. Call it before allocating for a length that the file claims. */
+  expect(offset: number, length: number): Promise<void>;
+  /** Exactly these bytes. */
+  read(offset: number, length: number): Promise<Uint8Array>;
+  /** Exactly these bytes, as they arrive. Each chunk is valid until the next is asked for. */
+  chunks(offset: number, length: number): AsyncIterable<Uint8Array>;
+  /** Fills `target`, usually a tensor's storage. `onFilled` is told how much of it is ready, as that grows. */
+  readInto(offset: number, target: Uint8Array, onFilled?: (length: number) => void): Promise<void>;
+}
+
+/** A file being written. */
+export interface ByteSink {
+  /** The end of the furthest write so far. */
+  readonly size: number;
+  /** Tells the final size, if that is known beforehand, which saves a copy. */
+  reserve(size: number): void;
+  /**
+   * Writes at `offset`, by default the end; an earlier offset patches a header. Gaps hold zeros. `bytes` may be
+   * in WASM memory, and can be reused once the promise has settled. Make one call at a time.
+   */
+  write(bytes: Uint8Array, offset?: number): Promise<void>;
+}
+
+/** A tensor that is described, and can be had on demand. Readers give these, and writers take them. */
+export interface Entry {
+  /** Unique in its file. A nameless tensor has ''. */
+  readonly name: string;
+  readonly dtype: DType;
+  readonly shape: readonly number[];
+  readonly requiresGrad: boolean;
+  /** The bytes that `read` will ask its source for, if any. */
+  readonly span?: Span;
+  /**
+   * A new contiguous tensor, which the caller disposes; on failure nothing is left allocated. Its own gradient flag
+   * is unset: the loaders set it. Entries are read in the order of their list, each at most once, and some not at all.
+   */
+  read(): Promise<Tensor>;
+}
+
+/** A file's text, by key. Make it with no prototype, since keys come from the file. */
+export type Metadata = Record<string, string>;
+
+/** What a file holds. */
+export interface Contents {
+  readonly metadata: Metadata;
+  /** In the order of their data. The loaders check the count, the ranks and that names are unique. */
+  readonly entries: readonly Entry[];
+  /** The file's exact length, if its header implies one. The loaders refuse a file of another length. */
+  readonly size?: number;
+  /** Frees any tensors that the entries depend on. Always called, after the last `read`. */
+  close?(): void;
+}
+
+/** What a format's module exports. */
+export interface Format {
+  /** Lists a file, reading no more of it than the format demands. */
+  open(source: ByteSource): Promise<Contents>;
+  /** Writes a file, holding one tensor at a time. What the format cannot hold is refused before any is read. */
+  write(sink: ByteSink, contents: Contents): Promise<void>;
+}
+
+/**
+ * Refuses a file, with a message such as "the header is not JSON". The loaders put their own name and the file's
+ * in front of it, as they do for any TensorError from an op.
+ */
+export function refuse(code: TensorErrorCode, message: string): never {
+  return fail(code, 'file', message);
+}

@@ -1,0 +1,24 @@
+// The limits on files, which docs/files.md states. Past one, a file is refused with LIMIT before memory is spent on it.
+import { MAX_RANK } from '../generated/constants.js';
+import { refuse } from './format.js';
+
+export const LIMITS = {
+  /** An index, a JSON header or a zip directory. The figure is that of safetensors. */
+  'header bytes': 100_000_000,
+  tensors: 2 ** 17,
+  'metadata entries': 2 ** 16,
+  axes: MAX_RANK,
+  /** In JSON, protobuf and gob. */
+  'levels of nesting': 64,
+  /** What one allocation in 32-bit memory can hold. It also bounds what a zip member inflates to. */
+  'bytes in a tensor': 0xfff0_0000,
+  /** For formats and sources that need the whole file at once. Engines refuse larger arrays. */
+  'bytes held in memory': 2 ** 31 - 1,
+} as const;
+
+/** A LIMIT error if `count` is past the limit. `subject` is what has that many, such as `tensor "w"`. */
+export function checkLimit(limit: keyof typeof LIMITS, count: number, subject = 'the file'): void {
+  if (count > LIMITS[limit]) {
+    refuse('LIMIT', `${subject} has ${String(count)} ${limit}; the limit is ${String(LIMITS[limit])}`);
+  }
+}
