@@ -44,7 +44,7 @@ interface Runner {
 
 /** Some libraries have no setting for threads, and look at the machine as soon as they are imported. */
 function limitThreads(threads: number): void {
-  Object.defineProperty(navigator, 'hardwareConcurrency', { value: threads });
+  Object.defineProperty(navigator, 'hardwareConcurrency', { value: threads, configurable: true });
   if (threads === 1) Reflect.deleteProperty(globalThis, 'Worker');
 }
 

@@ -2,7 +2,22 @@ import { type Browser, chromium } from 'playwright-core';
 
 import { findProgram, stop } from './shell.js';
 
+const DISABLED_FEATURES = [
+  // Every window would load the address bar's pop-ups, at about a second of CPU each time.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  // This list replaces Playwright's, so it repeats those that reach for the network or upset navigation.
+  'AimEnabled',
+  'DestroyProfileOnBrowserClose',
+  'HttpsUpgrades',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+];
+
 const FLAGS = [
+  `--disable-features=${DISABLED_FEATURES.join()}`,
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
