@@ -14,6 +14,13 @@ const ROW = 'import to first result';
 // Lets the new process finish starting, and the last one finish ending.
 const SETTLE_MS = 150;
 
+// TensorFlow.js is bundled into its script. These are served as published, and are asked for together with their
+// script, so that none of the three pays for a second round trip.
+const UNBUNDLED = new Map([
+  [OURS, ['flattensor']],
+  [ONNXRUNTIME, ['onnxruntime-web']],
+]);
+
 const NOTE =
   'Each sample is a new page with an empty cache, which fetches minified script and wasm uncompressed over ' +
   'loopback, starts on one thread, and adds two vectors. In Node it is a new process, which reads them from disk.';
@@ -25,11 +32,11 @@ export async function run({ options, host, report }: Context): Promise<void> {
   const model = host.urlOf(`${graphPath(TINY_ADD)}.onnx`);
   const times = libraries.map((): number[] => []);
   for (let round = 0; round <= options.plan.samples; round++) {
-    for (const [index, { id }] of libraries.entries()) {
-      const script = await host.scriptOf(new URL(`libraries/${id}.ts`, import.meta.url));
+    for (const [index, library] of libraries.entries()) {
+      const script = await host.scriptOf(new URL(`libraries/${library.id}.ts`, import.meta.url));
       const page = await host.open<typeof StartupPage>(new URL('page.ts', import.meta.url));
       await sleep(SETTLE_MS);
-      const elapsed = await page.call('timeFirstResult', script, model);
+      const elapsed = await page.call('timeFirstResult', [script, ...(UNBUNDLED.get(library) ?? [])], model);
       await page.close();
       // The first round brings the files into the operating system's cache.
       if (round > 0) times[index].push(elapsed);
