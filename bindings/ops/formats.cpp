@@ -1,0 +1,27 @@
+#include "io/graphpipe.h"
+#include "io/npy_elements.h"
+#include "io/spago.h"
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+const Op kOps[] = {
+    {"readSpago", "bytes", io::read_spago_matrix},
+    {"writeSpago", "x", io::write_spago_matrix},
+    {"readGraphPipe", "bytes", io::read_graphpipe_tensor},
+    {"writeGraphPipe", "x", io::write_graphpipe_tensor},
+    {"readRequest", "bytes", io::read_graphpipe_request},
+    {"writeRequest", "inputs", io::write_graphpipe_request},
+    {"readResponse", "bytes", io::read_graphpipe_response},
+    {"writeResponse", "outputs", io::write_graphpipe_response},
+    {"readMetadata", "bytes", io::read_graphpipe_metadata},
+    {"writeMetadata", "parts", io::write_graphpipe_metadata},
+    {"swapBytes", "x", io::swap_bytes},
+    {"stringsFromRows", "rows", io::strings_from_rows},
+    {"rowsFromStrings", "x", io::rows_from_strings},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings
