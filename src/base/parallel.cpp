@@ -120,4 +120,6 @@ void stop_workers() {
 
 size_t thread_count() { return static_cast<size_t>(pool.workers) + 1; }
 
+size_t free_threads() { return pool.is_busy ? 1 : thread_count(); }
+
 }  // namespace ft

@@ -28,5 +28,7 @@ void stop_workers();
 
 // The running workers, plus the caller.
 size_t thread_count();
+// How many threads a parallel_for would use if called now: inside a task, one.
+size_t free_threads();
 
 }  // namespace ft
