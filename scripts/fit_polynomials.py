@@ -62,6 +62,7 @@ FITS = [
         lambda r: (np.expm1(r) - r) / r**2,
         lambda r: np.abs(r**2 / np.expm1(r)),
     ),
+    Fit("2^f = 1 + f p(f)", 4, -0.5, 0.5, lambda f: (np.exp2(f) - 1) / f, lambda f: np.abs(f / np.exp2(f))),
     Fit(
         "log1p(f) = f + f^2 p(f)",
         8,

@@ -1,0 +1,41 @@
+#include "ops/reductions.h"
+
+#include "op_table.h"
+#include "ops/scans.h"
+
+namespace ft::bindings {
+namespace {
+
+constexpr const char* kReduce = "x axis keepdims out";
+constexpr const char* kSpread = "x axis keepdims correction out";
+constexpr const char* kAlongAxis = "x axis out";
+
+const Op kOps[] = {
+    {"sum", kReduce, reduce, Reduction::kSum},
+    {"nansum", kReduce, reduce, Reduction::kNansum},
+    {"prod", kReduce, reduce, Reduction::kProd},
+    {"mean", kReduce, reduce, Reduction::kMean},
+    {"nanmean", kReduce, reduce, Reduction::kNanmean},
+    {"logsumexp", kReduce, reduce, Reduction::kLogsumexp},
+    {"min", kReduce, reduce, Reduction::kMin},
+    {"max", kReduce, reduce, Reduction::kMax},
+    {"nanmin", kReduce, reduce, Reduction::kNanmin},
+    {"nanmax", kReduce, reduce, Reduction::kNanmax},
+    {"argmin", kReduce, reduce, Reduction::kArgmin},
+    {"argmax", kReduce, reduce, Reduction::kArgmax},
+    {"any", kReduce, reduce, Reduction::kAny},
+    {"all", kReduce, reduce, Reduction::kAll},
+    {"countNonzero", kReduce, reduce, Reduction::kCountNonzero},
+    {"var", kSpread, spread, Spread::kVariance},
+    {"std", kSpread, spread, Spread::kDeviation},
+    {"norm", "x axis keepdims ord out", norm},
+    {"cumsum", kAlongAxis, scan, Scan::kSum},
+    {"cumprod", kAlongAxis, scan, Scan::kProduct},
+    {"diff", "x n axis", diff},
+    {"softmax", kAlongAxis, softmax, Softmax::kPlain},
+    {"logSoftmax", kAlongAxis, softmax, Softmax::kLog},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings
