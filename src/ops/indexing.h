@@ -9,14 +9,14 @@
 namespace ft {
 
 // result[i, j, k] = x[i, indices[i, j, k], k], for axis 1. The other axes broadcast.
-// Rule "takeAlongAxis": inputs {x, indices}, attributes {axis}. The recorded x is already broadcast.
+// Rule "takeAlongAxis": inputs {x, indices}, attributes {axis}.
 Tensor take_along_axis(const Tensor& x, Indices indices, std::optional<int64_t> axis);
 // The entries of an axis, which the axes of `indices` replace.
 Tensor take(const Tensor& x, Indices indices, std::optional<int64_t> axis);
 
 // A copy of x with each value added where take_along_axis would read it, in row-major order.
-// Rule "scatterAdd": inputs {x, indices, values}, attributes {axis}. The recorded values have x's
-// dtype, and the shape of take_along_axis(x, indices, axis).
+// The dtype is that of x + values. Rule "scatterAdd": inputs {x, indices, values}, attributes {axis}.
+// The recorded values have the shape of take_along_axis(x, indices, axis).
 Tensor scatter_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 // The same for `take`.
 Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);

@@ -11,6 +11,10 @@ export type Operand = Tensor | Scalar;
 export type Shape = number | readonly number[];
 /** One axis or several. Negative ones count from the end. */
 export type Axes = number | readonly number[];
+/** Integers: a tensor of any integer dtype, one number, or a flat list. Negative indices count from the end. */
+export type Indices = Tensor | number | bigint | ArrayLike<number | bigint>;
+/** A bool tensor, or a flat list of booleans. */
+export type Mask = Tensor | boolean | readonly boolean[];
 /** Values in arrays nested to any depth. */
 export type Nested<T> = T | Nested<T>[];
 
