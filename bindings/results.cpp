@@ -3,6 +3,8 @@
 #include <cstring>
 #include <memory>
 
+#include "ops/record.h"
+
 namespace ft::bindings {
 namespace {
 
@@ -15,7 +17,8 @@ void point_at(Slot& slot, Tag tag, const void* address, size_t count) {
 // No two JavaScript tensors share a body, or setting a flag on one would set it on the other.
 std::unique_ptr<Tensor> new_handle(Tensor tensor) {
   if (!tensor) return nullptr;
-  return std::make_unique<Tensor>(tensor.is_sole_handle() ? std::move(tensor) : tensor.view(tensor.layout()));
+  if (!tensor.is_sole_handle()) tensor = record("copy", tensor.detached(), {tensor});
+  return std::make_unique<Tensor>(std::move(tensor));
 }
 
 }  // namespace

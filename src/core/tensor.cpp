@@ -18,6 +18,12 @@ Tensor::Body::Body(Ref<Storage> elements, const Layout& arrangement, int64_t cou
   first = storage->data() + static_cast<size_t>(layout.offset) * width_of(dtype);
 }
 
+Tensor::Body::~Body() {
+  if (!link) return;
+  link->is_collecting = false;
+  link->gradient = {};
+}
+
 Tensor Tensor::empty(const Dims& shape, DType dtype) {
   const int64_t count = element_count(shape);
   Ref<Storage> storage(new Storage(dtype, count));
@@ -31,8 +37,16 @@ Tensor Tensor::view(const Layout& layout) const {
   return result;
 }
 
+bool Tensor::is_exclusive() const {
+  return is_sole_handle() && storage().references == 1 && is_contiguous() && !is_read_only() &&
+         storage().count() == static_cast<int64_t>(size());
+}
+
 void Tensor::begin_write() const {
   if (is_read_only()) fail(ErrorCode::kReadOnly, "the tensor is a read-only view; write to a clone() of it");
+  if (requires_grad() && is_grad_enabled) {
+    fail(ErrorCode::kGrad, "cannot write to a tensor that requires gradients; write inside noGrad(), or to a detach()");
+  }
   ++storage().version;
 }
 
@@ -45,7 +59,16 @@ bool Tensor::may_overlap(const Tensor& other) const {
 
 void Tensor::set_requires_grad(bool value) const {
   if (value && !is_float(dtype())) fail(ErrorCode::kGrad, "only a float tensor can require gradients, got {}", dtype());
+  if (link() != nullptr) {
+    if (!value && !link()->is_leaf) fail(ErrorCode::kGrad, "only a leaf can stop requiring gradients; use detach()");
+    link()->is_collecting = value;
+  }
   body_->requires_grad = value;
+}
+
+void Tensor::set_link(GradientLink* link) const {
+  body_->link = Ref<GradientLink>(link);
+  body_->requires_grad = link != nullptr;
 }
 
 }  // namespace ft

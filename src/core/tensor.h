@@ -9,6 +9,11 @@
 
 namespace ft {
 
+struct GradientLink;
+
+// False inside the user's noGrad, and while a backward pass runs.
+inline bool is_grad_enabled = true;
+
 // A cheap, shared handle to a layout over ref-counted storage. The layout never changes; the
 // elements may, even through a const Tensor. A default-made Tensor stands for "none".
 class Tensor {
@@ -20,10 +25,14 @@ class Tensor {
 
   // Another layout over the same storage. The caller keeps it within bounds.
   Tensor view(const Layout& layout) const;
+  // The same elements, with no tie to the gradient tape.
+  Tensor detached() const { return view(layout()); }
 
   explicit operator bool() const { return static_cast<bool>(body_); }
   bool is_same(const Tensor& other) const { return body_.get() == other.body_.get(); }
   bool is_sole_handle() const { return body_->references == 1; }
+  // Whether this is a dense, writable tensor whose storage nothing else can see.
+  bool is_exclusive() const;
 
   DType dtype() const { return body_->dtype; }
   const Layout& layout() const { return body_->layout; }
@@ -45,21 +54,30 @@ class Tensor {
 
   bool is_read_only() const { return body_->is_read_only; }
   void make_read_only() { body_->is_read_only = true; }
-  // Call before writing in place: refuses a read-only view, and marks the storage as changed.
+  // Call before writing in place: refuses a read-only view, or a write that the gradient tape would
+  // miss, and marks the storage as changed.
   void begin_write() const;
 
   // Whether the two might have an element in common.
   bool may_overlap(const Tensor& other) const;
 
   bool requires_grad() const { return body_->requires_grad; }
-  // Only float tensors can have the flag set.
+  // Only float tensors can have the flag set, and only leaves can have it cleared.
   void set_requires_grad(bool value) const;
+  // Null until the tape first meets the tensor.
+  GradientLink* link() const { return body_->link.get(); }
+  // Takes over a reference. The tensor then requires gradients if, and only if, it has a link.
+  void set_link(GradientLink* link) const;
 
  private:
   struct Body : RefCounted {
     Body(Ref<Storage> elements, const Layout& arrangement, int64_t count);
+    Body(const Body&) = delete;
+    Body& operator=(const Body&) = delete;
+    ~Body();
 
     Ref<Storage> storage;
+    Ref<GradientLink> link;
     void* first;
     size_t size;
     DType dtype;
@@ -72,6 +90,20 @@ class Tensor {
   explicit Tensor(Body* body) : body_(body) {}
 
   Ref<Body> body_;
+};
+
+// What a tensor knows of its node on the gradient tape. The tape holds links and detached tensors,
+// but never a linked tensor, so there are no cycles.
+struct GradientLink : RefCounted {
+  GradientLink() = default;
+  GradientLink(const GradientLink&) = delete;
+  GradientLink& operator=(const GradientLink&) = delete;
+  virtual ~GradientLink() = default;
+
+  bool is_leaf = true;
+  // For a leaf: whether its tensor is alive and requires gradients, and their sum so far.
+  bool is_collecting = true;
+  Tensor gradient;
 };
 
 }  // namespace ft

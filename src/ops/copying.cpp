@@ -48,8 +48,10 @@ Scalar item(const Tensor& x) {
 }
 
 void assign(const Tensor& target, const Operand& value) {
-  target.begin_write();
   Tensor source = value.to_tensor(target.dtype());
+  // Integers have no gradient to lose.
+  if (is_float(target.dtype())) refuse_recorded_value(source);
+  target.begin_write();
   // As in NumPy, a source may have extra leading axes of size one.
   while (source.rank() > target.rank() && source.dim(0) == 1) source = select(source, 0, 0);
   copy(target, source);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "core/map.h"
+#include "ops/record.h"
 
 namespace ft {
 namespace {
@@ -81,7 +82,7 @@ void Out::begin_write(const Dims& shape, DType dtype) const {
 }
 
 Tensor Out::target(const Dims& shape, DType dtype) const {
-  if (tensor_ == nullptr) return Tensor::empty(shape, dtype);
+  if (tensor_ == nullptr || may_be_recorded_) return Tensor::empty(shape, dtype);
   begin_write(shape, dtype);
   return tensor_->dtype() == dtype ? *tensor_ : Tensor::empty(shape, dtype);
 }
@@ -94,7 +95,14 @@ Tensor Out::dense_target(const Dims& shape, DType dtype, std::initializer_list<c
 }
 
 Tensor Out::finish(Tensor result) const {
-  if (tensor_ == nullptr || result.is_same(*tensor_)) return result;
+  if (tensor_ == nullptr) return result;
+  if (result.is_same(*tensor_)) {
+    if (!wants_gradient({&result, 1})) return result;
+    // Only this op can have linked `out` to the tape, or begin_write would have refused it.
+    result.set_link(nullptr);
+    fail_recorded_value();
+  }
+  refuse_recorded_value(result);
   begin_write(result.shape(), result.dtype());
   copy(*tensor_, result);
   return *tensor_;

@@ -50,7 +50,9 @@ void require_floats(DType dtype, const char* what);
 class Out {
  public:
   Out() = default;
-  explicit Out(const Tensor& tensor) : tensor_(tensor ? &tensor : nullptr) {}
+  // A result that `may_be_recorded` for gradients is computed apart, so that refusing it leaves `out` as it was.
+  explicit Out(const Tensor& tensor, bool may_be_recorded = false)
+      : tensor_(tensor ? &tensor : nullptr), may_be_recorded_(may_be_recorded) {}
 
   explicit operator bool() const { return tensor_ != nullptr; }
 
@@ -65,6 +67,7 @@ class Out {
   void begin_write(const Dims& shape, DType dtype) const;
 
   const Tensor* tensor_ = nullptr;
+  bool may_be_recorded_ = false;
 };
 
 }  // namespace ft

@@ -15,7 +15,7 @@ struct Recording {
   std::span<const double> attributes;  // Whatever else the rule needs: axes, flags, constants.
 };
 
-// Null while no tape is linked in, and while gradients are switched off.
+// Null while no tape is linked in, and while a NoGrad lives.
 using Recorder = void (*)(const Recording& recording, const Tensor& result);
 extern Recorder active_recorder;
 
@@ -29,6 +29,10 @@ inline Tensor record(const char* rule, Tensor result, std::initializer_list<Tens
                      std::initializer_list<double> attributes = {}) {
   return record({rule, inputs, attributes}, std::move(result));
 }
+
+// For ops that write in place, which the tape cannot follow: a GRAD error if `value` would be recorded.
+void refuse_recorded_value(const Tensor& value);
+[[noreturn]] void fail_recorded_value();
 
 // While one lives, nothing is recorded: for an op that has its own rule but calls other ops.
 class NoGrad {

@@ -1,0 +1,38 @@
+#include <memory>
+
+#include "autograd/pass.h"
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+using namespace autograd;
+
+// A rule in JavaScript may start a pass of its own, so passes nest.
+std::vector<std::unique_ptr<BackwardPass>> passes;
+
+void start_pass(const Tensor& root, const Tensor& seed, bool retains_tape, bool has_targets,
+                std::span<const Tensor> targets) {
+  passes.push_back(
+      std::make_unique<BackwardPass>(root, seed, has_targets ? std::optional(targets) : std::nullopt, retains_tape));
+}
+
+const Op kOps[] = {
+    {"detach", "x", +[](const Tensor& x) { return x.detached(); }},
+    {"isLeaf", "x", +[](const Tensor& x) { return x.link() == nullptr || x.link()->is_leaf; }},
+    {"grad", "x", gradient_of},
+    {"setGrad", "x grad?", set_gradient},
+    {"enableGrad", "enabled", +[](bool enabled) { return std::exchange(is_grad_enabled, enabled); }},
+    {"recordUserRule", "result inputs",
+     +[](const Tensor& result, std::span<const Tensor> inputs) -> double { return record_user_rule(result, inputs); }},
+    {"startPass", "result gradient? retainGraph hasTargets targets", start_pass},
+    {"advancePass", "", +[]() -> double { return passes.back()->advance(); }},
+    {"pausedTensors", "", +[] { return passes.back()->paused_tensors(); }},
+    {"resumePass", "gradient?", +[](std::span<const Tensor> gradients) { passes.back()->resume(gradients); }},
+    {"finishPass", "", +[] { return passes.back()->finish(); }},
+    {"endPass", "", +[] { passes.pop_back(); }},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings

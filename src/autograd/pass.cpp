@@ -1,0 +1,196 @@
+#include "autograd/pass.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "core/map.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+
+namespace ft::autograd {
+namespace {
+
+void check_gradient(const Tensor& gradient, const Dims& shape) {
+  require_numbers(gradient.dtype());
+  if (gradient.shape() != shape) {
+    fail(ErrorCode::kGrad, "a tensor of shape {} needs a gradient of that shape, got {}", shape, gradient.shape());
+  }
+}
+
+Tensor first_gradient(const Tensor& root, const Tensor& seed) {
+  if (!is_float(root.dtype())) fail(ErrorCode::kGrad, "only a float tensor has gradients, got {}", root.dtype());
+  if (seed) {
+    check_gradient(seed, root.shape());
+    return dense(seed.detached(), root.dtype());
+  }
+  if (root.size() != 1) {
+    fail(ErrorCode::kGrad, "needs a result with one element, or else a gradient to start from; got shape {}",
+         root.shape());
+  }
+  return full(root.shape(), 1.0, root.dtype());
+}
+
+}  // namespace
+
+BackwardPass::BackwardPass(const Tensor& root, const Tensor& seed, std::optional<std::span<const Tensor>> targets,
+                           bool retains_tape)
+    : has_targets_(targets.has_value()), retains_tape_(retains_tape) {
+  Tensor gradient = first_gradient(root, seed);
+  if (!targets && !root.requires_grad()) {
+    fail(ErrorCode::kGrad,
+         "the tensor does not require gradients: none of its inputs has requiresGrad, or it was made inside noGrad()");
+  }
+  uint64_t oldest_serial = targets ? UINT64_MAX : 0;
+  const std::span<const Tensor> leaves = targets.value_or(std::span<const Tensor>());
+  for (const Tensor& leaf : leaves) oldest_serial = std::min(oldest_serial, ensure_node(leaf).serial);
+  if (root.requires_grad()) plan(ensure_node(root), oldest_serial);
+
+  for (const Tensor& leaf : leaves) {
+    const Node& node = *node_of(leaf);
+    target_positions_.push_back(is_planned(node) ? node.position : -1);
+    if (is_planned(node)) steps_[static_cast<size_t>(node.position)].is_wanted = true;
+  }
+  for (Step& step : steps_) {
+    for (size_t index = 0; index < step.node->inputs.size(); ++index) {
+      int32_t& source = sources_[step.first_source + index];
+      if (source >= 0 && !steps_[static_cast<size_t>(source)].is_wanted) source = -1;
+      step.is_wanted = step.is_wanted || source >= 0;
+    }
+    if (step.is_wanted) step.node->check_usable();
+  }
+  remaining_ = steps_.size();
+  if (remaining_ != 0) steps_.back().gradient = std::move(gradient);
+}
+
+// A position left by another pass fails this test.
+bool BackwardPass::is_planned(const Node& node) const {
+  const auto position = static_cast<size_t>(node.position);
+  return position < steps_.size() && steps_[position].node.get() == &node;
+}
+
+// Depth first, with its own stack. A node older than every target cannot lead to one.
+void BackwardPass::plan(Node& root, uint64_t oldest_serial) {
+  std::vector<std::pair<Node*, size_t>> path{{&root, 0}};
+  while (!path.empty()) {
+    auto& [node, next_input] = path.back();
+    if (next_input == node->inputs.size()) {
+      add_step(*node, oldest_serial);
+      path.pop_back();
+    } else if (Node* source = node->inputs[next_input++].source;
+               source != nullptr && source->serial >= oldest_serial && !is_planned(*source)) {
+      path.emplace_back(source, 0);
+    }
+  }
+}
+
+void BackwardPass::add_step(Node& node, uint64_t oldest_serial) {
+  const size_t first_source = sources_.size();
+  for (const Input& input : node.inputs) {
+    sources_.push_back(input.source != nullptr && is_planned(*input.source) ? input.source->position : -1);
+  }
+  // A spent node has lost its inputs, so it counts as wanted, and is then refused.
+  const bool is_wanted =
+      node.is_leaf ? !has_targets_ && node.is_collecting : node.is_spent && node.serial >= oldest_serial;
+  node.position = static_cast<int32_t>(steps_.size());
+  ++node.references;
+  steps_.push_back({Ref<Node>(&node), {}, first_source, is_wanted});
+}
+
+void BackwardPass::run_step(FunctionRef<void(Backward&)> rule) {
+  const GradDisabled disabled;
+  Step& step = steps_[remaining_ - 1];
+  Node& node = *step.node.get();
+  // A rule in JavaScript may have changed things since the pass was planned.
+  node.check_usable();
+  std::vector<Tensor*> totals(node.inputs.size());
+  for (size_t index = 0; index < totals.size(); ++index) {
+    const int32_t source = sources_[step.first_source + index];
+    if (source >= 0) totals[index] = &steps_[static_cast<size_t>(source)].gradient;
+  }
+  Backward backward(node, std::move(step.gradient), totals);
+  rule(backward);
+  for (size_t index = 0; index < totals.size(); ++index) {
+    if (totals[index] != nullptr && !*totals[index]) backward.total(static_cast<int>(index));
+  }
+  // A node that saved nothing stays valid, so that a view of a parameter can serve many steps. The
+  // root never does, since a second pass from it would silently double the gradients.
+  if (!retains_tape_ && (node.has_saved || remaining_ == steps_.size())) node.spend();
+  step.node = {};
+  --remaining_;
+}
+
+int32_t BackwardPass::advance() {
+  while (remaining_ != 0) {
+    const Step& step = steps_[remaining_ - 1];
+    if (!step.is_wanted || step.node->is_leaf) {
+      --remaining_;
+    } else if (step.node->user_rule >= 0) {
+      step.node->check_usable();
+      return step.node->user_rule;
+    } else {
+      run_step(step.node->rule->backward);
+    }
+  }
+  return -1;
+}
+
+std::vector<Tensor> BackwardPass::paused_tensors() const {
+  const Step& step = steps_[remaining_ - 1];
+  // Other steps may share the gradient's storage, so the rule must not write to it.
+  Tensor gradient = step.gradient.detached();
+  gradient.make_read_only();
+  std::vector<Tensor> tensors{gradient, step.node->result.tensor};
+  for (const Input& input : step.node->inputs) tensors.push_back(input.saved.tensor);
+  return tensors;
+}
+
+void BackwardPass::resume(std::span<const Tensor> gradients) {
+  run_step([&](Backward& step) {
+    if (std::ssize(gradients) != step.input_count()) {
+      fail(ErrorCode::kGrad, "a custom rule must give a gradient or null for each of its {} inputs, got {}",
+           step.input_count(), gradients.size());
+    }
+    for (int index = 0; index < step.input_count(); ++index) {
+      const Tensor& gradient = gradients[static_cast<size_t>(index)];
+      if (!gradient || !step.wants(index)) continue;
+      check_gradient(gradient, step.shape(index));
+      // A copy, since the rule may reuse its tensor before the pass ends.
+      step.give(index, copy_of(gradient, step.dtype(index)));
+    }
+  });
+}
+
+std::vector<Tensor> BackwardPass::finish() {
+  const GradDisabled disabled;
+  const auto is_leaf = [](const Step& step) { return step.is_wanted && step.node; };
+  // Whatever can run out of memory comes before any leaf changes.
+  for (Step& step : steps_) {
+    if (is_leaf(step) && !step.gradient.is_exclusive()) step.gradient = copy_of(step.gradient, step.gradient.dtype());
+  }
+  std::vector<Tensor> gradients;
+  for (const int32_t position : target_positions_) {
+    gradients.push_back(position < 0 ? Tensor() : steps_[static_cast<size_t>(position)].gradient);
+  }
+  for (Step& step : steps_) {
+    if (has_targets_ || !is_leaf(step) || !step.node->is_collecting) continue;
+    Tensor& sum = step.node->gradient;
+    sum = sum ? binary(ElementOp::kAdd, sum, step.gradient, Out(sum)) : std::move(step.gradient);
+  }
+  return gradients;
+}
+
+Tensor gradient_of(const Tensor& x) { return x.link() != nullptr ? x.link()->gradient : Tensor(); }
+
+void set_gradient(const Tensor& x, const Tensor& gradient) {
+  if (!gradient) {
+    if (x.link() != nullptr) x.link()->gradient = {};
+    return;
+  }
+  if (!x.requires_grad() || !ensure_node(x).is_leaf) {
+    fail(ErrorCode::kGrad, "only a leaf that requires gradients can be given one");
+  }
+  check_gradient(gradient, x.shape());
+  x.link()->gradient = copy_of(gradient, x.dtype());
+}
+
+}  // namespace ft::autograd

@@ -1,0 +1,56 @@
+#include "autograd/rule.h"
+
+#include "autograd/tape.h"
+#include "core/map.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/reductions.h"
+#include "ops/views.h"
+
+namespace ft::autograd {
+
+const Tensor& Backward::input(int index) const { return node_.inputs[static_cast<size_t>(index)].saved.tensor; }
+const Tensor& Backward::result() const { return node_.result.tensor; }
+const Dims& Backward::shape(int index) const { return node_.inputs[static_cast<size_t>(index)].shape; }
+DType Backward::dtype(int index) const { return node_.inputs[static_cast<size_t>(index)].dtype; }
+std::span<const double> Backward::attributes() const { return node_.attributes; }
+
+Dims Backward::integers(int first, int last) const {
+  Dims values;
+  for (int index = first; index < last; ++index) values.push_back(integer(index));
+  return values;
+}
+
+void Backward::give(int index, Tensor part) const {
+  if (!wants(index)) return;
+  if (part.shape() != shape(index)) part = sum_to_shape(part, shape(index));
+  if (part.dtype() != dtype(index)) part = copy_of(part, dtype(index));
+  accumulate(*totals_[static_cast<size_t>(index)], std::move(part));
+}
+
+const Tensor& Backward::total(int index) const {
+  Tensor& sum = *totals_[static_cast<size_t>(index)];
+  if (!sum) sum = zeros(shape(index), dtype(index));
+  if (!sum.is_exclusive()) sum = copy_of(sum, sum.dtype());
+  return sum;
+}
+
+Tensor sum_to_shape(const Tensor& x, const Dims& shape) {
+  const int added = x.rank() - shape.size();
+  Dims axes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) != (axis < added ? 1 : shape[axis - added])) axes.push_back(axis);
+  }
+  return reshape(axes.empty() ? x : sum(x, axes), shape);
+}
+
+void accumulate(Tensor& total, Tensor part) {
+  if (!total) {
+    total = std::move(part);
+    return;
+  }
+  if (!total.is_exclusive()) std::swap(total, part);
+  total = binary(ElementOp::kAdd, total, part, total.is_exclusive() ? Out(total) : Out());
+}
+
+}  // namespace ft::autograd

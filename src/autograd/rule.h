@@ -1,0 +1,99 @@
+// The form of a gradient rule. Each file in src/autograd/rules lists a family of them:
+//
+//   void multiply(Backward& step) {
+//     if (step.wants(0)) step.give(0, mul(step.gradient(), step.input(1)));
+//     if (step.wants(1)) step.give(1, mul(step.gradient(), step.input(0)));
+//   }
+//   constexpr Rule kRules[] = {{"mul", multiply, {kInput1, kInput0}}};
+//   const RuleFamily kFamily(kRules);
+//
+// Nothing is recorded while a rule runs. An op passes a by-product that its rule needs, such as the
+// positions of maxima, to `record` as one more input.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "core/tensor.h"
+
+namespace ft::autograd {
+
+// A set of the tensors that an op took and gave.
+using Reads = uint16_t;
+inline constexpr Reads kNothing = 0;
+inline constexpr Reads kInput0 = 1 << 0;
+inline constexpr Reads kInput1 = 1 << 1;
+inline constexpr Reads kInput2 = 1 << 2;
+inline constexpr Reads kInput3 = 1 << 3;
+inline constexpr Reads kInput4 = 1 << 4;
+inline constexpr Reads kInput5 = 1 << 5;
+inline constexpr Reads kInput6 = 1 << 6;
+inline constexpr Reads kInput7 = 1 << 7;
+inline constexpr Reads kEveryInput = 1 << 8;
+inline constexpr Reads kResult = 1 << 9;
+
+struct Node;
+
+// One op's part in a backward pass.
+class Backward {
+ public:
+  // `totals` has, for each input, where its gradient is summed, or null if none is wanted.
+  Backward(const Node& node, Tensor gradient, std::span<Tensor* const> totals)
+      : node_(node), gradient_(std::move(gradient)), totals_(totals) {}
+
+  // Of the result's shape and dtype, in any layout. A rule may overwrite it only if it is_exclusive().
+  const Tensor& gradient() const { return gradient_; }
+
+  int input_count() const { return static_cast<int>(totals_.size()); }
+  bool wants(int index) const { return totals_[static_cast<size_t>(index)] != nullptr; }
+  // As the op recorded them. Each is none unless the rule's row lists it for a wanted gradient.
+  const Tensor& input(int index) const;
+  const Tensor& result() const;
+  // Known for every input, saved or not.
+  const Dims& shape(int index) const;
+  DType dtype(int index) const;
+
+  std::span<const double> attributes() const;
+  double attribute(int index) const { return attributes()[static_cast<size_t>(index)]; }
+  int64_t integer(int index) const { return static_cast<int64_t>(attribute(index)); }
+  // The attributes from `first` up to, and not including, `last`, as integers.
+  Dims integers(int first, int last) const;
+
+  // Adds to an input's gradient, if that is wanted. `part` may have any layout and float dtype, and
+  // any shape that the input broadcasts to. A wanted gradient that is never given is zero.
+  void give(int index, Tensor part) const;
+  // A wanted gradient's sum so far, contiguous and of the input's shape and dtype, for a rule that
+  // touches few of its elements to add to in place.
+  const Tensor& total(int index) const;
+
+ private:
+  const Node& node_;
+  Tensor gradient_;
+  std::span<Tensor* const> totals_;
+};
+
+struct Rule {
+  const char* name;  // As passed to `record`.
+  void (*backward)(Backward& step);
+  // For each input, what its gradient is computed from. Only that is saved, and checked for changes.
+  std::array<Reads, 5> reads{};
+};
+
+// A static instance adds a family to the table of rules.
+struct RuleFamily {
+  explicit RuleFamily(std::span<const Rule> family_rules) noexcept
+      : rules(family_rules), next(std::exchange(first, this)) {}
+
+  static inline const RuleFamily* first = nullptr;
+  std::span<const Rule> rules;
+  const RuleFamily* next;
+};
+
+// Undoes broadcasting: sums over the axes along which `shape` was stretched to x's.
+Tensor sum_to_shape(const Tensor& x, const Dims& shape);
+
+// total += part, in place if nothing else can see `total`. A total that is none counts as zero.
+void accumulate(Tensor& total, Tensor part);
+
+}  // namespace ft::autograd

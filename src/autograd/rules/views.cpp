@@ -1,0 +1,80 @@
+#include "ops/views.h"
+
+#include "autograd/rule.h"
+#include "base/error.h"
+#include "core/map.h"
+#include "ops/copying.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/reductions.h"
+
+namespace ft::autograd {
+namespace {
+
+// The attributes are the view's strides and offset.
+Layout recorded_layout(const Backward& step) {
+  const int rank = step.gradient().rank();
+  return {step.gradient().shape(), step.integers(0, rank), step.integer(rank)};
+}
+
+// target += values, where several indices of the target may name one element.
+void add_through(const Tensor& target, const Tensor& values) {
+  if (target.size() == 0) return;
+  if (!target.layout().may_repeat_elements()) {
+    binary(ElementOp::kAdd, target, values, Out(target));
+    return;
+  }
+  int shortest = -1;
+  Dims stretched;
+  Layout distinct = target.layout();
+  for (int axis = 0; axis < target.rank(); ++axis) {
+    if (target.dim(axis) == 1) continue;
+    if (shortest < 0 || target.dim(axis) < target.dim(shortest)) shortest = axis;
+    if (target.strides()[axis] != 0) continue;
+    stretched.push_back(axis);
+    distinct.shape[axis] = 1;
+  }
+  if (!stretched.empty()) return add_through(target.view(distinct), sum(values, stretched, true));
+  // Overlapping windows: peeling the shortest axis makes the fewest, longest additions.
+  for (int64_t index = 0; index < target.dim(shortest); ++index) {
+    add_through(select(target, shortest, index), select(values, shortest, index));
+  }
+}
+
+void view(Backward& step) {
+  const Tensor& gradient = step.gradient();
+  const Layout layout = recorded_layout(step);
+  if (static_cast<int64_t>(gradient.size()) != step.shape(0).product() || layout.may_repeat_elements()) {
+    // In place, so that the parts of a split take time in proportion to their own size.
+    return add_through(step.total(0).view(layout), gradient);
+  }
+  // The view only rearranges the elements, so nothing needs clearing.
+  const Tensor part = Tensor::empty(step.shape(0), gradient.dtype());
+  copy(part.view(layout), gradient);
+  step.give(0, part);
+}
+
+// The two layouts meet only in the storage, so the gradient goes through a stand-in for that.
+void strided_view(Backward& step) {
+  const Tensor& x = step.input(0);
+  if (step.gradient().size() == 0) return;
+  const Layout layout = recorded_layout(step);
+  const Tensor sums = zeros({x.storage().count()}, x.dtype());
+  const Tensor uses = zeros(sums.shape(), DType::kInt64);
+  add_through(sums.view(layout), step.gradient());
+  add_through(uses.view(x.layout()), full(x.shape(), 1, DType::kInt64));
+  if (item(reduce(Reduction::kMin, uses.view(layout))).number() == 0) {
+    fail(ErrorCode::kGrad, "asStrided reached elements outside its input; call it on a tensor that covers them");
+  }
+  step.give(0, div(sums.view(x.layout()), uses.view(x.layout())));
+}
+
+constexpr Rule kRules[] = {
+    {"reshape", [](Backward& step) { step.give(0, reshape(step.gradient(), step.shape(0))); }},
+    {"view", view},
+    {"asStrided", strided_view, {kInput0}},
+};
+const RuleFamily kFamily(kRules);
+
+}  // namespace
+}  // namespace ft::autograd

@@ -1,0 +1,137 @@
+#include "autograd/tape.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "base/error.h"
+
+namespace ft::autograd {
+namespace {
+
+uint64_t node_count = 0;
+
+// Numbers are reused, so that JavaScript's table of rules is no longer than the most ever in use.
+// Each entry holds the next free number.
+std::vector<int32_t> user_rule_numbers;
+int32_t free_user_rule = -1;
+
+const Rule* search_rules(const char* name) {
+  for (const RuleFamily* family = RuleFamily::first; family != nullptr; family = family->next) {
+    for (const Rule& rule : family->rules) {
+      if (std::strcmp(rule.name, name) == 0) return &rule;
+    }
+  }
+  return nullptr;
+}
+
+// Names are literals, so their addresses can key a cache.
+const Rule* find_rule(const char* name) {
+  static std::array<std::pair<const char*, const Rule*>, 61> cache;
+  auto& entry = cache[reinterpret_cast<uintptr_t>(name) % cache.size()];
+  if (entry.first != name) entry = {name, search_rules(name)};
+  return entry.second;
+}
+
+void link_result(const Recording& recording, const Tensor& result, const Rule* rule, Reads reads) {
+  // The leaves' nodes come first, to keep serial numbers in order.
+  for (const Tensor& input : recording.inputs) {
+    if (input && input.requires_grad()) ensure_node(input);
+  }
+  auto node = std::make_unique<Node>();
+  const auto save = [&](const Tensor& tensor) {
+    node->has_saved = true;
+    return Saved{tensor.detached(), tensor.storage().version};
+  };
+  node->is_leaf = false;
+  node->name = recording.rule;
+  node->rule = rule;
+  node->attributes = std::vector(recording.attributes.begin(), recording.attributes.end());
+  node->inputs = std::vector<Input>(recording.inputs.size());
+  for (size_t index = 0; index < recording.inputs.size(); ++index) {
+    const Tensor& tensor = recording.inputs[index];
+    if (!tensor) continue;
+    Input& input = node->inputs[index];
+    input.dtype = tensor.dtype();
+    input.shape = tensor.shape();
+    if ((reads & kEveryInput) != 0 || (index < 8 && (reads & (kInput0 << index)) != 0)) input.saved = save(tensor);
+    if (!tensor.requires_grad()) continue;
+    input.source = node_of(tensor);
+    ++input.source->references;
+  }
+  if ((reads & kResult) != 0) node->result = save(result);
+  result.set_link(node.release());
+}
+
+void record_op(const Recording& recording, const Tensor& result) {
+  const Rule* rule = find_rule(recording.rule);
+  Reads reads = kNothing;
+  for (size_t index = 0; rule != nullptr && index < std::min(recording.inputs.size(), rule->reads.size()); ++index) {
+    if (recording.inputs[index] && recording.inputs[index].requires_grad()) reads |= rule->reads[index];
+  }
+  link_result(recording, result, rule, reads);
+}
+
+[[maybe_unused]] const Recorder kInstalled = active_recorder = record_op;
+
+}  // namespace
+
+Node::Node() : serial(++node_count) {}
+
+Node::~Node() {
+  spend();
+  if (user_rule >= 0) user_rule_numbers[static_cast<size_t>(user_rule)] = std::exchange(free_user_rule, user_rule);
+}
+
+void Node::spend() {
+  // A long chain would overflow the stack if each node freed the next, so the outermost call frees all.
+  static Node* to_free = nullptr;
+  static bool is_freeing = false;
+  for (const Input& input : inputs) {
+    if (input.source != nullptr && --input.source->references == 0) {
+      input.source->next_to_free = std::exchange(to_free, input.source);
+    }
+  }
+  std::vector<Input>().swap(inputs);
+  result = {};
+  is_spent = true;
+  if (std::exchange(is_freeing, true)) return;
+  while (to_free != nullptr) delete std::exchange(to_free, to_free->next_to_free);
+  is_freeing = false;
+}
+
+void Node::check_usable() const {
+  if (is_leaf) return;
+  // Ops that only serve others have a leading underscore.
+  const char* shown = name[0] == '_' ? name + 1 : name;
+  if (is_spent) {
+    fail(ErrorCode::kGrad,
+         "an earlier backward pass freed the tape at {}; compute the result again, or give that pass retainGraph",
+         shown);
+  }
+  if (rule == nullptr && user_rule < 0) fail(ErrorCode::kGrad, "{} has no gradient; detach() its inputs", shown);
+  if (result.is_stale() || std::ranges::any_of(inputs, &Saved::is_stale, &Input::saved)) {
+    fail(ErrorCode::kGrad,
+         "a tensor that {} saved for its gradient was then changed in place, by a write or an optimiser step; "
+         "change it after the backward pass, or change a clone()",
+         shown);
+  }
+}
+
+Node& ensure_node(const Tensor& tensor) {
+  if (tensor.link() == nullptr) tensor.set_link(new Node);
+  return *node_of(tensor);
+}
+
+int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs) {
+  if (!wants_gradient(inputs) || !is_float(result.dtype())) return -1;
+  if (free_user_rule < 0) {
+    user_rule_numbers.push_back(-1);
+    free_user_rule = static_cast<int32_t>(user_rule_numbers.size()) - 1;
+  }
+  link_result({"a custom rule", inputs, {}}, result, nullptr, kEveryInput | kResult);
+  return node_of(result)->user_rule =
+             std::exchange(free_user_rule, user_rule_numbers[static_cast<size_t>(free_user_rule)]);
+}
+
+}  // namespace ft::autograd

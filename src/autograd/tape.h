@@ -1,0 +1,61 @@
+// The tape is a graph with a node for each tensor that requires gradients. A tensor owns its node,
+// and a node those of its inputs, so dropping a result frees whatever only it needed.
+#pragma once
+
+#include <vector>
+
+#include "autograd/rule.h"
+#include "ops/record.h"
+
+namespace ft::autograd {
+
+struct Saved {
+  Tensor tensor;
+  uint32_t version = 0;
+
+  bool is_stale() const { return tensor && tensor.storage().version != version; }
+};
+
+struct Input {
+  Node* source = nullptr;  // A counted reference, or null if no gradient goes this way.
+  Saved saved;
+  DType dtype{};
+  Dims shape;
+};
+
+struct Node : GradientLink {
+  Node();
+  ~Node() override;
+
+  // Frees the saved tensors and the way to the inputs. A later pass through here is an error.
+  void spend();
+  // A GRAD error unless a backward pass can go through.
+  void check_usable() const;
+
+  const char* name = nullptr;
+  const Rule* rule = nullptr;
+  std::vector<Input> inputs;
+  Saved result;
+  std::vector<double> attributes;
+  // Greater than that of every node that this one depends on.
+  uint64_t serial;
+  // For a rule that JavaScript runs, its number there; or else -1.
+  int32_t user_rule = -1;
+  bool has_saved = false;
+  bool is_spent = false;
+
+  // Scratch for planning a pass, and for freeing without recursion.
+  int32_t position = -1;
+  Node* next_to_free = nullptr;
+};
+
+inline Node* node_of(const Tensor& tensor) { return static_cast<Node*>(tensor.link()); }
+
+// The node of a tensor that requires gradients. A leaf gets one on first use.
+Node& ensure_node(const Tensor& tensor);
+
+// Records `result`, with all the inputs saved, under a rule that JavaScript runs. Returns a number for
+// the rule that no other live node has, or -1 if nothing was recorded.
+int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs);
+
+}  // namespace ft::autograd

@@ -1,0 +1,46 @@
+// Control over what the tape records.
+import { describe, fail } from '../errors.js';
+import { checkOptions } from '../options.js';
+import { addressOf, isHandle, tidy } from '../runtime/handle.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { checkFunction, refuseAsync } from './checks.js';
+import { recordUserRule, withRecording, type UserRule } from './pass.js';
+
+/**
+ * Runs `fn` without recording, and returns what it returns. Its results do not require gradients, and it may
+ * write to tensors that do. It must not be async.
+ */
+export function noGrad<T>(fn: () => T): T {
+  checkFunction('noGrad', 'the argument', fn);
+  const result = withRecording('noGrad', false, fn);
+  const promise = result as Partial<PromiseLike<unknown>> | null | undefined;
+  return typeof promise?.then === 'function' ? refuseAsync('noGrad', 'the argument') : result;
+}
+
+/** An op with a gradient rule of its own. Nothing that either function does is recorded, and both are tidied. */
+export interface CustomRule<Inputs extends Tensor[]> {
+  /** Computes the result. Only its arguments get gradients; tensors that it closes over are constants. */
+  forward: (...inputs: Inputs) => Tensor;
+  /**
+   * Given the result's gradient, returns a gradient of each input's shape, with null for zero. For an op with one
+   * input, it may return the gradient alone.
+   */
+  backward: (gradient: Tensor, inputs: Inputs, result: Tensor) => Tensor | null | readonly (Tensor | null)[];
+}
+
+/** Makes a function of tensors whose gradient is found by `rule.backward`. The tape saves its inputs and result. */
+export function customGrad<Inputs extends Tensor[]>(rule: CustomRule<Inputs>): (...inputs: Inputs) => Tensor {
+  const op = 'customGrad';
+  const { forward, backward } = checkOptions(op, rule, ['forward', 'backward']) as CustomRule<Inputs>;
+  checkFunction(op, 'forward', forward);
+  checkFunction(op, 'backward', backward);
+  return (...inputs) =>
+    tidy(() => {
+      for (const input of inputs) addressOf(op, input);
+      const value = withRecording(op, false, () => forward(...inputs));
+      if (!isHandle(value)) fail('ARGUMENT', op, `forward must return a tensor, got ${describe(value)}`);
+      const result = value.detach();
+      recordUserRule(op, result, inputs, backward as UserRule);
+      return result;
+    });
+}

@@ -1,0 +1,66 @@
+// Gradients as functions, which leave every `grad` alone.
+import { describe, fail } from '../errors.js';
+import { zerosLike } from '../functions/create.js';
+import { isPlainObject } from '../options.js';
+import { callAs } from '../runtime/call.js';
+import { isHandle, tidy } from '../runtime/handle.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { checkFunction } from './checks.js';
+import { runPass, withRecording } from './pass.js';
+
+/** A tensor, or tensors nested in arrays and plain objects. */
+export type TensorTree = Tensor | readonly TensorTree[] | { readonly [name: string]: TensorTree };
+
+const MAX_TREE_DEPTH = 64;
+
+let isDifferentiating = false;
+
+function mapTree(op: string, tree: unknown, change: (leaf: Tensor) => Tensor, depth = 0): unknown {
+  if (isHandle(tree)) return change(tree as Tensor);
+  if (depth === MAX_TREE_DEPTH) fail('LIMIT', op, `the first argument nests more than ${String(depth)} deep`);
+  const mapBranch = (branch: unknown): unknown => mapTree(op, branch, change, depth + 1);
+  if (Array.isArray(tree)) return tree.map(mapBranch);
+  if (!isPlainObject(tree)) fail('ARGUMENT', op, `the first argument must hold only tensors, got ${describe(tree)}`);
+  return Object.fromEntries(Object.entries(tree).map(([name, branch]) => [name, mapBranch(branch)]));
+}
+
+function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Tensor): { value: Tensor; grad: Input } {
+  // Rules are not themselves recorded, so the outer gradient would come out as zero.
+  if (isDifferentiating) fail('GRAD', op, 'cannot run inside another grad(); gradients of gradients are not supported');
+  const targets: Tensor[] = [];
+  const leaves = mapTree(op, input, (tensor) => {
+    const leaf = callAs<Tensor>(op, 'detach', tensor);
+    callAs(op, 'setRequiresGrad', leaf, true);
+    targets.push(leaf);
+    return leaf;
+  });
+  let value: Tensor;
+  try {
+    isDifferentiating = true;
+    value = withRecording(op, true, () => fn(leaves as Input));
+  } finally {
+    isDifferentiating = false;
+  }
+  if (!isHandle(value)) fail('ARGUMENT', op, `the function must return a tensor, got ${describe(value)}`);
+  const gradients = runPass(op, value, { targets }).reverse();
+  return { value: value.detach(), grad: mapTree(op, input, (tensor) => gradients.pop() ?? zerosLike(tensor)) as Input };
+}
+
+/**
+ * Turns a function whose result has one element into one that also returns its gradient with respect to its first
+ * argument, in the same nesting. Other arguments pass through. It tidies after `fn`, and its results are constants.
+ */
+export function valueAndGrad<Input extends TensorTree, Rest extends unknown[]>(
+  fn: (input: Input, ...rest: Rest) => Tensor,
+): (input: Input, ...rest: Rest) => { value: Tensor; grad: Input } {
+  checkFunction('valueAndGrad', 'the argument', fn);
+  return (input, ...rest) => tidy(() => differentiate('valueAndGrad', input, (leaves) => fn(leaves, ...rest)));
+}
+
+/** Like {@link valueAndGrad}, but the new function returns the gradient alone. */
+export function grad<Input extends TensorTree, Rest extends unknown[]>(
+  fn: (input: Input, ...rest: Rest) => Tensor,
+): (input: Input, ...rest: Rest) => Input {
+  checkFunction('grad', 'the argument', fn);
+  return (input, ...rest) => tidy(() => differentiate('grad', input, (leaves) => fn(leaves, ...rest)).grad);
+}
