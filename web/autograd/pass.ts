@@ -30,7 +30,7 @@ function runUserRule(op: string, number: number): void {
   tidy(() => {
     const [gradient, result, ...inputs] = callAs<[Tensor, Tensor, ...Tensor[]]>(op, 'pausedTensors');
     const gradients = withRecording(op, false, () => userRules[number]?.(gradient, inputs, result));
-    callAs(op, 'resumePass', Array.isArray(gradients) || gradients === undefined ? gradients : [gradients]);
+    callAs(op, 'resumePass', Array.isArray(gradients) ? gradients : gradients === undefined ? [] : [gradients]);
   });
 }
 

@@ -1,13 +1,14 @@
 #include "ops/indexing.h"
 
 #include "autograd/rule.h"
+#include "ops/creation.h"
 #include "ops/views.h"
 
 namespace ft::autograd {
 namespace {
 
 void gather(Backward& step) {
-  add_along_axis(step.total(0), step.input(1), step.gradient(), static_cast<int>(step.integer(0)));
+  step.give(0, scatter_add(zeros(step.shape(0), step.dtype(0)), {step.input(1)}, step.gradient(), step.integer(0)));
 }
 
 void scatter(Backward& step) {
