@@ -16,6 +16,11 @@ export type CopyOf = {
     : ReturnType<DataOf[D extends 'float16' | 'bfloat16' ? 'float32' : D]['slice']>;
 };
 
+/** `ImageData`, for a program compiled with the DOM library, and else its three main fields. */
+export type PlatformImage = typeof globalThis extends { ImageData: { prototype: infer Image } }
+  ? Image
+  : { data: Uint8ClampedArray; width: number; height: number };
+
 /** @internal For a string tensor, a Uint8Array is one element. */
 export function asElement(value: unknown, dtype: DType | undefined): unknown {
   return dtype === 'string' && isTypedArray(value) && dtypeOfArray(value) === 'uint8'
@@ -47,6 +52,24 @@ export abstract class AccessMethods<out D extends DType> extends TensorBase<D> {
   toArray(options: { raw: boolean }): Nested<ElementOf[D] | Uint8Array>;
   toArray(options?: { raw?: boolean }): unknown {
     return toNested(this, checkOptions('toArray', options, ['raw']).raw ?? false);
+  }
+
+  /**
+   * The pixels of an image of shape `[height, width]` or `[height, width, channels]`, with 1, 3 or 4 channels. Floats
+   * run from 0 to 1 and integers from 0 to 255; values beyond are clipped. Where the platform has no `ImageData`,
+   * the result is a plain object.
+   */
+  toImageData(): PlatformImage {
+    const pixels = call<AccessMethods<'uint8'>>('toImageData', this);
+    try {
+      const [height = 0, width = 0] = pixels.shape;
+      const data = new Uint8ClampedArray(pixels.toTypedArray().buffer);
+      return typeof ImageData === 'function'
+        ? new ImageData(data, width, height)
+        : ({ data, width, height } as ImageData);
+    } finally {
+      pixels.dispose();
+    }
   }
 
   /** The element of a tensor that has only one. */
