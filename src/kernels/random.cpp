@@ -39,19 +39,19 @@ double fraction(uint64_t bits) { return static_cast<double>(static_cast<int64_t>
 
 void random_uniform(const RandomStream& stream, const UniformRange& range, double* out, size_t first, size_t count) {
   const UniformRange bounds = range;
-  const auto put = [&](uint64_t earlier, uint64_t later) {
+  const auto put = [&](size_t index, uint64_t earlier, uint64_t later) {
     const f64x2 values = bounds.low + (bounds.high - bounds.low) * f64x2{fraction(earlier), fraction(later)};
-    store(out, lesser(greater(values, splat<f64x2>(bounds.least)), splat<f64x2>(bounds.most)));
-    out += 2;
+    store(out + index, lesser(greater(values, splat<f64x2>(bounds.least)), splat<f64x2>(bounds.most)));
   };
-  const double* end = out + count;
-  for (auto block = static_cast<uint32_t>(first / (bounds.has_53_bits ? 2 : 4)); out != end; ++block) {
-    const auto [front, back] = philox(stream, block);
+  const size_t per_block = bounds.has_53_bits ? 2 : 4;
+  auto block = static_cast<uint32_t>(first / per_block);
+  for (size_t index = 0; index < count; index += per_block) {
+    const auto [front, back] = philox(stream, block++);
     if (bounds.has_53_bits) {
-      put(front, back);
+      put(index, front, back);
     } else {
-      put(front << 32, front >> 32 << 32);
-      put(back << 32, back >> 32 << 32);
+      put(index, front << 32, front >> 32 << 32);
+      put(index + 2, back << 32, back >> 32 << 32);
     }
   }
 }

@@ -136,7 +136,7 @@ Dims table_shape(const Tensor& x, std::optional<int64_t> axis) {
 // Spares a view, and a step on the gradient tape, where the shape is right already.
 Tensor in_shape(const Tensor& x, const Dims& shape) { return x.shape() == shape ? x : reshape(x, shape); }
 
-Tensor spread(const Tensor& values, const Selection& selection) {
+Tensor fitted(const Tensor& values, const Selection& selection) {
   return in_shape(broadcast_to(values, selection.shown_shape), selection.shape);
 }
 
@@ -156,7 +156,7 @@ Tensor accumulate(Select select, const Tensor& x, const Tensor& indices, const O
   const DType working = is_half(dtype) ? DType::kFloat32 : dtype;
   const Tensor table = in_shape(x, table_shape(x, axis));
   const Selection selection = select(table, indices, axis.value_or(0));
-  const Tensor terms = spread(as_dtype(values.to_tensor(dtype), working), selection);
+  const Tensor terms = fitted(as_dtype(values.to_tensor(dtype), working), selection);
   const Tensor sums = copy_of(table, working);
   run(Move::kAdd, sums, selection, terms);
   record("scatterAdd", sums, {table, selection.indices, terms}, {static_cast<double>(selection.axis)});
@@ -166,6 +166,8 @@ Tensor accumulate(Select select, const Tensor& x, const Tensor& indices, const O
 // The indices address x as if it had `shape`.
 void scatter(Select select, const Tensor& x, const Dims& shape, const Tensor& indices, const Operand& values,
              int64_t axis) {
+  const Tensor source = values.to_tensor(x.dtype());
+  if (is_float(x.dtype())) refuse_recorded_value(source);
   x.begin_write();
   const NoGrad unrecorded;
   const auto apart = [&](const Tensor& input, DType dtype) {
@@ -175,7 +177,7 @@ void scatter(Select select, const Tensor& x, const Dims& shape, const Tensor& in
   const Tensor table = in_shape(x, shape);
   const Tensor written = &table.storage() == &x.storage() ? x : reshape(table, x.shape());
   const Selection selection = select(table, apart(indices, indices.dtype()), axis);
-  run(Move::kScatter, table, selection, spread(apart(values.to_tensor(x.dtype()), x.dtype()), selection));
+  run(Move::kScatter, table, selection, fitted(apart(source, x.dtype()), selection));
   copy(x, written);
 }
 
@@ -216,6 +218,12 @@ Tensor take(const Tensor& x, Indices indices, std::optional<int64_t> axis) {
 
 Tensor scatter_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis) {
   return accumulate(select_elements, x, indices.tensor, values, axis);
+}
+
+void add_along_axis(const Tensor& target, const Tensor& indices, const Tensor& values, int axis) {
+  const NoGrad unrecorded;
+  const Selection selection = select_elements(target, indices, axis);
+  run(Move::kAdd, target, selection, fitted(as_dtype(values, target.dtype()), selection));
 }
 
 Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis) {

@@ -18,7 +18,9 @@ Tensor take(const Tensor& x, Indices indices, std::optional<int64_t> axis);
 // The dtype is that of x + values. Rule "scatterAdd": inputs {x, indices, values}, attributes {axis}.
 // The recorded values have the shape of take_along_axis(x, indices, axis).
 Tensor scatter_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
-// The same for `take`.
+// For gradients: the same in place and unrecorded, into a float32 or float64 tensor that overlaps neither input.
+void add_along_axis(const Tensor& target, const Tensor& indices, const Tensor& values, int axis);
+// Like scatter_add, but adds where `take` would read.
 Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 
 // These write in place. Values are broadcast and converted; where an index repeats, the last wins.

@@ -102,6 +102,7 @@ describe('put and putAlongAxis', () => {
     expectError(() => x.put([0], 2 ** 31), 'DTYPE');
     expectError(() => x.asReadOnly().put([0], 9), 'READ_ONLY');
     expectError(() => x.broadcastTo([2, 3]).put([0], 9), 'READ_ONLY');
+    expectError(() => ones(2).put([0], ones(1, { requiresGrad: true })), 'GRAD');
     expect(x.toArray()).toEqual([1, 2, 3]);
   });
 });
