@@ -1,8 +1,10 @@
 import type { DType } from '../dtype.js';
-import { checkOptions } from '../options.js';
+import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf } from '../tensor/types.js';
+
+const MODES = ['nearest', 'nearest-exact', 'linear', 'bilinear', 'trilinear', 'bicubic', 'area'];
 
 /** The options of {@link interpolate}. Give either `size` or `scaleFactor`. */
 export interface InterpolateOptions {
@@ -22,6 +24,7 @@ export interface InterpolateOptions {
 export function interpolate<D extends DType>(x: Tensor<D>, options: InterpolateOptions): Tensor<FloatOf[D]> {
   const checked = checkOptions('interpolate', options, ['size', 'scaleFactor', 'mode', 'alignCorners', 'antialias']);
   const { size, scaleFactor = [], mode = 'nearest', alignCorners = false, antialias = false } = checked;
+  checkChoice('interpolate', 'mode', mode, MODES);
   const factors = typeof scaleFactor === 'number' ? [scaleFactor] : scaleFactor;
   return call('interpolate', x, size, factors, mode, alignCorners, antialias);
 }

@@ -1,0 +1,33 @@
+// One axis of a separable filter. Average pooling and every kind of interpolation are made of these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/dtype.h"
+
+namespace ft::kernels {
+
+// The run of inputs that one output is a weighted sum of. It is never empty.
+struct Taps {
+  uint32_t first;
+  uint32_t count;
+};
+
+// Between dense arrays of [outer, inputs, inner] and [outer, outputs, inner].
+struct Resampling {
+  DType dtype;  // Of the arrays and the weights: float32 or float64.
+  size_t outer;
+  size_t inputs;
+  size_t outputs;
+  size_t inner;
+  const Taps* taps;
+  const void* weights;
+  size_t weights_per_output;  // If 1, all of an output's taps share that weight.
+};
+
+void resample(const Resampling& job, const void* in, void* out);
+// The transposed map, which is the gradient. The caller clears `of_in`.
+void resample_backward(const Resampling& job, const void* of_out, void* of_in);
+
+}  // namespace ft::kernels

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/dtype.h"
+
+namespace ft::kernels {
+
+// Fills [positions, pairs] with (first_position + position) * base^(-pair / pairs). The angles are
+// brought within half a turn in float64, so that float32 holds those of late positions precisely.
+void rotary_angles(DType dtype, void* angles, size_t positions, size_t pairs, double first_position, double base);
+
+struct Rotation {
+  DType dtype;  // Of every array: float32 or float64.
+  bool is_interleaved;
+  size_t rows;  // Row n stands at position n % positions.
+  size_t row_length;
+  size_t positions;
+  size_t pairs;
+  void* x;
+  const void* cosines;  // [positions, pairs], like the sines.
+  const void* sines;
+};
+
+// Turns the first pairs of each dense row, in place.
+void rotate(const Rotation& job);
+
+}  // namespace ft::kernels

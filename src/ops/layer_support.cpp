@@ -1,0 +1,26 @@
+#include "ops/layer_support.h"
+
+#include "base/error.h"
+#include "ops/copying.h"
+
+namespace ft {
+
+Tensor dense_input(const Tensor& x, DType dtype) {
+  if (!x || (x.is_contiguous() && x.dtype() == dtype)) return x;
+  require_numbers(x.dtype());
+  return astype(x, dtype);
+}
+
+void* data_or_null(const Tensor& x) { return x ? x.data() : nullptr; }
+
+Dims per_axis(const Dims& values, int count, int64_t least, const char* name) {
+  if (values.size() != 1 && values.size() != count)
+    fail(ErrorCode::kArgument, "{} must be one integer or a list of {}, got {}", name, count, values);
+  for (const int64_t value : values) {
+    if (value < least || value > INT32_MAX)
+      fail(ErrorCode::kArgument, "{} must be from {} to {}, got {}", name, least, INT32_MAX, value);
+  }
+  return values.size() == count ? values : Dims::filled(count, values[0]);
+}
+
+}  // namespace ft

@@ -1,0 +1,17 @@
+// What the ops behind flattensor/nn share.
+#pragma once
+
+#include "core/tensor.h"
+
+namespace ft {
+
+// x, contiguous and of `dtype`, by way of an op that gradients pass through. None stays none.
+Tensor dense_input(const Tensor& x, DType dtype);
+
+// Null for none.
+void* data_or_null(const Tensor& x);
+
+// One value for each of `count` axes, from that many or from one, each from `least` to 2^31 - 1.
+Dims per_axis(const Dims& values, int count, int64_t least, const char* name);
+
+}  // namespace ft

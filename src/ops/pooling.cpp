@@ -1,0 +1,114 @@
+#include "ops/pooling.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "core/map.h"
+#include "kernels/max_pool.h"
+#include "ops/copying.h"
+#include "ops/creation.h"
+#include "ops/layer_support.h"
+#include "ops/record.h"
+#include "ops/resample.h"
+
+namespace ft {
+namespace {
+
+using kernels::PoolAxis;
+
+// The rows, and the columns.
+using Windows = std::array<PoolAxis, 2>;
+
+// Returns the number of pooled axes.
+int check_input(PooledAxes axes, const Tensor& x) {
+  const int count = static_cast<int>(axes);
+  if (x.rank() <= count || x.rank() > count + 2 || x.dim(-1) == 0 || x.dim(-count) == 0) {
+    fail(ErrorCode::kShape, "needs an input of [batch?, channels, {}] with something to pool, got shape {}",
+         count == 1 ? "length" : "height, width", x.shape());
+  }
+  return count;
+}
+
+Windows checked_windows(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
+                        const Dims& dilation, bool rounds_up) {
+  const int count = check_input(axes, x);
+  Windows windows{PoolAxis{x.dim(-2), x.dim(-2)}};
+  for (int axis = 0; axis < count; ++axis) {
+    PoolAxis& window = windows[static_cast<size_t>(2 - count + axis)];
+    window = {.inputs = x.dim(axis - count),
+              .kernel = per_axis(kernel, count, 1, "kernel")[axis],
+              .stride = per_axis(stride, count, 1, "stride")[axis],
+              .padding = per_axis(padding, count, 0, "padding")[axis],
+              .dilation = per_axis(dilation, count, 1, "dilation")[axis]};
+    const int64_t span = (window.kernel - 1) * window.dilation + 1;
+    if (window.padding > span / 2)
+      fail(ErrorCode::kArgument, "padding must be at most half a window of {}, got {}", span, window.padding);
+    const int64_t room = window.inputs + 2 * window.padding - span + (rounds_up ? window.stride - 1 : 0);
+    if (room < 0) {
+      fail(ErrorCode::kShape, "a window of {} does not fit an input of shape {} with padding {}", span, x.shape(),
+           window.padding);
+    }
+    window.outputs = room / window.stride + 1;
+    // No window starts in the far padding.
+    if (rounds_up && (window.outputs - 1) * window.stride >= window.inputs + window.padding) --window.outputs;
+  }
+  return windows;
+}
+
+// x is dense.
+kernels::MaxPool plan(const Tensor& x, const Windows& windows) {
+  return {x.dtype(), x.size() == 0 ? 0 : x.size() / static_cast<size_t>(x.dim(-2) * x.dim(-1)), windows[0], windows[1],
+          x.data()};
+}
+
+}  // namespace
+
+Tensor max_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
+                const Dims& dilation, bool rounds_up) {
+  const Windows windows = checked_windows(axes, x, kernel, stride, padding, dilation, rounds_up);
+  const Tensor input = dense_input(x, working_float(x.dtype()));
+  Tensor result = Tensor::empty(x.shape().with(x.rank() - 2, windows[0].outputs).with(x.rank() - 1, windows[1].outputs),
+                                input.dtype());
+  kernels::max_pool(plan(input, windows), result.data());
+  std::array<double, 8> attributes;
+  double* next = attributes.data();
+  for (const PoolAxis& window : windows) {
+    for (const int64_t value : {window.kernel, window.stride, window.padding, window.dilation})
+      *next++ = static_cast<double>(value);
+  }
+  return as_dtype(record({"maxPool", {&input, 1}, attributes}, std::move(result)), float_dtype(x.dtype()));
+}
+
+Tensor max_pool_backward(const Tensor& gradient, const Tensor& x, const Dims& attributes) {
+  const auto window = [&](int axis, int first) {
+    const int64_t* values = attributes.begin() + first;
+    return PoolAxis{x.dim(axis), gradient.dim(axis), values[0], values[1], values[2], values[3]};
+  };
+  Tensor result = zeros(x.shape(), x.dtype());
+  kernels::max_pool_backward(plan(x, {window(-2, 0), window(-1, 4)}), dense(gradient).data(), result.data());
+  return result;
+}
+
+Tensor average_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
+                    bool rounds_up, bool counts_padding) {
+  const Windows windows = checked_windows(axes, x, kernel, stride, padding, {1}, rounds_up);
+  Tensor result = x;
+  for (int back = static_cast<int>(axes); back > 0; --back) {
+    const PoolAxis& window = windows[static_cast<size_t>(2 - back)];
+    result = resample(result, x.rank() - back, window.outputs, 1, [&](int64_t output, double* weight) {
+      const int64_t first = output * window.stride - window.padding;
+      const int64_t end = std::min(first + window.kernel, window.inputs + window.padding);
+      const kernels::Taps taps = taps_within(first, end, window.inputs);
+      *weight = 1 / static_cast<double>(counts_padding ? end - first : taps.count);
+      return taps;
+    });
+  }
+  return as_dtype(result, float_dtype(x.dtype()));
+}
+
+Tensor adaptive_average_pool(PooledAxes axes, const Tensor& x, const Dims& size) {
+  return adaptive_average(x, per_axis(size, check_input(axes, x), 1, "size"));
+}
+
+}  // namespace ft

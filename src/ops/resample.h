@@ -1,0 +1,33 @@
+// Resizing by separable filters: interpolation, and what average pooling is built on.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "core/tensor.h"
+#include "kernels/resample.h"
+
+namespace ft {
+
+// Returns one output's taps, and adds their weights to the zeros that it is given.
+using FilterDesign = FunctionRef<kernels::Taps(int64_t output, double* weights)>;
+
+// The inputs from `first` up to `end`, cut to the `size` that there are.
+kernels::Taps taps_within(int64_t first, int64_t end, int64_t size);
+
+// Resizes one axis. The result is float32 or float64. With one weight to an output, its taps share it.
+// Rule "resample": inputs {x, taps, weights}, attributes {axis}.
+Tensor resample(const Tensor& x, int axis, int64_t outputs, int64_t weights_per_output, FilterDesign design);
+Tensor resample_backward(const Tensor& gradient, const Dims& input_shape, const Tensor& taps, const Tensor& weights,
+                         int axis);
+
+// Averages the last axes down to `sizes`, over windows that cover them as evenly as can be.
+Tensor adaptive_average(const Tensor& x, const Dims& sizes);
+
+// Takes either sizes or factors, for the axes after the first two.
+Tensor interpolate(const Tensor& x, const std::optional<Dims>& size, std::span<const double> factors,
+                   std::string_view mode, bool aligns_corners, bool antialiases);
+
+}  // namespace ft
