@@ -31,11 +31,14 @@ export interface ByteSource {
   expect(offset: number, length: number): Promise<void>;
   /** Exactly these bytes. */
   read(offset: number, length: number): Promise<Uint8Array>;
-  /** Exactly these bytes, as they arrive. Each chunk is valid until the next is asked for. */
+  /** Exactly these bytes, as they arrive. */
   chunks(offset: number, length: number): AsyncIterable<Uint8Array>;
   /** Fills `target`, usually a tensor's storage. `onFilled` is told how much of it is ready, as that grows. */
   readInto(offset: number, target: Uint8Array, onFilled?: (length: number) => void): Promise<void>;
 }
+
+/** Large copies go in pieces of this size, which a core's cache holds. */
+export const PIECE_BYTES = 2 ** 20;
 
 /** A file being written. */
 export interface ByteSink {
@@ -45,7 +48,8 @@ export interface ByteSink {
   reserve(size: number): void;
   /**
    * Writes at `offset`, by default the end; an earlier offset patches a header. Gaps hold zeros. `bytes` may be
-   * in WASM memory, and can be reused once the promise has settled. Make one call at a time.
+   * in WASM memory, and can be reused once the promise has settled; up to {@link PIECE_BYTES} are copied at once.
+   * Make one call at a time.
    */
   write(bytes: Uint8Array, offset?: number): Promise<void>;
 }
@@ -82,8 +86,8 @@ export interface Contents {
 
 /** What a format's module exports. */
 export interface Format {
-  /** Lists a file, reading no more of it than the format demands. */
-  open(source: ByteSource): Promise<Contents>;
+  /** Lists a file, reading no more of it than the format demands. If it has all of `names`, others may be left out. */
+  open(source: ByteSource, names?: readonly string[]): Promise<Contents>;
   /** Writes a file, holding one tensor at a time. What the format cannot hold is refused before any is read. */
   write(sink: ByteSink, contents: Contents): Promise<void>;
 }

@@ -12,6 +12,8 @@ export const LIMITS = {
   'levels of nesting': 64,
   /** What one allocation in 32-bit memory can hold. It also bounds what a zip member inflates to. */
   'bytes in a tensor': 0xfff0_0000,
+  /** All of 32-bit memory. It binds `load`, and not a conversion, which holds one tensor at a time. */
+  'bytes of tensors to load': 2 ** 32,
   /** For formats and sources that need the whole file at once. Engines refuse larger arrays. */
   'bytes held in memory': 2 ** 31 - 1,
 } as const;

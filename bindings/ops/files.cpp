@@ -1,0 +1,83 @@
+// What web/io needs of C++. Tensors that hold bytes are contiguous.
+#include "io/ften.h"
+#include "kernels/bools.h"
+#include "kernels/checksum.h"
+#include "op_table.h"
+
+namespace ft::bindings {
+namespace {
+
+// Two lists. The float64 one has the count of texts, then each text's place in `bytes` (start and length), then for
+// each tensor its name's place, dtype, flag, offset, length, rank and sizes. The uint64 one has the checksums.
+std::vector<Tensor> decode_ften_head(const Tensor& bytes, int64_t max_tensors, int64_t max_metadata) {
+  const io::FtenHead head({bytes.data(), bytes.size()},
+                          {static_cast<size_t>(max_tensors), static_cast<size_t>(max_metadata)});
+  constexpr int kFixedFields = 7;
+  auto count = static_cast<int64_t>(1 + 2 * head.text_count());
+  for (size_t position = 0; position < head.tensor_count(); ++position) {
+    count += kFixedFields + head.tensor(position).shape.size();
+  }
+  const Tensor numbers = Tensor::empty({count}, DType::kFloat64);
+  const Tensor checksums = Tensor::empty({static_cast<int64_t>(head.tensor_count())}, DType::kUint64);
+  auto* next = numbers.data<double>();
+  const auto add = [&](auto... values) { ((*next++ = static_cast<double>(values)), ...); };
+  const auto add_text = [&](std::string_view text) { add(text.data() - bytes.data<char>(), text.size()); };
+  add(head.text_count());
+  for (size_t position = 0; position < head.text_count(); ++position) add_text(head.text(position));
+  for (size_t position = 0; position < head.tensor_count(); ++position) {
+    const io::FtenEntry entry = head.tensor(position);
+    add_text(entry.name);
+    add(static_cast<int>(entry.dtype), entry.requires_grad, entry.offset, entry.length, entry.shape.size());
+    for (const int64_t size : entry.shape) add(size);
+    checksums.data<uint64_t>()[position] = entry.checksum;
+  }
+  return {numbers, checksums};
+}
+
+// `fields` is one list, with the members of each FtenEntry in turn.
+Tensor encode_ften_head(std::span<const std::string_view> keys_and_values, Arguments* fields) {
+  constexpr size_t kFields = 7;
+  std::vector<io::FtenEntry> entries(fields->enter_list() / kFields);
+  const auto read_word = [&] { return static_cast<uint64_t>(fields->read(As<Scalar>{}).integer()); };
+  for (io::FtenEntry& entry : entries) {
+    entry = {fields->read(As<std::string_view>{}),
+             fields->read(As<DType>{}),
+             fields->read(As<Dims>{}),
+             fields->read(As<bool>{}),
+             read_word(),
+             read_word(),
+             read_word()};
+  }
+  return io::encode_ften_head(entries, keys_and_values);
+}
+
+Tensor new_checksum() {
+  Tensor state = Tensor::empty({sizeof(kernels::Checksum)}, DType::kUint8);
+  *state.data<kernels::Checksum>() = {};
+  return state;
+}
+
+void advance_checksum(const Tensor& state, const Tensor& x, int64_t ready) {
+  state.data<kernels::Checksum>()->advance(x.data(), static_cast<size_t>(ready));
+}
+
+Scalar finish_checksum(const Tensor& state, const Tensor& x) {
+  kernels::Checksum checksum = state ? *state.data<kernels::Checksum>() : kernels::Checksum{};
+  return Scalar(checksum.finish(x.data(), x.size() * width_of(x.dtype())));
+}
+
+const Op kOps[] = {
+    {"decodeFtenHead", "bytes maxTensors maxMetadata", decode_ften_head},
+    {"encodeFtenHead", "metadata fields", encode_ften_head},
+    {"decodeFtenStrings", "bytes shape", io::decode_ften_strings},
+    {"encodeFtenStrings", "x", io::encode_ften_strings},
+    {"newChecksum", "", new_checksum},
+    {"advanceChecksum", "state x ready", advance_checksum},
+    {"finishChecksum", "state? x", finish_checksum},
+    {"normalizeBools", "x", +[](const Tensor& x) { kernels::normalize_bools(x.data<uint8_t>(), x.size()); }},
+    {"share", "x", +[](const Tensor& x) { return x.view(x.layout()); }},
+};
+const OpFamily kFamily(kOps);
+
+}  // namespace
+}  // namespace ft::bindings

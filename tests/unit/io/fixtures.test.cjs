@@ -1,0 +1,69 @@
+// Files that other programs wrote, from the folder that FLATTENSOR_EXTRA_FIXTURES names.
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
+
+const { inspect, load, tidy } = require('flattensor');
+
+const { usage } = require('../../support/expect.cjs');
+const { serveFile } = require('../../support/file-server.cjs');
+const { expectRejection, streamOf } = require('../../support/files.cjs');
+
+const folder = process.env.FLATTENSOR_EXTRA_FIXTURES;
+const manifest = folder ? JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')) : [];
+// GraphPipe's messages are not files.
+const fixtures = manifest.filter(({ format }) => !/^graphpipe-(?!tensor)/.test(format));
+
+function expectValues(tensor, { values, valuesHex, sum }) {
+  const flat = tidy(() => tensor.reshape([tensor.size]).toArray({ raw: valuesHex !== undefined }));
+  if (valuesHex) return expect(flat.map((bytes) => Buffer.from(bytes).toString('hex'))).toEqual(valuesHex);
+  const convert = { number: Number, bigint: BigInt, boolean: Boolean, string: String }[typeof flat[0]];
+  expect(sum === undefined ? flat : flat.slice(0, values.length)).toEqual(values.map((value) => convert(value)));
+  if (sum === undefined) return;
+  const total = flat.reduce((partial, value) => partial + Number(value), 0);
+  expect(Math.abs(total - Number(sum))).toBeLessThanOrEqual(1e-9 * flat.length + 1e-9 * Math.abs(total));
+}
+
+async function expectFile(source, fixture, wanted, options) {
+  const before = usage();
+  const file = await load(source, options);
+  expect(file.format).toBe(fixture.format.replace('-tensor', ''));
+  expect(Object.keys(file.tensors).sort()).toEqual(wanted.map(({ name }) => name).sort());
+  for (const { name, dtype, shape, requiresGrad = false, ...contents } of wanted) {
+    const tensor = file.tensors[name];
+    expect([name, tensor.dtype, tensor.shape, tensor.requiresGrad]).toEqual([name, dtype, shape, requiresGrad]);
+    expectValues(tensor, contents);
+  }
+  if (fixture.metadata) expect(file.metadata).toEqual(fixture.metadata);
+  file.dispose();
+  expect(usage()).toEqual(before);
+}
+
+(folder ? describe : describe.skip)('files in FLATTENSOR_EXTRA_FIXTURES', () => {
+  let server, bytes;
+  beforeAll(async () => (server = await serveFile(({ url }) => ({ body: bytes, ignoresRange: url === '/plain' }))));
+  afterAll(() => server.close());
+
+  test('are listed', () => expect(fixtures.length).toBeGreaterThan(0));
+
+  for (const fixture of fixtures) {
+    test(fixture.file, async () => {
+      const path = join(folder, fixture.file);
+      bytes = readFileSync(path);
+      const atOddOffset = Buffer.concat([Buffer.alloc(1), bytes]).subarray(1);
+      const sources = [atOddOffset, path, server.url, `${server.origin}/plain`].map((source) => () => source);
+      for (const source of [...sources, () => streamOf(bytes, 101)]) {
+        if (fixture.refuse) {
+          await expectRejection(() => load(source()), 'FORMAT');
+          continue;
+        }
+        await expectFile(source(), fixture, fixture.tensors);
+        const last = fixture.tensors.slice(-1);
+        await expectFile(source(), fixture, last, { names: last.map(({ name }) => name) });
+        const { tensors } = await inspect(source());
+        expect(new Set(tensors)).toEqual(
+          new Set(fixture.tensors.map(({ name, dtype, shape }) => ({ name, dtype, shape }))),
+        );
+      }
+    });
+  }
+});

@@ -1,0 +1,65 @@
+// What holds for the contents of every format, and how its errors reach the user.
+import { quote, TensorError } from '../errors.js';
+import { DTYPES } from '../generated/constants.js';
+import { checkChoice } from '../options.js';
+import { countOf, titleOf } from './entries.js';
+import { refuse, type Contents, type Entry, type Format } from './format.js';
+import { checkLimit, LIMITS } from './limits.js';
+import { FORMATS, type FormatName } from './registry.js';
+
+const STRING_SLOT_BYTES = 8;
+const LISTED_NAMES = 8;
+
+const labelled = new WeakSet<object>();
+
+/** The error, with the names of the user's function and file in place of the inner op's. Others pass unchanged. */
+export function withLabel(op: string, label: string, error: unknown): unknown {
+  if (!(error instanceof TensorError) || labelled.has(error)) return error;
+  const message = [op, label, error.message.replace(/^\w+: /, '')].filter(Boolean).join(': ');
+  const result = new TensorError(error.code, message, error.cause === undefined ? undefined : { cause: error.cause });
+  labelled.add(result);
+  return result;
+}
+
+export function checkFormatName(op: string, format: FormatName): void {
+  checkChoice(op, 'format', format, Object.keys(FORMATS));
+}
+
+export async function loadFormat(name: FormatName): Promise<Format> {
+  try {
+    return await (FORMATS as Record<FormatName, { load(): Promise<Format> }>)[name].load();
+  } catch (cause) {
+    throw new TensorError('IO', `file: cannot fetch the code for the ${name} format`, { cause });
+  }
+}
+
+export function checkContents({ metadata, entries }: Contents): void {
+  checkLimit('tensors', entries.length);
+  checkLimit('metadata entries', Object.keys(metadata).length);
+  const names = new Set<string>();
+  for (const entry of entries) {
+    if (entry.shape.length > LIMITS.axes) checkLimit('axes', entry.shape.length, titleOf(entry));
+    if (names.has(entry.name)) refuse('FORMAT', `the name ${quote(entry.name)} appears twice`);
+    names.add(entry.name);
+  }
+}
+
+/** The memory that the entries need at least. One that no memory could hold is a LIMIT error. */
+export function memoryNeeded(entries: readonly Entry[]): number {
+  let total = 0;
+  for (const entry of entries) {
+    const bytes = countOf(entry.shape) * (DTYPES[entry.dtype].bytes || STRING_SLOT_BYTES);
+    // The other axes of an empty tensor must still have strides.
+    const extent = bytes || countOf(entry.shape.filter(Boolean));
+    if (extent > LIMITS['bytes in a tensor']) checkLimit('bytes in a tensor', extent, titleOf(entry));
+    total += bytes;
+  }
+  return total;
+}
+
+/** Some of the entries' names, for a message. */
+export function listNames(entries: readonly Entry[]): string {
+  const names = entries.slice(0, LISTED_NAMES).map(({ name }) => quote(name));
+  const more = entries.length > LISTED_NAMES ? ` and ${String(entries.length - LISTED_NAMES)} more` : '';
+  return names.join(', ') + more || 'no tensors';
+}

@@ -1,0 +1,39 @@
+// Finds a file's format from its content, and names what is often got in place of a tensor file.
+import { quote } from '../errors.js';
+import { refuse, type ByteSource } from './format.js';
+import { FORMATS, identifyUnmarked, type FormatName } from './registry.js';
+
+const SNIFFED_BYTES = 512;
+
+/* eslint-disable no-control-regex -- Signatures are binary. */
+const IMPOSTORS: readonly (readonly [RegExp, string])[] = [
+  [/^$/, 'empty'],
+  [
+    /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|meta|title|script|link|div|h1|p)[\s>])/i,
+    'an HTML page; the server may answer with one for a path that it lacks',
+  ],
+  [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document'],
+  [
+    /^version https:\/\/\S*(git-lfs|hawser)/,
+    'a Git LFS pointer; run `git lfs pull`, or use the URL of the file itself',
+  ],
+  [/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/, 'JSON'],
+  [/^\x1f\x8b\x08/, 'a gzip file; decompress it, or serve it with Content-Encoding: gzip'],
+  [/^GGUF/, 'a GGUF file'],
+  [/^\x89HDF/, 'an HDF5 file'],
+];
+
+/** The format to read a file as. `wanted`, the user's choice, is refused if the file is evidently something else. */
+export async function detectFormat(source: ByteSource, wanted: FormatName | undefined): Promise<FormatName> {
+  const start = String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
+  const matching = (Object.keys(FORMATS) as FormatName[]).filter((name) => FORMATS[name]?.signature?.test(start));
+  const [found] = matching;
+  if (wanted && matching.includes(wanted)) return wanted;
+  if (found) return wanted ? refuse('FORMAT', `it is in the ${found} format, not ${wanted}`) : found;
+
+  const text = start.replace(/^\xef\xbb\xbf/, '');
+  const impostor = IMPOSTORS.find(([pattern]) => pattern.test(text))?.[1];
+  if (impostor)
+    refuse('FORMAT', `not a tensor file: it is ${impostor}${impostor === 'JSON' ? `, ${quote(text)}` : ''}`);
+  return wanted ?? identifyUnmarked(source);
+}

@@ -1,0 +1,52 @@
+import { refuse } from '../format.js';
+import { checkLimit, LIMITS } from '../limits.js';
+
+export const METADATA_KEY = '__metadata__';
+
+const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Array.from(
+  '"\\:,{}[]',
+  (character) => character.charCodeAt(0),
+);
+/** A tensor of the highest rank takes 21 commas and brackets; the rest is room for fields that are ignored. */
+const MAX_VALUES_IN_LISTS = 256;
+
+/** Holds a JSON header to the limits as it arrives, since JSON.parse would first build all of it. */
+export class HeaderScanner {
+  /** The members of the outermost object so far. */
+  members = 0;
+  #fields = 0;
+  #listValues = 0;
+  #depth = 0;
+  #isInString = false;
+  #isEscaped = false;
+
+  scan(chunk: Uint8Array): void {
+    let isInString = this.#isInString;
+    let position = this.#isEscaped ? 1 : 0;
+    while (position < chunk.length) {
+      const byte = chunk[position++];
+      if (byte === QUOTE) isInString = !isInString;
+      else if (!isInString) this.#takePunctuation(byte);
+      else if (byte === BACKSLASH) ++position;
+    }
+    this.#isInString = isInString;
+    this.#isEscaped = position > chunk.length;
+  }
+
+  #takePunctuation(byte: number | undefined): void {
+    if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      if (++this.#depth > LIMITS['levels of nesting']) checkLimit('levels of nesting', this.#depth, 'the header');
+    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+      --this.#depth;
+    } else if (byte === COLON && this.#depth === 1) {
+      this.#fields = this.#listValues = 0;
+      // One member may be the metadata.
+      if (++this.members > LIMITS.tensors + 1) checkLimit('tensors', this.members - 1, 'the start of the header');
+    } else if (byte === COMMA && this.#depth === 2) {
+      if (++this.#fields >= LIMITS['metadata entries'])
+        checkLimit('metadata entries', this.#fields + 1, 'the start of the header');
+    } else if (byte === COMMA && ++this.#listValues > MAX_VALUES_IN_LISTS) {
+      refuse('LIMIT', `a list in the header is too long; a shape has at most ${String(LIMITS.axes)} axes`);
+    }
+  }
+}

@@ -1,0 +1,26 @@
+// The formats, and how each is recognised. All but the native one are loaded on demand.
+import { refuse, type ByteSource, type Format } from './format.js';
+import * as ften from './formats/ften.js';
+
+/** The file formats that can be read and written. */
+export type FormatName = 'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz';
+
+interface Registration {
+  /** Matches the file's first 512 bytes, each as the character of that code. It must match no text file. */
+  readonly signature?: RegExp;
+  load(): Promise<Format>;
+}
+
+/* eslint-disable no-control-regex -- Signatures are binary. */
+
+/** @internal Signatures are tried in this order. */
+export const FORMATS: Partial<Record<FormatName, Registration>> = {
+  ften: { signature: /^.{8}FTEN/s, load: () => Promise.resolve(ften) },
+  safetensors: { signature: /^.{7}\0[ \t\r\n]*\{[ \t\r\n]*["}]/s, load: () => import('./formats/safetensors.js') },
+};
+
+/** @internal The format of a file that matches no signature, and is not a web page or the like. */
+export async function identifyUnmarked(source: ByteSource): Promise<FormatName> {
+  const start = Array.from(await source.peek(8), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
+  return refuse('FORMAT', `it is in none of the formats ${Object.keys(FORMATS).join(', ')}; it starts with ${start}`);
+}

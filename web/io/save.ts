@@ -1,0 +1,143 @@
+import { pathOf, replaceFile } from '#files';
+
+import { dtypeCode } from '../dtype.js';
+import { describe, fail, quote } from '../errors.js';
+import { checkOptions, isPlainObject } from '../options.js';
+import { callAs } from '../runtime/call.js';
+import { addressOf } from '../runtime/handle.js';
+import { init } from '../runtime/init.js';
+import { Tensor } from '../tensor/tensor.js';
+import { checkContents, checkFormatName, loadFormat, withLabel } from './checks.js';
+import { refuse, type ByteSink, type Contents, type Entry, type Metadata } from './format.js';
+import type { FormatName } from './registry.js';
+import { labelOf } from './sources/locate.js';
+import type { SaveOptions } from './types.js';
+
+/** One tensor, which gets no name, or tensors by name. */
+export type Saveable = Tensor | Readonly<Record<string, Tensor>>;
+
+class MemorySink implements ByteSink {
+  size = 0;
+  #bytes = new Uint8Array();
+
+  reserve(size: number): void {
+    if (size > this.#bytes.length) this.#resize(size);
+  }
+
+  write(bytes: Uint8Array, offset = this.size): Promise<void> {
+    const end = offset + bytes.length;
+    if (end > this.#bytes.length) this.#resize(Math.max(end, Math.ceil(1.5 * this.#bytes.length)));
+    this.#bytes.set(bytes, offset);
+    this.size = Math.max(this.size, end);
+    return Promise.resolve();
+  }
+
+  /** The file, filling its own buffer. */
+  finish(): Uint8Array<ArrayBuffer> {
+    if (this.size < this.#bytes.length) this.#resize(this.size);
+    return this.#bytes;
+  }
+
+  #resize(length: number): void {
+    const written = this.#bytes.subarray(0, this.size);
+    try {
+      this.#bytes = new Uint8Array(length);
+    } catch {
+      refuse('OUT_OF_MEMORY', `the engine refused an array of ${String(length)} bytes; saveFile needs none`);
+    }
+    this.#bytes.set(written);
+  }
+}
+
+/** A lone surrogate has no UTF-8 form, so it would not be read back. */
+function checkText(op: string, what: string, text: unknown): void {
+  if (typeof text !== 'string' || /\p{Surrogate}/u.test(text)) {
+    fail('ARGUMENT', op, `${what} must be a well-formed string, got ${describe(text)}`);
+  }
+}
+
+function checkMetadata(op: string, metadata: unknown): Metadata {
+  if (!isPlainObject(metadata))
+    fail('ARGUMENT', op, `metadata must be an object of strings, got ${describe(metadata)}`);
+  for (const [key, value] of Object.entries(metadata)) {
+    checkText(op, 'a metadata key', key);
+    checkText(op, `metadata ${quote(key)}`, value);
+  }
+  return Object.assign(Object.create(null) as Metadata, metadata);
+}
+
+/** Lends `use` the contents. Views are taken before the first wait, so the caller may then dispose its tensors. */
+async function withContents<T>(
+  op: string,
+  tensors: unknown,
+  options: SaveOptions | undefined,
+  use: (format: FormatName, contents: Contents) => Promise<T>,
+): Promise<T> {
+  const { format = 'ften', metadata = {} } = checkOptions(op, options, ['format', 'metadata']);
+  checkFormatName(op, format);
+  const record = tensors instanceof Tensor ? { '': tensors } : tensors;
+  if (!isPlainObject(record)) fail('ARGUMENT', op, `needs a tensor or an object of tensors, got ${describe(tensors)}`);
+  const views: Tensor[] = [];
+  try {
+    const entries = Object.entries(record).map(([name, value]): Entry => {
+      checkText(op, 'a name', name);
+      if (!(value instanceof Tensor)) fail('ARGUMENT', op, `${quote(name)} must be a tensor, got ${describe(value)}`);
+      addressOf(op, value);
+      const { dtype, shape, requiresGrad } = value as Tensor;
+      const view = callAs<Tensor>(op, 'share', value).keep();
+      views.push(view);
+      const read = (): Promise<Tensor> => Promise.resolve().then(() => callAs(op, 'dense', view, dtypeCode(op, dtype)));
+      return { name, dtype, shape, requiresGrad, read };
+    });
+    return await use(format, { metadata: checkMetadata(op, metadata), entries });
+  } finally {
+    for (const view of views) view.dispose();
+  }
+}
+
+async function writeTo(sink: ByteSink, format: FormatName, contents: Contents): Promise<void> {
+  checkContents(contents);
+  const [writing] = await Promise.all([loadFormat(format), init()]);
+  await writing.write(sink, contents);
+}
+
+/** @internal Writes entries to a path, one at a time, and replaces the file only when the new one is whole. */
+export async function writeFile(
+  op: string,
+  path: string | { readonly href: string },
+  format: FormatName,
+  contents: Contents,
+): Promise<void> {
+  const address: unknown = typeof path === 'string' ? path : (Object(path) as { href?: unknown }).href;
+  if (typeof address !== 'string' || address === '') fail('ARGUMENT', op, `needs a path first, got ${describe(path)}`);
+  try {
+    const target = pathOf(address) ?? refuse('IO', 'only a path in Node can be written; use save() for the bytes');
+    await replaceFile(target, (sink) => writeTo(sink, format, contents));
+  } catch (error) {
+    throw withLabel(op, labelOf(path), error);
+  }
+}
+
+/** The bytes of a file that holds the tensors. They may have any layout, and may be disposed as soon as this is called. */
+export async function save(tensors: Saveable, options?: SaveOptions): Promise<Uint8Array<ArrayBuffer>> {
+  return withContents('save', tensors, options, async (format, contents) => {
+    const sink = new MemorySink();
+    try {
+      await writeTo(sink, format, contents);
+      return sink.finish();
+    } catch (error) {
+      throw withLabel('save', '', error);
+    }
+  });
+}
+
+/** In Node, streams the tensors to a file. An existing file is replaced only when the new one is whole. */
+export async function saveFile(
+  path: string | { readonly href: string },
+  tensors: Saveable,
+  options?: SaveOptions,
+): Promise<void> {
+  return withContents('saveFile', tensors, options, (format, contents) =>
+    writeFile('saveFile', path, format, contents),
+  );
+}

@@ -1,0 +1,173 @@
+// A file on a server: ranges, and resuming after a cut. Bytes of two versions of a file are never joined.
+import { HIDES_HEADERS } from '#files';
+
+import { refuse } from '../format.js';
+import { discard, isEncoded, lengthOf, MAX_RETRIES, refuseStatus, versionOf, type Endpoint } from './endpoint.js';
+import { Chunks } from './local.js';
+import { describeCut, Restart, type Origin } from './origin.js';
+
+/** The first request of a partial load, which usually holds the whole index. */
+const PROBE_BYTES = 2 ** 16;
+/** A whole file that needs random access is held in memory up to this size, and read by ranges past it. */
+const MAX_HELD_BYTES = 2 ** 26;
+const REFUSALS_OF_RANGES = [400, 405, 412, 416, 501];
+
+const rangeHeader = (offset: number, end: number): Record<string, string> => ({
+  range: `bytes=${String(offset)}-${end === Infinity ? '' : String(end - 1)}`,
+});
+
+/** The value for If-Range, if the server gave one that changes whenever a byte does. */
+function strongValidator(headers: Headers): string | undefined {
+  const [tag, modified] = [headers.get('etag'), headers.get('last-modified')];
+  if (tag !== null) return tag.startsWith('W/') ? undefined : tag;
+  // A file can change twice within the second that a date names.
+  return modified === null || modified === headers.get('date') ? undefined : modified;
+}
+
+export class HttpOrigin implements Origin {
+  size: number | undefined;
+  canSeek = false;
+  readonly isLocal = false;
+  /** Those of the first response, which the later ones must agree with. */
+  readonly headers: Headers;
+  readonly #endpoint: Endpoint;
+  readonly #isCrossOrigin: boolean;
+  #body: Chunks | undefined;
+  /** The part of the file that the body has yet to give. */
+  #position = 0;
+  #end = Infinity;
+  #isRange = false;
+  #lastCut: string | undefined;
+
+  /** Makes the first request: for all of the file, or for its start. */
+  static async open(endpoint: Endpoint, isWhole: boolean): Promise<HttpOrigin> {
+    if (!isWhole && endpoint.usesRanges) {
+      const range = rangeHeader(0, PROBE_BYTES);
+      // A browser that is refused the Range header sees only a failed request.
+      const answer = await endpoint.request(range, HIDES_HEADERS ? {} : range);
+      if (!REFUSALS_OF_RANGES.includes(answer.status)) return new HttpOrigin(endpoint, answer, PROBE_BYTES);
+      discard(answer);
+    }
+    return new HttpOrigin(endpoint, await endpoint.request({}));
+  }
+
+  /** `probeEnd` is the end of the range that `response` answers, if one was asked for. */
+  constructor(endpoint: Endpoint, response: Response, probeEnd?: number) {
+    if (!response.ok) refuseStatus(response);
+    this.#endpoint = endpoint;
+    this.headers = response.headers;
+    this.#isCrossOrigin = response.type === 'cors';
+    if (probeEnd !== undefined && response.status === 206) {
+      this.canSeek = true;
+      this.#takeRange(response, 0, probeEnd);
+    } else {
+      this.size = lengthOf(response);
+      const offersRanges =
+        endpoint.usesRanges && probeEnd === undefined && response.headers.get('accept-ranges') === 'bytes';
+      this.canSeek = offersRanges && (this.size ?? 0) > MAX_HELD_BYTES;
+      this.#takeBody(response, 0, this.size ?? Infinity, false);
+    }
+  }
+
+  async next(offset: number, end: number): Promise<Uint8Array | undefined> {
+    if (offset !== this.#position) this.close();
+    for (let cuts = 0; offset < (this.size ?? Infinity);) {
+      if (!this.#body) await this.#requestRange(offset, this.canSeek ? end : Infinity, cuts > 0);
+      const outcome = await this.#readBody();
+      if (typeof outcome === 'object') return outcome;
+      if (outcome === undefined) continue;
+      const message = `the download was ${describeCut(offset, this.size)} (${outcome})`;
+      if (cuts === MAX_RETRIES || !this.#endpoint.isPlain) refuse('HTTP', message);
+      await this.#endpoint.backOff(cuts++ - 1);
+      if (!this.#endpoint.usesRanges || isEncoded(this.headers) || !strongValidator(this.headers)) {
+        throw new Restart('HTTP', message);
+      }
+      this.#lastCut = message;
+    }
+    return undefined;
+  }
+
+  close(): void {
+    this.#body?.cancel();
+    this.#body = undefined;
+  }
+
+  /** A chunk; or undefined where the body ended as it should; or the reason why it did not. */
+  async #readBody(): Promise<Uint8Array | string | undefined> {
+    if (!this.#body) return undefined;
+    let chunk;
+    try {
+      chunk = await this.#body.next();
+    } catch (error) {
+      this.#endpoint.signal?.throwIfAborted();
+      this.close();
+      return this.#endpoint.explain(error);
+    }
+    if (chunk) {
+      this.#position += chunk.length;
+      // Another origin's Content-Encoding is hidden, and shows only as more bytes than were asked for.
+      if (this.#isRange && this.#position > this.#end) this.#abandonRanges('the server sent more than the range');
+      if (this.#position === this.#end) {
+        this.#body.drain();
+        this.#body = undefined;
+      }
+      return chunk;
+    }
+    this.#body = undefined;
+    if (this.#end === Infinity) this.size = this.#position;
+    return this.#end === Infinity || this.#position >= this.#end ? undefined : 'the response ended early';
+  }
+
+  async #requestRange(offset: number, end: number, isResuming: boolean): Promise<void> {
+    const wantedEnd = end >= (this.size ?? Infinity) ? Infinity : end;
+    const range = rangeHeader(offset, wantedEnd);
+    const guard = isResuming ? strongValidator(this.headers) : undefined;
+    const guarded = guard === undefined ? range : { ...range, 'if-range': guard };
+    // Another origin may not allow If-Range. The comparison below is as strict, only later.
+    const response = await this.#endpoint.request(guarded, this.#isCrossOrigin ? range : guarded, this.#lastCut);
+    if (response.status === 416 && this.size === undefined) {
+      discard(response);
+      if (!this.canSeek) this.#restart('the file changed while it was read');
+      this.size = offset;
+      return;
+    }
+    if (!response.ok && !REFUSALS_OF_RANGES.includes(response.status)) refuseStatus(response);
+    if (response.status !== 206 || versionOf(response.headers) !== versionOf(this.headers)) {
+      discard(response);
+      if (versionOf(response.headers) === versionOf(this.headers) || !response.ok)
+        this.#abandonRanges('the server stopped answering ranges');
+      this.#restart('the file changed while it was read');
+    }
+    this.#takeRange(response, offset, wantedEnd);
+  }
+
+  #takeRange(response: Response, offset: number, wantedEnd: number): void {
+    const { headers } = response;
+    const [, first = offset, last, total] =
+      /^bytes (\d+)-(\d+)\/(\d+)?/i.exec(headers.get('content-range') ?? '') ?? [];
+    // Where Content-Range is hidden, a short answer marks the end of the file.
+    const end = last === undefined ? offset + Number(headers.get('content-length') ?? NaN) : Number(last) + 1;
+    const size = total === undefined ? (last === undefined && end < wantedEnd ? end : this.size) : Number(total);
+    this.#takeBody(response, offset, end, true);
+    if (Number(first) !== offset || !(end > offset) || isEncoded(headers))
+      this.#abandonRanges('the server sent a wrong range');
+    if (size !== (this.size ?? size)) this.#restart('the file changed while it was read');
+    this.size = size;
+  }
+
+  #takeBody(response: Response, offset: number, end: number, isRange: boolean): void {
+    this.#body = new Chunks(response.body ?? new Blob().stream(), this.#endpoint.signal);
+    [this.#position, this.#end, this.#isRange] = [offset, end, isRange];
+  }
+
+  #abandonRanges(reason: string): never {
+    this.#endpoint.usesRanges = false;
+    return this.#restart(reason);
+  }
+
+  #restart(reason: string): never {
+    this.close();
+    this.#endpoint.isStale = true;
+    throw new Restart('HTTP', this.#lastCut === undefined ? reason : `${this.#lastCut}, and then ${reason}`);
+  }
+}

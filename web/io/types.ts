@@ -1,0 +1,72 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+// The public types of files. Web classes appear by their shape, so that neither DOM's nor Node's types are needed.
+import type { DType } from '../dtype.js';
+import type { Tensor } from '../tensor/tensor.js';
+import type { FormatName } from './registry.js';
+import type { Progress } from './sources/progress.js';
+
+/** A URL, a path in Node, a `Request`, `Response`, `Blob`, `ReadableStream` or Node stream, or bytes. */
+export type FileSource =
+  | string
+  | { readonly href: string }
+  | { readonly url: string; readonly headers: unknown }
+  | { readonly size: number; arrayBuffer(): unknown }
+  | { getReader(): unknown }
+  | AsyncIterable<Uint8Array>
+  | ArrayBufferLike
+  | ArrayBufferView;
+
+/** Options of {@link load} and {@link inspect}. */
+export interface LoadOptions {
+  /** By default, it is found from the content. */
+  format?: FormatName;
+  /** Only these tensors. Where the format and the source allow, the others are not read. */
+  names?: readonly string[];
+  /** Called as bytes arrive. */
+  onProgress?: (progress: Progress) => void;
+  /** An `AbortSignal`. An aborted load frees everything, and rejects with the signal's reason. */
+  signal?: { readonly aborted: boolean; throwIfAborted(): void };
+  /** Sent with each request: an object, a list of pairs or a `Headers`. */
+  headers?: Readonly<Record<string, string>> | Iterable<readonly string[]> | { get(name: string): string | null };
+  /** Used in place of the global `fetch`. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- The types of fetch differ between DOM and Node.
+  fetch?: (input: any, init: any) => Promise<{ readonly status: number }>;
+  /** Keeps whole files in the browser's Cache API: under this name, or for `true` under "flattensor". */
+  cache?: boolean | string;
+  /** Refuses with `LIMIT` to read more bytes than this, or to make tensors that take more. */
+  maxBytes?: number;
+}
+
+/** Options of {@link loadTensor}. */
+export interface LoadTensorOptions extends LoadOptions {
+  /** Picks one tensor from a file that has several. */
+  name?: string;
+}
+
+/** What {@link load} gives. */
+export interface LoadedFile {
+  /** By name, in an object with no prototype. A nameless tensor is under `''`. */
+  readonly tensors: Record<string, Tensor>;
+  readonly metadata: Record<string, string>;
+  readonly format: FormatName;
+  /** Frees all the tensors. */
+  dispose(): void;
+  /** Lets `using` free all the tensors. */
+  [Symbol.dispose](): void;
+}
+
+/** What {@link inspect} tells. */
+export interface FileInfo {
+  readonly format: FormatName;
+  readonly metadata: Record<string, string>;
+  /** In the order of the file. */
+  readonly tensors: { name: string; dtype: DType; shape: number[] }[];
+}
+
+/** Options of {@link save} and {@link saveFile}. */
+export interface SaveOptions {
+  /** The default is `'ften'`, whatever a path's extension. */
+  format?: FormatName;
+  /** Text to store beside the tensors, in a format that has room for it. */
+  metadata?: Readonly<Record<string, string>>;
+}
