@@ -3,7 +3,7 @@
 export type ResultType = 'Float32' | 'Float64' | 'Int32' | 'Uint8';
 
 interface Common {
-  /** A method of `Tensor`, unless page.ts has a call of its own under this name. */
+  /** A method of `Tensor`, or else a function of `flattensor/nn`, unless page.ts has its own call for it. */
   name: string;
   /** What follows the operands, or the axis, in the call. */
   args?: unknown[];
@@ -16,8 +16,8 @@ export interface MapCase extends Common {
   operands: 1 | 2;
   /** Sees the elements `a` and `b`, `row`, `column`, `rows`, `columns`, and `at`, their row-major place in `out`. */
   statement: string;
-  /** How many results each element gives. */
-  growth?: number;
+  /** The number of results, if that is not `rows * columns`. */
+  size?: string;
 }
 
 /** Works along lanes: the rows, the columns, or the whole tensor. Names that start with `$` are a lane's state. */
@@ -70,6 +70,22 @@ const UNARY = [
   ...maps(1, { signbit: '+(1 / a < 0)', logicalNot: '+(a === 0)' }, BOOL),
 ];
 
+const ACTIVATIONS = maps(1, {
+  silu: 'a / (1 + Math.exp(-a))',
+  gelu: '0.5 * a * (1 + erf(a * Math.SQRT1_2))',
+  hardswish: 'a * Math.min(Math.max(a + 3, 0), 6) / 6',
+  leakyRelu: 'a > 0 ? a : 0.01 * a',
+  elu: 'a > 0 ? a : Math.expm1(a)',
+  softplus: 'a > 20 ? a : Math.log1p(Math.exp(a))',
+});
+
+const DIFF: MapCase = {
+  name: 'diff',
+  operands: 1,
+  size: 'rows * (columns - 1)',
+  statement: 'var previous; if (column > 0) out[at - row - 1] = a - previous; previous = a',
+};
+
 const BINARY = [
   ...maps(2, {
     add: 'a + b',
@@ -101,6 +117,8 @@ const BINARY = [
   ),
 ];
 
+const TWICE = '2 * rows * columns';
+
 const COPIES: MapCase[] = [
   ...maps(1, { clone: 'a', contiguous: 'a', flatten: 'a', toTypedArray: 'a', copyFrom: 'a' }),
   ...maps(1, { tril: 'column <= row ? a : 0', triu: 'column >= row ? a : 0' }),
@@ -108,10 +126,18 @@ const COPIES: MapCase[] = [
   ...maps(1, { 'astype int32': 'a' }, { args: ['int32'], result: 'Int32', ...POSITIVE }),
   ...maps(1, { 'astype uint8': 'a' }, { args: ['uint8'], result: 'Uint8', ...POSITIVE }),
   { name: 'roll', operands: 1, args: [1, 1], statement: 'out[column === columns - 1 ? at - column : at + 1] = a' },
-  { name: 'tile', operands: 1, args: [[2, 1]], growth: 2, statement: 'out[at] = out[at + rows * columns] = a' },
-  { name: 'repeat', operands: 1, args: [2, 1], growth: 2, statement: 'out[2 * at] = out[2 * at + 1] = a' },
-  { name: 'concat', operands: 2, growth: 2, statement: 'out[at] = a; out[at + rows * columns] = b' },
-  { name: 'stack', operands: 2, growth: 2, statement: 'out[2 * at] = a; out[2 * at + 1] = b' },
+  { name: 'take', operands: 1, statement: 'out[at + columns - 1 - 2 * column] = a' },
+  {
+    name: 'pad',
+    operands: 1,
+    args: [1],
+    size: '(rows + 2) * (columns + 2)',
+    statement: 'out[at + columns + 2 * row + 3] = a',
+  },
+  { name: 'tile', operands: 1, args: [[2, 1]], size: TWICE, statement: 'out[at] = out[at + rows * columns] = a' },
+  { name: 'repeat', operands: 1, args: [2, 1], size: TWICE, statement: 'out[2 * at] = out[2 * at + 1] = a' },
+  { name: 'concat', operands: 2, size: TWICE, statement: 'out[at] = a; out[at + rows * columns] = b' },
+  { name: 'stack', operands: 2, size: TWICE, statement: 'out[2 * at] = a; out[2 * at + 1] = b' },
 ];
 
 function fold(name: string, start: number, pass: string, finish = '$s', more: Partial<LaneCase> = {}): LaneCase {
@@ -162,7 +188,7 @@ const ALONG_LANES: LaneCase[] = [
   },
 ];
 
-export const CASES: Case[] = [...UNARY, ...BINARY, ...COPIES, ...ALONG_LANES];
+export const CASES: Case[] = [...UNARY, ...ACTIVATIONS, DIFF, ...BINARY, ...COPIES, ...ALONG_LANES];
 
 /** The axes to try an op along. Null stands for all of them, and for ops that take none. */
 export function axesOf(op: Case): (number | null)[] {

@@ -35,7 +35,7 @@ const allocate = (op: Case, size: string) => `const out = new ${op.result ?? 'Fl
 
 function mapBody(op: MapCase, [first, second]: View[]): string {
   const loads = `a = first[${placeIn(first)}]${op.operands === 2 ? `, b = second[${placeIn(second)}]` : ''}`;
-  return `${allocate(op, `rows * columns * ${String(op.growth ?? 1)}`)}
+  return `${allocate(op, op.size ?? 'rows * columns')}
     ${ROWS} ${COLUMNS} { const at = row * columns + column, ${loads}; ${op.statement} }`;
 }
 

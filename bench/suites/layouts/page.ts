@@ -1,4 +1,5 @@
 import * as ft from 'flattensor';
+import * as nn from 'flattensor/nn';
 
 import { fillRandom } from '../../lib/random.js';
 import { measure, type Plan, timerOf, type Timing } from '../../lib/sampler.js';
@@ -27,6 +28,8 @@ interface Input {
 
 type Call = (operands: ft.Tensor[], axis: number | null) => ft.Tensor | Float32Array;
 
+type ByName = Record<string, (...args: unknown[]) => ReturnType<Call>>;
+
 const SIDE = 1024;
 
 const OWN_CALLS: Partial<Record<string, Call>> = {
@@ -34,16 +37,17 @@ const OWN_CALLS: Partial<Record<string, Call>> = {
   concat: (operands) => ft.concat(operands),
   stack: (operands) => ft.stack(operands, -1),
   copyFrom: ([a]) => ft.empty(a.shape).copyFrom(a),
+  take: ([a]) => ft.tidy(() => a.take(ft.arange(SIDE - 1, -1, -1, { dtype: 'int32' }), 1)),
   quantile: ([a], axis) => a.quantile(0.25, axis),
 };
 
 function callOf(op: Case): Call {
-  const method = op.name.split(' ')[0];
-  const callMethod: Call = ([first, ...rest], axis) => {
-    const methods = first as unknown as Record<string, (...args: unknown[]) => ReturnType<Call>>;
-    return methods[method](...('statement' in op ? rest : [axis]), ...(op.args ?? []));
-  };
-  return OWN_CALLS[method] ?? callMethod;
+  const name = op.name.split(' ')[0];
+  const args = op.args ?? [];
+  const callMethod: Call = ([first, ...rest], axis) =>
+    (first as unknown as ByName)[name](...('statement' in op ? rest : [axis]), ...args);
+  const callLayer: Call = (operands) => (nn as unknown as ByName)[name](...operands, ...args);
+  return OWN_CALLS[name] ?? (name in ft.Tensor.prototype ? callMethod : callLayer);
 }
 
 const inputs = new Map<string, Input>();

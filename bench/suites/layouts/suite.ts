@@ -30,7 +30,7 @@ async function runLayout({ options, host, report }: Context, layout: Layout): Pr
   for (const request of requests) {
     try {
       let timings = await page.call('time', request, GLANCE);
-      if (!options.quick && (leadOf(timings) < 1.2 || scalingOf(timings) > MOST_SCALING / 1.1)) {
+      if (!options.quick && (leadOf(timings) < 1.5 || scalingOf(timings) > MOST_SCALING / 1.1)) {
         timings = await page.call('time', request, { ...GLANCE, warmUpMs: 20, samples: 9, budgetMs: 200 });
       }
       results.push({ label: request.label, ...timings });
