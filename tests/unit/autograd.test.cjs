@@ -154,6 +154,8 @@ describe('mistakes are GRAD errors', () => {
     'the out of a reduction': (t, value) => value.expandDims(0).sum(0, { out: t }),
     'the out of matmul': (t, value) => value.matmul(ones([2, 2]), { out: t }),
     'the out of softmax': (t, value) => value.softmax(0, { out: t }),
+    put: (t, value) => t.put([1, 0], value),
+    putAlongAxis: (t, value) => t.putAlongAxis([1, 0], value, 0),
   };
   const aliases = { itself: (t) => t, 'a view': (t) => t.flip(), 'a detached alias': (t) => t.detach() };
 
