@@ -30,12 +30,11 @@ DType float_lanes(DType dtype) { return exact_lanes(dtype) == DType::kFloat32 ? 
 class Lines {
  public:
   Lines(const Tensor& x, const std::optional<Dims>& axes, bool keepdims)
-      : x_(x), axes_(axis_set(axes, x.rank())), length_(reduced_count(x.shape(), axes_)) {
+      : x_(x),
+        axes_(axis_set(axes, x.rank())),
+        length_(reduced_count(x.shape(), axes_)),
+        shape_(result_shape(x.shape(), axes_, keepdims)) {
     require_numbers(x.dtype());
-    for (int axis = 0; axis < x.rank(); ++axis) {
-      const bool is_kept = (axes_ >> axis & 1) == 0;
-      if (is_kept || keepdims) shape_.push_back(is_kept ? x.dim(axis) : 1);
-    }
   }
 
   double length() const { return static_cast<double>(length_); }
@@ -129,10 +128,15 @@ Dims axes_in(AxisSet axes) {
   return list;
 }
 
-Dims kept_shape(const Dims& shape, AxisSet axes) {
-  Dims kept = shape;
-  for (const int64_t axis : axes_in(axes)) kept[static_cast<int>(axis)] = 1;
-  return kept;
+Dims kept_shape(const Dims& shape, AxisSet axes) { return result_shape(shape, axes, true); }
+
+Dims result_shape(const Dims& shape, AxisSet axes, bool keepdims) {
+  Dims result;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const bool is_kept = (axes >> axis & 1) == 0;
+    if (is_kept || keepdims) result.push_back(is_kept ? shape[axis] : 1);
+  }
+  return result;
 }
 
 int64_t reduced_count(const Dims& shape, AxisSet axes) {
