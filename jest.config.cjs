@@ -1,5 +1,11 @@
 // Tests run against dist/, as users get it. scripts/test.ts runs the unit tests once on each binary.
-const common = { transform: {}, testEnvironment: 'node', modulePathIgnorePatterns: ['<rootDir>/(build|bench)/'] };
+const common = {
+  // Inside Jest's sandbox, each look-up of a global is slow enough to dominate a reference loop.
+  sandboxInjectedGlobals: ['Math', 'Number', 'Object'],
+  transform: {},
+  testEnvironment: 'node',
+  modulePathIgnorePatterns: ['<rootDir>/(build|bench)/'],
+};
 
 module.exports = {
   testTimeout: 60_000,

@@ -19,8 +19,8 @@ std::string_view Arguments::name() const {
 }
 
 void Arguments::fail_type(const char* wanted) const {
-  constexpr const char* kDescriptions[] = {"nothing",  "a tensor", "",         "a boolean",
-                                           "a bigint", "a bigint", "a string", "an array"};
+  constexpr const char* kDescriptions[] = {"nothing",  "a tensor", "",         "a boolean",      "a bigint",
+                                           "a bigint", "a string", "an array", "a packed weight"};
   std::string_view parameter = name();
   if (parameter.ends_with('?')) parameter.remove_suffix(1);
   fail(ErrorCode::kArgument, "{} must be {}, got {}", parameter, wanted,
@@ -52,6 +52,11 @@ const Tensor& Arguments::read(As<Tensor>) {
   return hold(scalar.to_tensor(scalar.inferred_dtype()));
 }
 
+Weight Arguments::read(As<Weight>) {
+  if (peek() == Tag::kSnapshot) return {*next_++->tensor, true};
+  return {read(As<Tensor>{}), false};
+}
+
 Indices Arguments::read(As<Indices>) {
   if (peek() == Tag::kTensor || peek() == Tag::kNone) return {read(As<Tensor>{})};
   Dims shape;
@@ -70,7 +75,7 @@ Indices Arguments::read(As<Indices>) {
 
 Operand Arguments::read(As<Operand>) {
   if (peek() == Tag::kTensor) return *next_++->tensor;
-  if (peek() == Tag::kNone || peek() == Tag::kList) fail_type("a tensor or a scalar");
+  if (peek() == Tag::kNone || peek() >= Tag::kList) fail_type("a tensor or a scalar");
   return read(As<Scalar>{});
 }
 

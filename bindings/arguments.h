@@ -8,6 +8,7 @@
 
 #include "frame.h"
 #include "ops/operand.h"
+#include "ops/weight.h"
 
 namespace ft::bindings {
 
@@ -42,6 +43,7 @@ class Arguments {
   size_t enter_list();
 
   const Tensor& read(As<Tensor>);
+  Weight read(As<Weight>);
   Indices read(As<Indices>);
   Operand read(As<Operand>);
   Scalar read(As<Scalar>);

@@ -85,6 +85,11 @@ void parallel_for(size_t count, FunctionRef<void(size_t)> task) {
   pool.is_busy = false;
 }
 
+void parallel_for(size_t count, size_t threads, FunctionRef<void(size_t)> task) {
+  if (threads > 1) return parallel_for(count, task);
+  for (size_t index = 0; index < count; ++index) task(index);
+}
+
 void parallel_ranges(size_t count, size_t work_per_item, FunctionRef<void(size_t, size_t)> range) {
   const size_t grain = ceil_div(kWorkPerTask, std::clamp<size_t>(work_per_item, 1, kWorkPerTask));
   if (count == 0) return;
@@ -121,5 +126,7 @@ void stop_workers() {
 size_t thread_count() { return static_cast<size_t>(pool.workers) + 1; }
 
 size_t free_threads() { return pool.is_busy ? 1 : thread_count(); }
+
+size_t threads_for(size_t work) { return std::clamp<size_t>(work / kWorkPerTask, 1, free_threads()); }
 
 }  // namespace ft

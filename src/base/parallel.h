@@ -19,6 +19,9 @@ inline constexpr size_t kWorkPerTask = 1 << 16;
 // do not change with the number of threads.
 void parallel_for(size_t count, FunctionRef<void(size_t)> task);
 
+// The same, but on the calling thread alone if `threads` is 1.
+void parallel_for(size_t count, size_t threads, FunctionRef<void(size_t)> task);
+
 // Covers 0 ... count - 1 with calls of range(first, last), sized by the work that one item takes.
 void parallel_ranges(size_t count, size_t work_per_item, FunctionRef<void(size_t, size_t)> range);
 
@@ -30,5 +33,7 @@ void stop_workers();
 size_t thread_count();
 // How many threads a parallel_for would use if called now: inside a task, one.
 size_t free_threads();
+// How many of those that much work can keep busy.
+size_t threads_for(size_t work);
 
 }  // namespace ft

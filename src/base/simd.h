@@ -243,6 +243,40 @@ FT_INLINE void transpose(V& a, V& b, V& c, V& d) {
   d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
 }
 
+// Sixteen lanes, each from 0 to 255, as bytes.
+FT_INLINE u8x16 narrow_to_bytes(i32x4 a, i32x4 b, i32x4 c, i32x4 d) {
+#ifdef __wasm_simd128__
+  return std::bit_cast<u8x16>(wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(a, b), wasm_i16x8_narrow_i32x4(c, d)));
+#else
+  const i32x4 quads[] = {a, b, c, d};
+  u8x16 bytes{};
+  for (int lane = 0; lane < 16; ++lane) bytes[lane] = static_cast<uint8_t>(quads[lane / 4][lane % 4]);
+  return bytes;
+#endif
+}
+
+// Sums the products of neighbouring pairs of lanes.
+FT_INLINE i32x4 dot_halves(i16x8 a, i16x8 b) {
+#ifdef __wasm_simd128__
+  return wasm_i32x4_dot_i16x8(std::bit_cast<v128_t>(a), std::bit_cast<v128_t>(b));
+#else
+  i32x4 sums{};
+  for (int lane = 0; lane < 8; ++lane) sums[lane / 2] += a[lane] * b[lane];
+  return sums;
+#endif
+}
+
+// Adds to each sum the four products of its lane's bytes. Those of `a` are signed. What the top bit
+// of one of `b` means depends on the CPU, so probe before setting it.
+FT_INLINE i32x4 dot_bytes(i32x4 a, i32x4 b, i32x4 sums) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, sums);
+#else
+  for (int lane = 0; lane < 16; ++lane) sums[lane / 4] += std::bit_cast<i8x16>(a)[lane] * std::bit_cast<i8x16>(b)[lane];
+  return sums;
+#endif
+}
+
 // Stores the low byte of each of four lanes.
 FT_INLINE void store_low_bytes(void* target, i32x4 x) {
   const auto bytes = std::bit_cast<u8x16>(x);

@@ -10,12 +10,13 @@ import {
   TAG_NONE,
   TAG_NUMBER,
   TAG_SIZES,
+  TAG_SNAPSHOT,
   TAG_TENSOR,
   TAG_UINT64,
 } from '../generated/constants.js';
 import { decodeText, encodeText } from '../text.js';
 import { isTypedArray } from '../typed-arrays.js';
-import { addressOf, isHandle } from './handle.js';
+import { addressOf, isHandle, isSnapshot } from './handle.js';
 import type { Runtime } from './native.js';
 
 const SLOT_BYTES = 16;
@@ -54,7 +55,7 @@ export class Frame {
     if (this.used === this.#capacity) this.#resize(op, 2 * this.used);
     const slot = this.used++;
     if (isHandle(value)) {
-      this.#words[4 * slot] = TAG_TENSOR;
+      this.#words[4 * slot] = isSnapshot(value) ? TAG_SNAPSHOT : TAG_TENSOR;
       this.#words[4 * slot + 2] = addressOf(op, value);
     } else if (typeof value === 'number') {
       this.#words[4 * slot] = TAG_NUMBER;

@@ -27,6 +27,9 @@ const collector = new FinalizationRegistry(release);
 export let addressOf: (op: string, tensor: Handle) => number;
 /** @internal Unlike `instanceof`, this cannot be fooled by a prototype or a proxy. */
 export let isHandle: (value: unknown) => value is Handle;
+/** @internal Whether it is a packed weight, which no op but a layer may take for a tensor. */
+export let isSnapshot: (handle: Handle) => boolean;
+let moveAsSnapshot: (tensor: Handle, Class: new () => Handle) => Handle;
 let handOver: (tensor: Handle) => void;
 let isHandedOver: (tensor: Handle) => boolean;
 
@@ -47,12 +50,22 @@ function queueHandOver(): void {
 export abstract class Handle {
   #address: number;
   #isHandedOver = false;
+  #isSnapshot = false;
 
   static {
     addressOf = (op, tensor) =>
       (isHandle(tensor) ? tensor.#address : fail('ARGUMENT', op, `needs a tensor, got ${describe(tensor)}`)) ||
       fail('DISPOSED', op, 'the tensor was disposed, by dispose(), `using` or the end of a tidy()');
     isHandle = (value): value is Handle => typeof value === 'object' && value !== null && #address in value;
+    isSnapshot = (handle) => handle.#isSnapshot;
+    moveAsSnapshot = (tensor, Class) => {
+      const address = tensor.#address;
+      tensor.#address = 0;
+      --liveCount;
+      const snapshot = adopt(Class, address);
+      snapshot.#isSnapshot = true;
+      return snapshot;
+    };
     isHandedOver = (tensor) => tensor.#isHandedOver;
     handOver = (tensor) => {
       if (tensor.#address === 0 || tensor.#isHandedOver) return;
@@ -111,6 +124,11 @@ Object.assign(Handle.prototype, {
 export function adopt<T extends Handle>(Class: new () => T, address: number): T {
   adopted = address;
   return new Class();
+}
+
+/** @internal Moves a tensor that an op has just returned into a packed weight of the class given. */
+export function adoptSnapshot<T extends Handle>(Class: { prototype: T }, tensor: Handle): T {
+  return moveAsSnapshot(tensor, Class as new () => T) as T;
 }
 
 /** @internal */

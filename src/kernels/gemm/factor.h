@@ -28,6 +28,17 @@ struct Factor {
   Spacing depth;
   // For a right factor that is already in panels: the distance from one to the next.
   size_t panel_stride = 0;
+
+  // The lines from `first` on.
+  Factor from(size_t first) const {
+    Factor rest = *this;
+    if (lines.table != nullptr) {
+      rest.lines.table += first;
+    } else {
+      rest.data = static_cast<const std::byte*>(data) + lines[first] * static_cast<ptrdiff_t>(width_of(dtype));
+    }
+    return rest;
+  }
 };
 
 // A range of lines, and a range of depth.

@@ -94,11 +94,10 @@ void gemv(const Product& product, const Factor& vector, const Factor& matrix, si
         *target = adds ? *target + sums[index] : sums[index];
     }
   };
-  const size_t threads = std::clamp<size_t>(product_work(1, outputs, product.depth) / kWorkPerTask, 1, free_threads());
+  const size_t threads = threads_for(product_work(1, outputs, product.depth));
   const size_t step = round_up<size_t>(ceil_div(outputs, round_up(ceil_div(outputs, kBlockOutputs), threads)), 16);
-  parallel_ranges(ceil_div(outputs, step), threads > 1 ? kWorkPerTask : 1, [&](size_t first, size_t last) {
-    for (size_t part = first; part < last; ++part) run(part * step, std::min(step, outputs - part * step));
-  });
+  parallel_for(ceil_div(outputs, step), threads,
+               [&](size_t part) { run(part * step, std::min(step, outputs - part * step)); });
 }
 
 }  // namespace

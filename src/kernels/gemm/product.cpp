@@ -132,8 +132,7 @@ void multiply_as(const Product& product) {
   if (try_gemv(product)) return BlockedProduct<T>::finish(product, all_rows, all_columns);
 
   const BlockedProduct<T> blocked(product);
-  const size_t threads =
-      std::clamp<size_t>(product_work(product.rows, product.columns, product.depth) / kWorkPerTask, 1, free_threads());
+  const size_t threads = threads_for(product_work(product.rows, product.columns, product.depth));
   // Tasks that differ in columns pack each strip again, and those that differ in rows each panel.
   size_t column_parts = ceil_div(product.columns, blocked.widest_block());
   size_t row_parts = 1;
@@ -144,12 +143,10 @@ void multiply_as(const Product& product) {
       row_parts = std::min(threads, ceil_div(product.rows, kRowGrain));
     }
   }
-  const auto run = [&](size_t task) {
+  parallel_for(row_parts * column_parts, threads, [&](size_t task) {
     blocked.run(share(product.rows, kRowGrain, task / column_parts, row_parts),
                 share(product.columns, kColumnGrain, task % column_parts, column_parts));
-  };
-  if (threads > 1) return parallel_for(row_parts * column_parts, run);
-  for (size_t task = 0; task < column_parts; ++task) run(task);
+  });
 }
 
 template <class T>

@@ -1,0 +1,157 @@
+#include "kernels/gemm/int8.h"
+
+#include <algorithm>
+
+#include "base/checked.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "kernels/gemm/product.h"
+#include "kernels/gemm/tile.h"
+
+namespace ft::kernels {
+namespace {
+
+using namespace simd;
+
+constexpr size_t kWidth = panel_width(DType::kInt32);
+constexpr size_t kBlockWords = 96 << 10;
+constexpr size_t kRowPanels = 4;
+
+// How this CPU's relaxed dot product reads a second operand that needs all 8 bits.
+enum class Dot : uint8_t { kUnusable, kUnsigned, kSigned };
+
+// x86 without VNNI saturates pairs of products, which is of no use here.
+Dot probe_dot() {
+  if (!kIsRelaxed) return Dot::kUnusable;
+  static volatile int32_t weights = static_cast<int32_t>(0x80808080);
+  static volatile int32_t activations = -1;
+  const int32_t sum = dot_bytes(splat<i32x4>(weights), splat<i32x4>(activations), i32x4{})[0];
+  return sum == 4 * -128 * 255 ? Dot::kUnsigned : sum == 4 * -128 * -1 ? Dot::kSigned : Dot::kUnusable;
+}
+
+struct Strip {
+  size_t rows;
+  const int32_t* words;
+  // For the 16-bit dot product: `words` holds each word's even bytes, widened, and this the odd ones.
+  const int32_t* odd_words;
+  Quantization quantization[kMaxStripRows];
+  float* c;
+};
+
+template <bool kUsesByteDot, size_t kRows, size_t kPanels>
+[[gnu::noinline]] size_t multiply_tiles(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
+  constexpr size_t kVectors = 2 * kPanels;
+  const size_t panel_stride = product.b.depth * kWidth;
+  for (; column + (kPanels == 1 ? 1 : kPanels * kWidth) <= last; column += kPanels * kWidth) {
+    const int32_t* a = strip.words;
+    const ptrdiff_t to_odd = strip.odd_words - a;
+    const uint32_t* b = product.b.panels + column * product.b.depth;
+    i32x4 sums[kRows][kVectors] = {};
+    const auto step = [&](size_t k) __attribute__((always_inline)) {
+      i32x4 right[kVectors];
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] =
+          load<i32x4>(b + v / 2 * panel_stride + k * kWidth + v % 2 * 4);
+      FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
+        const auto left = splat<i32x4>(a[row * kChunk + k]);
+        FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+          if constexpr (kUsesByteDot) {
+            sums[row][v] = dot_bytes(right[v], left, sums[row][v]);
+          } else {
+            const auto pairs = std::bit_cast<i16x8>(right[v]);
+            const auto odd_left = splat<i32x4>((a + to_odd)[row * kChunk + k]);
+            sums[row][v] += dot_halves(pairs << 8 >> 8, std::bit_cast<i16x8>(left)) +
+                            dot_halves(pairs >> 8, std::bit_cast<i16x8>(odd_left));
+          }
+        }
+      }
+    };
+    const uint32_t* const end = b + panel_stride;
+    if constexpr (kUsesByteDot) {
+      for (const uint32_t* whole = end - product.b.depth % kChunk * kWidth; b != whole;
+           a += kRows * kChunk, b += kChunk * kWidth) {
+        FT_UNROLL for (size_t k = 0; k < kChunk; ++k) step(k);
+      }
+    }
+    for (size_t k = 0; b != end; b += kWidth, a += ++k % kChunk == 0 ? (kRows - 1) * kChunk + 1 : 1) step(0);
+
+    // The last panel may be wider than what is left of the result.
+    float edge[kRows * kWidth];
+    const bool is_whole = kPanels > 1 || column + kWidth <= last;
+    float* c = is_whole ? strip.c + column : edge;
+    const size_t c_stride = is_whole ? product.c_stride : kWidth;
+    FT_UNROLL for (size_t row = 0; row < kRows; ++row, c += c_stride) {
+      const Quantization left = strip.quantization[row];
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        const i32x4 exact = sums[row][v] - left.zero * load<i32x4>(product.b.sums + column + 4 * v);
+        store(c + 4 * v, convert<f32x4>(exact) * (left.scale * load<f32x4>(product.b.scales + column + 4 * v)));
+      }
+    }
+    for (size_t row = 0; !is_whole && row < kRows; ++row) {
+      std::copy_n(edge + row * kWidth, last - column, strip.c + row * product.c_stride + column);
+    }
+  }
+  return column;
+}
+
+template <bool kUsesByteDot, size_t kRows>
+void multiply_strip(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
+  if constexpr (kRows > 1) {
+    if (strip.rows < kRows) return multiply_strip<kUsesByteDot, kRows / 2>(product, strip, column, last);
+  } else {
+    column = multiply_tiles<kUsesByteDot, 1, kUsesByteDot ? kRowPanels : 2>(product, strip, column, last);
+  }
+  multiply_tiles<kUsesByteDot, kRows, 1>(product, strip, column, last);
+}
+
+// Tiles have these rows, half as many, or one.
+constexpr size_t kByteDotRows = 6;
+constexpr size_t kHalfDotRows = 3;
+
+void multiply_block(const Int8Product& product, Dot dot, size_t first, size_t last) {
+  alignas(kAlignment) int32_t words[kByteDotRows * kMaxInt8Depth];
+  Strip strip{};
+  for (size_t row = 0; row < product.rows; row += strip.rows) {
+    strip.rows = dot == Dot::kUnusable ? kHalfDotRows : kByteDotRows;
+    while (strip.rows > product.rows - row) strip.rows /= 2;
+    const size_t count = strip.rows * round_up(product.b.depth, kChunk);
+    pack_strip(words, product.a, {row, strip.rows, 0, product.b.depth});
+    for (size_t index = 0; dot != Dot::kUnsigned && index < count; index += 4) {
+      const auto bytes = load<u32x4>(words + index);
+      if (dot == Dot::kUnusable) store(words + count + index, bytes >> 8 & 0x00FF00FF);
+      store(words + index, dot == Dot::kSigned ? bytes ^ 0x80808080 : bytes & 0x00FF00FF);
+    }
+    for (size_t each = 0; each < strip.rows; ++each) {
+      strip.quantization[each] = product.quantization[(row + each) * product.quantization_stride];
+      if (dot == Dot::kSigned) strip.quantization[each].zero -= 128;
+    }
+    strip.words = words;
+    strip.odd_words = words + count;
+    strip.c = product.c + row * product.c_stride;
+    if (kIsRelaxed && dot != Dot::kUnusable) {
+      multiply_strip<true, kByteDotRows>(product, strip, first, last);
+    } else {
+      multiply_strip<false, kHalfDotRows>(product, strip, first, last);
+    }
+    for (size_t each = row; each < row + strip.rows && !product.epilogue.is_empty(); ++each) {
+      const size_t offset = each * product.c_stride + first;
+      product.epilogue.apply(product.c, product.c + offset, each, first, offset, last - first);
+    }
+  }
+}
+
+}  // namespace
+
+void multiply(const Int8Product& product) {
+  const size_t columns = product.b.columns;
+  if (columns == 0) return;
+  const Dot dot = probe_dot();
+  const size_t threads = threads_for(product_work(product.rows, columns, product.b.depth));
+  const size_t blocks = round_up(columns / ceil_div(kBlockWords, std::max<size_t>(product.b.depth, 1)) + 1, threads);
+  const size_t step = round_up(ceil_div(columns, blocks), kRowPanels * kWidth);
+  parallel_for(ceil_div(columns, step), threads, [&](size_t block) {
+    multiply_block(product, dot, block * step, std::min(columns, (block + 1) * step));
+  });
+}
+
+}  // namespace ft::kernels
