@@ -71,7 +71,7 @@ Tensor max_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims
   Tensor result = Tensor::empty(x.shape().with(x.rank() - 2, windows[0].outputs).with(x.rank() - 1, windows[1].outputs),
                                 input.dtype());
   kernels::max_pool(plan(input, windows), result.data());
-  std::array<double, 8> attributes;
+  std::array<double, kMaxPoolAttributes> attributes;
   double* next = attributes.data();
   for (const PoolAxis& window : windows) {
     for (const int64_t value : {window.kernel, window.stride, window.padding, window.dilation})

@@ -8,6 +8,8 @@ namespace ft {
 
 enum class PooledAxes : uint8_t { kOne = 1, kTwo = 2 };
 
+inline constexpr int kMaxPoolAttributes = 8;
+
 // Rule "maxPool": inputs {x}, attributes {kernel, stride, padding, dilation} for the rows and then
 // the same for the columns. Pooling one axis counts as pooling two with a window one row high.
 Tensor max_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,

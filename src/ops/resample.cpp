@@ -174,6 +174,10 @@ Tensor interpolate(const Tensor& x, const std::optional<Dims>& size, std::span<c
       fail(ErrorCode::kArgument, "scaleFactor {} turns a size of {} into {}", factor(axis), inputs[axis], scaled);
     outputs[axis] = static_cast<int64_t>(scaled);
   }
+  // Refuses too large a result before any axis is resized.
+  Dims shape = x.shape().sub(0, 2);
+  shape.append(outputs);
+  element_count(shape);
   if (mode == "area") return adaptive_average(x, outputs);
 
   // Shrinking from the first axis on, then growing from the last, gives the slow last axis the least data.

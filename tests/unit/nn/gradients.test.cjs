@@ -1,0 +1,43 @@
+// Each layer's gradients against finite differences in float64, along a random direction for each input.
+const { tidy } = require('flattensor');
+const nn = require('flattensor/nn');
+
+const { expectClose } = require('../../support/expect.cjs');
+const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layer-cases.cjs');
+const { seededTensor } = require('../../support/layer-inputs.cjs');
+
+const STEP = 1e-7;
+
+const random = (shape, seed) => seededTensor(shape, seed, 'float64');
+
+function makeInput({ shape, fill }, position) {
+  const values = random(shape, position + 1);
+  if (fill === 'bool') return values.lt(0.4);
+  if (fill === 'digits') return values.abs().mul(10).astype('int32');
+  return fill === 'positive' ? values.add(1.5) : values;
+}
+
+// A padding row moves the result, but by design gets no gradient.
+const differentiable = cases.filter(({ options }) => options.paddingIdx === undefined);
+
+test.each(differentiable.map((testCase) => [titleOf(testCase), testCase]))('%s', (_, testCase) => {
+  tidy(() => {
+    const descriptions = tensorsOf(testCase);
+    const inputs = descriptions.map(makeInput);
+    const loss = (tensors) => {
+      const result = callLayer(nn, testCase, (_, position) => tensors[position]);
+      return result.mul(random(result.shape, 50)).sum();
+    };
+    descriptions.forEach(({ learns, shape }, position) => {
+      if (!learns) return;
+      // One leaf at a time, so that each rule must save enough for that gradient alone.
+      const leaf = inputs[position].clone();
+      leaf.requiresGrad = true;
+      loss(inputs.with(position, leaf)).backward();
+      const direction = random(shape, 60);
+      const moved = (step) => loss(inputs.with(position, inputs[position].add(direction.mul(step)))).item();
+      const slope = (moved(STEP) - moved(-STEP)) / (2 * STEP);
+      expectClose([leaf.grad.mul(direction).sum().item()], [slope], { rtol: 1e-5, atol: 1e-5 });
+    });
+  });
+});
