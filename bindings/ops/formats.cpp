@@ -1,3 +1,4 @@
+#include "io/crc32.h"
 #include "io/graphpipe.h"
 #include "io/npy_elements.h"
 #include "io/spago.h"
@@ -5,6 +6,8 @@
 
 namespace ft::bindings {
 namespace {
+
+double crc32(const Tensor& x, int64_t before) { return io::crc32(x, static_cast<uint32_t>(before)); }
 
 const Op kOps[] = {
     {"readSpago", "bytes", io::read_spago_matrix},
@@ -17,6 +20,7 @@ const Op kOps[] = {
     {"writeResponse", "outputs", io::write_graphpipe_response},
     {"readMetadata", "bytes", io::read_graphpipe_metadata},
     {"writeMetadata", "parts", io::write_graphpipe_metadata},
+    {"crc32", "x before", crc32},
     {"swapBytes", "x", io::swap_bytes},
     {"stringsFromRows", "rows", io::strings_from_rows},
     {"rowsFromStrings", "x", io::rows_from_strings},

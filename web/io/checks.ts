@@ -27,7 +27,7 @@ export function checkFormatName(op: string, format: FormatName): void {
 
 export async function loadFormat(name: FormatName): Promise<Format> {
   try {
-    return await (FORMATS as Record<FormatName, { load(): Promise<Format> }>)[name].load();
+    return await FORMATS[name].load();
   } catch (cause) {
     throw new TensorError('IO', `file: cannot fetch the code for the ${name} format`, { cause });
   }

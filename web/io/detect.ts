@@ -26,7 +26,7 @@ const IMPOSTORS: readonly (readonly [RegExp, string])[] = [
 /** The format to read a file as. `wanted`, the user's choice, is refused if the file is evidently something else. */
 export async function detectFormat(source: ByteSource, wanted: FormatName | undefined): Promise<FormatName> {
   const start = String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
-  const matching = (Object.keys(FORMATS) as FormatName[]).filter((name) => FORMATS[name]?.signature?.test(start));
+  const matching = (Object.keys(FORMATS) as FormatName[]).filter((name) => FORMATS[name].signature?.test(start));
   const [found] = matching;
   if (wanted && matching.includes(wanted)) return wanted;
   if (found) return wanted ? refuse('FORMAT', `it is in the ${found} format, not ${wanted}`) : found;

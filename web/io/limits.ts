@@ -16,6 +16,14 @@ export const LIMITS = {
   'bytes of tensors to load': 2 ** 32,
   /** For formats and sources that need the whole file at once. Engines refuse larger arrays. */
   'bytes held in memory': 2 ** 31 - 1,
+  'bytes in a .npy header': 2 ** 16,
+  /** In a .npy file, where they take no room. */
+  'strings of no width': 2 ** 20,
+  /** Summed over the members of an .npz. It lets a gigabyte of zeros through, and stops a zip bomb. */
+  'bytes inflated beyond a ratio of 100': 2 ** 30,
+  /** The path that names a tensor in a gob stream or a CNTK dictionary. */
+  'characters in a nested name': 1024,
+  'Go types and fields': 2 ** 16,
 } as const;
 
 /** A LIMIT error if `count` is past the limit. `subject` is what has that many, such as `tensor "w"`. */

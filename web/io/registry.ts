@@ -1,4 +1,5 @@
 // The formats, and how each is recognised. All but the native one are loaded on demand.
+import { fail } from '../errors.js';
 import { refuse, type ByteSource, type Format } from './format.js';
 import * as ften from './formats/ften.js';
 
@@ -14,13 +15,24 @@ interface Registration {
 /* eslint-disable no-control-regex -- Signatures are binary. */
 
 /** @internal Signatures are tried in this order. */
-export const FORMATS: Partial<Record<FormatName, Registration>> = {
+export const FORMATS: Record<FormatName, Registration> = {
   ften: { signature: /^.{8}FTEN/s, load: () => Promise.resolve(ften) },
   safetensors: { signature: /^.{7}\0[ \t\r\n]*\{[ \t\r\n]*["}]/s, load: () => import('./formats/safetensors.js') },
+  npy: { signature: /^\x93NUMPY/, load: () => import('./formats/npy.js') },
+  npz: { signature: /^PK(\x03\x04|\x05\x06)/, load: () => import('./formats/npz.js') },
+  // A dictionary's version and first entry; the split layout; a v1 model, which is refused by name.
+  cntk: { signature: /^(\x08[\x01\x02](\x12|$)|ktnc.{4}\x08|B\0C\0N\0\0\0)/s, load: () => import('./formats/cntk.js') },
+  spago: { load: () => import('./formats/spago.js') },
+  graphpipe: { load: () => import('./formats/graphpipe.js') },
 };
 
 /** @internal The format of a file that matches no signature, and is not a web page or the like. */
 export async function identifyUnmarked(source: ByteSource): Promise<FormatName> {
+  const { identify } = await import('./formats/unmarked.js').catch((cause: unknown) =>
+    fail('IO', 'file', 'cannot fetch the code that tells the format', { cause }),
+  );
+  const found = await identify(source);
+  if (found) return found;
   const start = Array.from(await source.peek(8), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
   return refuse('FORMAT', `it is in none of the formats ${Object.keys(FORMATS).join(', ')}; it starts with ${start}`);
 }

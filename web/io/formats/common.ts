@@ -1,0 +1,73 @@
+// What the readers and writers of other programs' formats share.
+import { refuse, type Contents, type Entry } from '../format.js';
+import { checkLimit } from '../limits.js';
+
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+
+export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
+
+export function refuseCutOff(expected: number, actual: number): never {
+  return refuse('FORMAT', `it is cut off: expected at least ${String(expected)} bytes, got ${String(actual)}`);
+}
+
+/** Refuses a shape past the limits. A zero counts as one, so that an empty tensor's other sizes are bounded too. */
+export function checkShape(shape: readonly number[], elementBytes: number, subject: string): void {
+  checkLimit('axes', shape.length, subject);
+  const extent = shape.reduce((product, size) => product * (size || 1), 1);
+  checkLimit('bytes in a tensor', shape.includes(0) ? extent : extent * elementBytes, subject);
+}
+
+/** The keys and indices that lead from the root of a nested file to the value being read. */
+export class Path {
+  readonly parts: (string | number)[] = [];
+
+  constructor(private readonly separator: string) {}
+
+  enter(part: string | number): void {
+    checkLimit('levels of nesting', this.parts.push(part));
+  }
+
+  leave(): void {
+    this.parts.pop();
+  }
+
+  /** Many tensors can lie under one long key, so a name's length has a limit. Empty parts are left out. */
+  toName(): string {
+    const length = this.parts.reduce<number>((sum, part) => sum + String(part).length, 0);
+    checkLimit('characters in a nested name', length, 'a tensor');
+    return this.parts.filter((part) => part !== '').join(this.separator);
+  }
+}
+
+/** Returns a function that gives each name back, with `_2`, `_3` and so on after one that it has seen. */
+export function uniqueNames(): (name: string) => string {
+  const uses = new Map<string, number>();
+  return (name) => {
+    let count = uses.get(name) ?? 1;
+    let unique = name;
+    while (uses.has(unique)) unique = `${name}_${String(++count)}`;
+    uses.set(unique, 1).set(name, count);
+    return unique;
+  };
+}
+
+export const withoutMetadata = (entries: readonly Entry[]): Contents => ({
+  metadata: Object.create(null) as Record<string, string>,
+  entries,
+});
+
+/** For writers: refuses metadata, which the format has no place for. */
+export function entriesOnly(format: string, { metadata, entries }: Contents): readonly Entry[] {
+  if (Object.keys(metadata).length > 0) {
+    refuse('ARGUMENT', `${format} cannot hold metadata; leave it out, or use the ften or safetensors format`);
+  }
+  return entries;
+}
+
+/** For writers of formats that hold one tensor and nothing else. */
+export function onlyEntry(format: string, contents: Contents): Entry {
+  const [entry, ...others] = entriesOnly(format, contents);
+  if (entry && others.length === 0) return entry;
+  const got = String(contents.entries.length);
+  return refuse('ARGUMENT', `${format} holds one tensor, got ${got}; pick one, or use the ften format`);
+}

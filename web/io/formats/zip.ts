@@ -1,0 +1,163 @@
+// The records of a zip archive, as PKWARE's APPNOTE lays them out, with zip64.
+import { decodeText } from '../../text.js';
+import { refuse, type ByteSource } from '../format.js';
+import { checkLimit } from '../limits.js';
+import { viewOf } from './common.js';
+
+export interface ZipMember {
+  readonly name: string;
+  readonly flags: number;
+  readonly method: number;
+  readonly crc: number;
+  readonly packedSize: number;
+  readonly size: number;
+  /** Where its local header starts. */
+  readonly offset: number;
+  /** Where the next member, or the directory, starts. */
+  end: number;
+}
+
+const LOCAL = 0x04034b50;
+const CENTRAL = 0x02014b50;
+const END = 0x06054b50;
+const END_64 = 0x06064b50;
+const LOCATOR = 0x07064b50;
+
+export const LOCAL_BYTES = 30;
+const CENTRAL_BYTES = 46;
+const END_BYTES = 22;
+const END_64_BYTES = 56;
+const LOCATOR_BYTES = 20;
+
+const MAX_16 = 0xffff;
+/** A 32-bit field with this value is given in full elsewhere. */
+const MAX_32 = 0xffffffff;
+const ZIP_64_EXTRA = 1;
+
+export const damagedZip = (what: string): never => refuse('FORMAT', `the zip archive is damaged: ${what}`);
+
+const uint64 = (view: DataView, at: number): number => Number(view.getBigUint64(at, true));
+
+/** The end record is last, but for a comment that few archives have. Also gives the bytes before it. */
+async function findEnd(source: ByteSource, size: number): Promise<{ tail: DataView; at: number }> {
+  for (const comment of [0, MAX_16]) {
+    const length = Math.min(size, LOCATOR_BYTES + END_BYTES + comment);
+    const tail = viewOf(await source.read(size - length, length));
+    for (let at = length - END_BYTES; at >= Math.max(0, length - END_BYTES - comment); --at) {
+      const isEnd = tail.getUint32(at, true) === END && at + END_BYTES + tail.getUint16(at + 20, true) <= length;
+      if (isEnd) return { tail, at };
+    }
+  }
+  return refuse(
+    'FORMAT',
+    `the zip archive is cut off: expected a directory at its end, got ${String(size)} bytes without`,
+  );
+}
+
+async function locateDirectory(source: ByteSource): Promise<[count: number, length: number, offset: number]> {
+  const { tail, at } = await findEnd(source, await source.seekable());
+  if (at < LOCATOR_BYTES || tail.getUint32(at - LOCATOR_BYTES, true) !== LOCATOR) {
+    return [tail.getUint16(at + 10, true), tail.getUint32(at + 12, true), tail.getUint32(at + 16, true)];
+  }
+  const end = viewOf(await source.read(uint64(tail, at - LOCATOR_BYTES + 8), END_64_BYTES));
+  if (end.getUint32(0, true) !== END_64) damagedZip('its zip64 end record is missing');
+  return [uint64(end, 32), uint64(end, 40), uint64(end, 48)];
+}
+
+/** Replaces each field that overflowed with its value in the zip64 block, where they come in this order. */
+function widen(fields: number[], extras: DataView): number[] {
+  let at = 0;
+  const hasBlock = (): boolean => at + 4 <= extras.byteLength;
+  while (hasBlock() && extras.getUint16(at, true) !== ZIP_64_EXTRA) at += 4 + extras.getUint16(at + 2, true);
+  at -= 4;
+  return fields.map((field) => {
+    if (field !== MAX_32) return field;
+    at += 8;
+    return at + 8 <= extras.byteLength ? uint64(extras, at) : damagedZip('a member lacks its zip64 sizes');
+  });
+}
+
+/** The members, in the order of their data. Sizes come from here, since local headers need not have them. */
+export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
+  const [count, length, start] = await locateDirectory(source);
+  checkLimit('tensors', count);
+  checkLimit('header bytes', length);
+  const directory = await source.read(start, length);
+  const view = viewOf(directory);
+  const members: ZipMember[] = [];
+  for (let at = 0; members.length < count;) {
+    if (at + CENTRAL_BYTES > length || view.getUint32(at, true) !== CENTRAL) damagedZip('its directory lacks a member');
+    const [short, long] = [
+      (field: number) => view.getUint16(at + field, true),
+      (field: number) => view.getUint32(at + field, true),
+    ];
+    const extrasAt = at + CENTRAL_BYTES + short(28);
+    const commentAt = extrasAt + short(30);
+    if (commentAt > length) damagedZip('a name runs past its directory');
+    const name = decodeText(directory.subarray(at + CENTRAL_BYTES, extrasAt));
+    const extras = viewOf(directory.subarray(extrasAt, commentAt));
+    const [size = 0, packedSize = 0, offset = 0] = widen([long(24), long(20), long(42)], extras);
+    members.push({ name, flags: short(8), method: short(10), crc: long(16), packedSize, size, offset, end: start });
+    at = commentAt + short(32);
+  }
+  members.sort((a, b) => a.offset - b.offset);
+  for (const [index, member] of members.entries()) {
+    member.end = members[index + 1]?.offset ?? start;
+    checkLimit('bytes in a tensor', member.size, 'a member');
+    if (member.end === member.offset) refuse('LIMIT', 'members of the zip archive share their data, as in a zip bomb');
+    if (member.offset + LOCAL_BYTES + member.packedSize > member.end) damagedZip('its members overlap');
+  }
+  return members;
+}
+
+/** Where the member's data starts in the file. `local` holds at least the fixed part of its local header. */
+export function dataOffsetOf(member: ZipMember, local: Uint8Array): number {
+  const view = viewOf(local);
+  const offset = member.offset + LOCAL_BYTES + view.getUint16(26, true) + view.getUint16(28, true);
+  const isSound = view.getUint32(0, true) === LOCAL && offset + member.packedSize <= member.end;
+  return isSound ? offset : damagedZip('a member is not where its directory says');
+}
+
+type Field = readonly [bytes: 2 | 4 | 8, value: number];
+
+function record(fields: readonly Field[], ...tails: Uint8Array[]): Uint8Array {
+  const widths = [...fields.map(([width]) => width), ...tails.map((tail) => tail.length)];
+  const bytes = new Uint8Array(widths.reduce((sum, width) => sum + width, 0));
+  let at = 0;
+  for (const [width, value] of fields)
+    for (let byte = 0; byte < width; ++byte) bytes[at++] = (value / 256 ** byte) % 256;
+  for (const tail of tails) bytes.set(tail, (at += tail.length) - tail.length);
+  return bytes;
+}
+
+/** Zip 4.5, which brought zip64; names in UTF-8; midnight on 1 January 1980, so that equal tensors give equal files. */
+const [VERSION, UTF_8, DATE] = [45, 0x800, 0x21];
+
+/** The local and the central header of a stored member, which is under 4 GiB, as every tensor is. */
+export function encodeMember(name: Uint8Array, crc: number, size: number, offset: number): [Uint8Array, Uint8Array] {
+  if (name.length > MAX_16)
+    refuse('LIMIT', `a name has ${String(name.length)} bytes; zip's limit is ${String(MAX_16)}`);
+  // prettier-ignore
+  const shared: Field[] = [[2, VERSION], [2, UTF_8], [2, 0], [2, 0], [2, DATE], [4, crc], [4, size], [4, size], [2, name.length]];
+  // prettier-ignore
+  const extra = record(offset < MAX_32 ? [] : [[2, ZIP_64_EXTRA], [2, 8], [8, offset]]);
+  // prettier-ignore
+  return [
+    record([[4, LOCAL], ...shared, [2, 0]], name),
+    record([[4, CENTRAL], [2, VERSION], ...shared, [2, extra.length], [2, 0], [8, 0], [4, Math.min(offset, MAX_32)]], name, extra),
+  ];
+}
+
+/** The central headers, which start at `offset`, and the records that end the archive. */
+// prettier-ignore
+export function encodeDirectory(headers: readonly Uint8Array[], offset: number): Uint8Array[] {
+  const count = headers.length;
+  const length = headers.reduce((sum, header) => sum + header.length, 0);
+  const wide: Field[] = count < MAX_16 && offset + length < MAX_32 ? [] : [
+    [4, END_64], [8, END_64_BYTES - 12], [2, VERSION], [2, VERSION], [8, 0], [8, count], [8, count], [8, length], [8, offset],
+    [4, LOCATOR], [4, 0], [8, offset + length], [4, 1],
+  ];
+  const shortCount: Field = [2, Math.min(count, MAX_16)];
+  const end: Field[] = [[4, END], [4, 0], shortCount, shortCount, [4, length], [4, Math.min(offset, MAX_32)], [2, 0]];
+  return [...headers, record([...wide, ...end])];
+}
