@@ -1,0 +1,137 @@
+import { describe, fail, messageOf, TensorError } from '../errors.js';
+import { checkOptions } from '../options.js';
+import { printable } from '../printable.js';
+import { init } from '../runtime/init.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { decodeText, encodeText } from '../text.js';
+import { bytesOf } from '../typed-arrays.js';
+import { checkByteLimit, MAX_MESSAGE_BYTES, readBody } from './body.js';
+import { decodeMetadata, decodeResponse, encodeRequest, listTensors } from './messages.js';
+import type { ModelMetadata, Tensors } from './metadata.js';
+
+/** Options of {@link GraphPipeClient}. */
+export interface ClientOptions {
+  /** Sent with each request. */
+  headers?: RequestInit['headers'];
+  /** Used in place of the global `fetch`. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** A longer reply is a `LIMIT` error. */
+  maxBytes?: number;
+}
+
+/** Options of {@link GraphPipeClient.infer}. */
+export interface InferOptions {
+  /** The outputs that are wanted, in order. By default, the server chooses. */
+  outputNames?: readonly string[];
+  /** Passed to the model as it is. */
+  config?: string | Uint8Array;
+  signal?: AbortSignal;
+}
+
+/** These come from what stands before a model, such as a proxy or a router, and not from the model. */
+const TRANSPORT_STATUSES = [401, 403, 404, 405, 407, 408, 429, 502, 503, 504];
+const MAX_SHOWN_LENGTH = 4000;
+
+const shown = (text: string): string => printable(text.slice(0, MAX_SHOWN_LENGTH).trim());
+const startOf = (body: Uint8Array): string => decodeText(body.subarray(0, MAX_SHOWN_LENGTH));
+const isPage = (text: string): boolean => /^\s*<(?:!|html|head|body)/i.test(text);
+/** A FlatBuffer starts with a small 32-bit number, so it has a zero byte where text has none. */
+const isText = (body: Uint8Array): boolean => !body.subarray(0, 8).includes(0);
+
+/** Calls a model on a GraphPipe server. A failure of the model is a `REMOTE` error with the server's message. */
+export class GraphPipeClient {
+  readonly #url: string;
+  readonly #options: ClientOptions;
+  readonly #maxBytes: number;
+
+  constructor(url: string | URL, options?: ClientOptions) {
+    const op = 'GraphPipeClient';
+    const href: unknown = typeof url === 'object' ? (url as Partial<URL> | null)?.href : url;
+    this.#url = typeof href === 'string' ? href : fail('ARGUMENT', op, `needs a URL, got ${describe(url)}`);
+    this.#options = { ...checkOptions(op, options, ['headers', 'fetch', 'maxBytes']) };
+    this.#maxBytes = checkByteLimit(op, this.#options.maxBytes ?? MAX_MESSAGE_BYTES);
+  }
+
+  /**
+   * Runs the model on inputs given in order or by name, and returns its outputs, which the caller disposes.
+   * The inputs are read before this returns, so they may be disposed without waiting for the reply.
+   */
+  async infer(inputs: Tensors, options?: InferOptions): Promise<Tensor[]> {
+    const {
+      outputNames = [],
+      config = '',
+      signal,
+    } = checkOptions('infer', options, ['outputNames', 'config', 'signal']);
+    if (!Array.isArray(outputNames as unknown) || outputNames.some((name) => typeof name !== 'string')) {
+      fail('ARGUMENT', 'infer', `outputNames must be an array of strings, got ${describe(outputNames)}`);
+    }
+    const configBytes =
+      bytesOf((typeof config === 'string' ? encodeText(config) : config) as unknown) ??
+      fail('ARGUMENT', 'infer', `config must be a string or bytes, got ${describe(config)}`);
+    const { tensors, names = [] } = listTensors('infer', 'inputs', inputs);
+    // Where there is a tensor, the runtime has started.
+    if (tensors.length === 0) await init();
+    const request = encodeRequest('infer', { config: configBytes, inputNames: names, outputNames, inputs: tensors });
+    const label = this.#label('infer');
+    return outputsOf(label, await this.#post(label, request, signal));
+  }
+
+  /** The model's name, and its inputs and outputs. */
+  async metadata(options?: { signal?: AbortSignal }): Promise<ModelMetadata> {
+    const { signal } = checkOptions('metadata', options, ['signal']);
+    await init();
+    const label = this.#label('metadata');
+    return decodeMetadata(label, await this.#post(label, encodeRequest('metadata'), signal));
+  }
+
+  /** A password or a query may be a secret, and messages end up in logs. */
+  #label(op: string): string {
+    return `${op}: ${printable(this.#url.replace(/(?<=\/\/)[^/]*@/, '').replace(/[?#].*/s, ''))}`;
+  }
+
+  async #post(label: string, request: Uint8Array<ArrayBuffer>, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    const { headers, fetch: send = fetch } = this.#options;
+    let response: Response;
+    let body: Uint8Array | undefined;
+    try {
+      // With no content type, a page needs no preflight to reach another origin.
+      response = await send(this.#url, { method: 'POST', body: request, headers, signal });
+      body = await readBody(response, this.#maxBytes);
+    } catch (cause) {
+      signal?.throwIfAborted();
+      const reason = messageOf((cause as Error | undefined)?.cause ?? cause);
+      return fail('HTTP', label, `no whole reply came: ${shown(reason)}`, { cause });
+    }
+    signal?.throwIfAborted();
+    if (!body) fail('LIMIT', label, `the reply is longer than the limit of ${String(this.#maxBytes)} bytes`);
+    if (!response.ok) failWithStatus(label, response.status, body);
+    if (isText(body)) {
+      const what = isPage(startOf(body))
+        ? 'an HTML page'
+        : body.length > 0
+          ? `the text ${describe(startOf(body))}`
+          : 'empty';
+      fail('FORMAT', label, `the reply is ${what}, not a GraphPipe message`);
+    }
+    return body;
+  }
+}
+
+/** The protocol's own form of failure is a list of errors in the reply. */
+function outputsOf(label: string, body: Uint8Array): Tensor[] {
+  const { failures, outputs } = decodeResponse(label, body);
+  const reasons = failures.map(({ code, message }) => (code === 0n ? message : `${message} (code ${String(code)})`));
+  return failures.length === 0 ? outputs : fail('REMOTE', label, shown(reasons.join('; ')));
+}
+
+/** graphpipe-go's form of failure is a status with plain text. */
+function failWithStatus(label: string, status: number, body: Uint8Array): never {
+  try {
+    if (!isText(body)) for (const output of outputsOf(label, body)) output.dispose();
+  } catch (error) {
+    if (error instanceof TensorError && error.code === 'REMOTE') throw error;
+  }
+  const text = isText(body) && !isPage(startOf(body)) ? shown(startOf(body)) : '';
+  const code = text && !TRANSPORT_STATUSES.includes(status) ? 'REMOTE' : 'HTTP';
+  return fail(code, label, text ? `${text} (HTTP ${String(status)})` : `the server answered HTTP ${String(status)}`);
+}
