@@ -1,0 +1,57 @@
+import { dtypeInfo, type DType } from '../dtype.js';
+import { TensorError } from '../errors.js';
+import { withTensor } from '../io/entries.js';
+import type { Entry } from '../io/format.js';
+import { withFile } from '../io/open.js';
+import type { FormatName } from '../io/registry.js';
+import { writeFile } from '../io/save.js';
+import { printable } from '../printable.js';
+import type { ConvertCommand } from './arguments.js';
+import { showCount, withProgressBar } from './display.js';
+
+const HOLD_METADATA: readonly FormatName[] = ['ften', 'safetensors'];
+
+const isFloat = (dtype: DType): boolean => dtypeInfo(dtype).kind === 'float';
+
+/** Halving a model's weights must not turn its indices and masks into floats. */
+function castEntries(entries: readonly Entry[], dtype: DType): Entry[] {
+  const isFloatsOnly = isFloat(dtype) && entries.some((entry) => isFloat(entry.dtype));
+  return entries.map((entry) => {
+    if (entry.dtype === dtype || entry.dtype === 'string' || (isFloatsOnly && !isFloat(entry.dtype))) return entry;
+    const read: Entry['read'] = () =>
+      withTensor(entry, (tensor) => Object.assign(tensor, { requiresGrad: false }).astype(dtype));
+    return { ...entry, dtype, requiresGrad: entry.requiresGrad && isFloat(dtype), read };
+  });
+}
+
+/** The library's advice is for programs. */
+function withAdviceForShell(error: unknown): never {
+  if (!(error instanceof TensorError)) throw error;
+  const message = error.message
+    .replace(/astype\('(\w+)'\)/, '--dtype $1')
+    .replace('pick one,', 'pick one with --names,')
+    .replace(/pass format: '(\w+)' or '(\w+)'/, 'pass --from $1 or $2');
+  throw new TensorError(error.code, message);
+}
+
+export async function convert(
+  { source, from, names, path, to, dtype }: ConvertCommand,
+  signal: AbortSignal,
+): Promise<void> {
+  const summary = await withProgressBar((onProgress) =>
+    withFile('convert', source, { format: from, names, onProgress, signal }, 'all', async (file) => {
+      const entries = dtype ? castEntries(file.entries, dtype) : file.entries;
+      const metadata = HOLD_METADATA.includes(to) ? file.metadata : {};
+      await writeFile('convert', path, to, { metadata, entries });
+      const cast = entries.filter((entry, index) => entry !== file.entries[index]).length;
+      return [
+        `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
+        ...(dtype ? [`${String(cast)} cast to ${dtype}`] : []),
+        ...(Object.keys(metadata).length < Object.keys(file.metadata).length
+          ? [`${to} has no place for the metadata`]
+          : []),
+      ];
+    }),
+  ).catch(withAdviceForShell);
+  process.stderr.write(`${summary.join('; ')}.\n`);
+}
