@@ -16,6 +16,9 @@ namespace {
 // As in NumPy. Choosing the order takes time cubic in this.
 constexpr size_t kMaxOperands = 64;
 
+// Up to this length, a batch of dot products spends longer starting each matmul than in it.
+constexpr int64_t kShortDot = 64;
+
 // A letter's label is its character code. The axes under "..." take the labels below kMaxRank, the last the highest.
 constexpr int kLabelCount = 128;
 
@@ -221,7 +224,15 @@ class Contraction {
     const Dims labels = joined(rows, columns);
     const Tensor left = matrices(a, rows, summed);
     const Tensor right = matrices(b, summed, columns);
-    return {reshape(summed.empty() ? mul(left, right) : matmul(left, right), shape_of(labels)), labels};
+    Tensor product;
+    if (summed.empty()) {
+      product = mul(left, right);
+    } else if (rows.empty() && columns.empty() && left.dim(-1) <= kShortDot) {
+      product = as_dtype(sum(mul(left, swap_axes(right, -1, -2)), Dims{-1}), dtype_);
+    } else {
+      product = matmul(left, right);
+    }
+    return {reshape(product, shape_of(labels)), labels};
   }
 
   DType dtype_;

@@ -1,6 +1,7 @@
 #include "ops/indexing.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/checked.h"
 #include "base/error.h"
@@ -136,6 +137,9 @@ Dims table_shape(const Tensor& x, std::optional<int64_t> axis) {
 // Spares a view, and a step on the gradient tape, where the shape is right already.
 Tensor in_shape(const Tensor& x, const Dims& shape) { return x.shape() == shape ? x : reshape(x, shape); }
 
+// The moves go row by row, so a tensor that lies across its rows is better copied first, which goes tile by tile.
+Tensor in_order(const Tensor& x) { return std::abs(x.strides().back()) > 1 ? dense(x) : x; }
+
 Tensor fitted(const Tensor& values, const Selection& selection) {
   return in_shape(broadcast_to(values, selection.shown_shape), selection.shape);
 }
@@ -144,7 +148,7 @@ Tensor gather(Select select, const Tensor& x, const Tensor& indices, std::option
   const Tensor table = in_shape(x, table_shape(x, axis));
   const Selection selection = select(table, indices, axis.value_or(0));
   const Tensor result = Tensor::empty(selection.shape, x.dtype());
-  run(Move::kGather, table, selection, result);
+  run(Move::kGather, result.size() >= table.size() ? in_order(table) : table, selection, result);
   return in_shape(record("takeAlongAxis", result, {table, selection.indices}, {static_cast<double>(selection.axis)}),
                   selection.shown_shape);
 }
@@ -158,7 +162,7 @@ Tensor accumulate(Select select, const Tensor& x, const Tensor& indices, const O
   const Selection selection = select(table, indices, axis.value_or(0));
   const Tensor terms = fitted(as_dtype(values.to_tensor(dtype), working), selection);
   const Tensor sums = copy_of(table, working);
-  run(Move::kAdd, sums, selection, terms);
+  run(Move::kAdd, sums, selection, in_order(terms));
   record("scatterAdd", sums, {table, selection.indices, terms}, {static_cast<double>(selection.axis)});
   return in_shape(as_dtype(sums, dtype), x.shape());
 }

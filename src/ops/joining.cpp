@@ -35,7 +35,9 @@ Tensor concat(std::span<const Tensor> parts, std::optional<int64_t> axis) {
   Layout place = result.layout();
   for (const Tensor& part : parts) {
     place.shape = part.shape();
-    copy(result.view(place), part);
+    // Strides on both sides of one copy are slower than two copies with one dense side each.
+    const bool is_interleaved = part.dim(along) * place.strides[along] == 1;
+    copy(result.view(place), is_interleaved ? dense(part) : part);
     place.offset += part.dim(along) * place.strides[along];
   }
   const auto attribute = static_cast<double>(along);

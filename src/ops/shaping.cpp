@@ -30,7 +30,8 @@ Tensor replicate(const Tensor& x, const Dims& counts, bool as_a_whole) {
   for (int axis = 0; axis < x.rank(); ++axis)
     shape[axis] = saturating_multiply(shape[axis], checked_count(counts[axis]));
   element_count(shape);
-  const Tensor repeating = view_of(x, [&](Layout& layout) {
+  // Each element is read many times, so a strided x is worth gathering once.
+  const Tensor repeating = view_of(x.is_contiguous() ? x : clone(x), [&](Layout& layout) {
     for (int axis = x.rank() - 1; axis >= 0; --axis) {
       // Axes of size one are dropped, to stay within the limit on rank.
       const bool is_dropped = x.dim(axis) == 1;

@@ -197,7 +197,12 @@ export function fromBytes<D extends DType>(
   if (shape === undefined || dtype === undefined) fail('ARGUMENT', 'fromBytes', 'needs both a shape and a dtype');
   const code = dtypeCode('fromBytes', dtype);
   if (dtype === 'string') fail('DTYPE', 'fromBytes', 'strings have no fixed size; use tensor() with an array of them');
-  const result = callAs<Tensor<D>>('fromBytes', 'emptyForBytes', shape, code, source.length);
-  bytesOf(result.data).set(source);
-  return withFlag('fromBytes', result, requiresGrad);
+  return tidy(() => {
+    // Kernels rely on a bool being 0 or 1, which a conversion ensures.
+    const stored = dtype === 'bool' ? dtypeCode('fromBytes', 'uint8') : code;
+    const filled = callAs<Tensor<D>>('fromBytes', 'emptyForBytes', shape, stored, source.length);
+    bytesOf(filled.data).set(source);
+    const result = stored === code ? filled : callAs<Tensor<D>>('fromBytes', 'astype', filled, code);
+    return withFlag('fromBytes', result, requiresGrad);
+  });
 }

@@ -1,6 +1,6 @@
+export { canCast, finfo, iinfo, isdtype, type DTypeKind, type FloatInfo, type IntegerInfo } from '../dtype-queries.js';
 export type { PadOptions, PadWidths } from '../tensor/shaping.js';
 export type { Indices, Mask } from '../tensor/types.js';
-export { canCast, finfo, iinfo, isdtype, type DTypeKind, type FloatInfo, type IntegerInfo } from './dtypes.js';
 export { einsum } from './einsum.js';
 export { fromImageData, type ImageLike, type ImageOptions } from './image.js';
 export { concat, meshgrid, stack, type MeshgridOptions } from './join.js';

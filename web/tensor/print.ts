@@ -1,5 +1,6 @@
 // Tensors as text, abridged as NumPy does.
-import type { DType } from '../dtype.js';
+import type { DType, FloatDType } from '../dtype.js';
+import { finfo } from '../dtype-queries.js';
 import { quote } from '../errors.js';
 import type { Scalar } from './types.js';
 
@@ -16,16 +17,24 @@ interface Printable {
   get(...index: number[]): Scalar;
 }
 
-/** A float gets the fewest digits that tell it from its neighbours, or as many as its dtype holds. */
+/** Whether `value` is the dtype's nearest to `shown`. */
+function isNearest(shown: number, value: number, dtype: FloatDType): boolean {
+  const { eps, smallestNormal } = finfo(dtype);
+  const spacing = eps * 2 ** Math.floor(Math.log2(Math.max(Math.abs(shown), smallestNormal)));
+  return Math.abs(shown - value) < spacing / 2;
+}
+
+/** A float gets the fewest digits that tell it from its neighbours. */
 function formatElement(value: Scalar, dtype: DType): string {
   if (typeof value === 'string') return quote(value);
   if (Object.is(value, -0)) return '-0';
-  if (typeof value !== 'number' || dtype === 'float64' || (Number.isInteger(value) && Math.abs(value) < 1e10))
-    return String(value);
-  const mostDigits = dtype === 'float32' ? 9 : 4;
+  if (typeof value !== 'number' || !Number.isFinite(value)) return String(value);
+  const isLarge = Math.abs(value) >= 1e10;
+  if (dtype === 'float64' || (Number.isInteger(value) && !isLarge)) return String(value);
   let digits = 1;
-  while (digits < mostDigits && Math.fround(Number(value.toPrecision(digits))) !== value) ++digits;
-  return String(Number(value.toPrecision(digits)));
+  while (!isNearest(Number(value.toPrecision(digits)), value, dtype as FloatDType)) ++digits;
+  const shortest = Number(value.toPrecision(digits));
+  return isLarge ? shortest.toExponential() : String(shortest);
 }
 
 /** The positions to show along each axis, with null for the gap. */

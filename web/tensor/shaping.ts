@@ -4,6 +4,7 @@ import { call } from '../runtime/call.js';
 import { IndexingMethods } from './indexing.js';
 import type { Tensor } from './tensor.js';
 import type { Axes, Indices, Scalar } from './types.js';
+import { requireOneList } from './views.js';
 
 /** How much to pad: one width for every side, `[before, after]` for every axis, or such a pair for each axis. */
 export type PadWidths = number | readonly number[] | readonly (readonly number[])[];
@@ -23,6 +24,7 @@ export interface PadOptions {
 export abstract class ShapingMethods<out D extends DType> extends IndexingMethods<D> {
   /** The whole tensor, repeated along each axis. The last count belongs to the last axis. */
   tile(repeats: number | readonly number[]): Tensor<D> {
+    requireOneList('tile', arguments.length);
     return call('tile', this, repeats);
   }
 

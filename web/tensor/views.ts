@@ -1,4 +1,5 @@
 import type { DType } from '../dtype.js';
+import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import { AccessMethods } from './access.js';
@@ -6,10 +7,16 @@ import { encodeSliceItem, type SliceItem } from './slice.js';
 import type { Tensor } from './tensor.js';
 import type { Axes, Shape } from './types.js';
 
+/** @internal PyTorch's `reshape(-1, 3)` must not pass for `reshape(-1)`. */
+export function requireOneList(op: string, argumentCount: number): void {
+  if (argumentCount > 1) fail('ARGUMENT', op, `takes one argument; put several numbers in an array: ${op}([a, b])`);
+}
+
 /** Ops that share their input's storage, and take constant time. */
 export abstract class ViewMethods<out D extends DType> extends AccessMethods<D> {
   /** The same elements in another shape, of which one size may be -1. Copies only if no view can express it. */
   reshape(shape: Shape): Tensor<D> {
+    requireOneList('reshape', arguments.length);
     return call('reshape', this, shape);
   }
 
@@ -50,6 +57,7 @@ export abstract class ViewMethods<out D extends DType> extends AccessMethods<D> 
 
   /** A view without the given axes, which must have size 1; by default without all that have. */
   squeeze(axis?: Axes | null): Tensor<D> {
+    requireOneList('squeeze', arguments.length);
     return call('squeeze', this, axis);
   }
 
@@ -60,6 +68,7 @@ export abstract class ViewMethods<out D extends DType> extends AccessMethods<D> 
 
   /** A view with the given axes, by default all, running backwards. */
   flip(axis?: Axes | null): Tensor<D> {
+    requireOneList('flip', arguments.length);
     return call('flip', this, axis);
   }
 

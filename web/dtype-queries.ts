@@ -1,8 +1,8 @@
 // Questions about dtypes, as the Python Array API standard asks them.
-import { dtypeCode, type DType, type DTypeInfo, type FloatDType, type IntegerDType } from '../dtype.js';
-import { fail } from '../errors.js';
-import { DTYPES } from '../generated/constants.js';
-import { checkChoice } from '../options.js';
+import { dtypeCode, type DType, type DTypeInfo, type FloatDType, type IntegerDType } from './dtype.js';
+import { fail } from './errors.js';
+import { DTYPES } from './generated/constants.js';
+import { checkChoice } from './options.js';
 
 /** What {@link finfo} tells. */
 export interface FloatInfo {
