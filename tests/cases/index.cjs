@@ -1,0 +1,42 @@
+// One row, or several, for every public op. The rows drive the comparison with NumPy, the leak checks and the
+// gradient checks. Each other file in this folder lists one family.
+const { readdirSync } = require('node:fs');
+
+/**
+ * @typedef {object} Row
+ * @property {string} name The method or export, then after a space whatever tells its rows apart.
+ * @property {Function} call Takes a tensor for each shape, and then `{ out }` or nothing. It gives a tensor, or an
+ *   array or object of them, and makes no others.
+ * @property {string} [numpy] The same in Python, of the arrays `a`, `b` and `c`. tests/support/numpy/oracle.py has the
+ *   other names in scope. A row without it has no counterpart in NumPy.
+ * @property {number[][][]} shapes Sets of shapes, with one for each input.
+ * @property {Array<'value' | 'mask' | 'sorted' | { below: number, from?: number }>} [roles] What each input is: by default
+ *   a value, which is tried in every dtype; or bool; or values in order; or integers in a range.
+ * @property {number | bigint | boolean} [scalar] A JavaScript operand that `call` passes. In Python it is the last array.
+ * @property {string} [kinds] What the values may promote to: `b`ool, `i`nt, `u`int, `f`loat, `s`tring. By default `biuf`.
+ * @property {'promote' | 'float' | 'own'} [operands] Whether values convert to their common dtype (the default), to that
+ *   lifted to a float, or not at all.
+ * @property {string | string[]} [result] The dtype of each result: `same` as the operands (the default), the `float` or
+ *   `sum` dtype of that, `working` (float32 or float64), or a dtype's name.
+ * @property {number} [ulps] The error allowed against NumPy's float64 answer. Without it, results must be the same.
+ * @property {number} [floor] Where terms cancel: the least magnitude that `ulps` is measured at.
+ * @property {boolean} [anyZero] The sign of a zero is not defined.
+ * @property {boolean} [moderate] Values stay small, since overflow would depend on the order of the work.
+ * @property {boolean} [mixes] Every pair of dtypes is tried.
+ * @property {boolean} [needsAxis] A rank-0 input is refused, though NumPy takes it.
+ * @property {boolean} [asListed] No empty or rank-0 shapes are derived from `shapes`.
+ * @property {string[]} [except] Dtypes for which NumPy has no answer.
+ * @property {boolean} [out] Takes `{ out }`.
+ * @property {boolean} [view] Gives views, which need not be contiguous.
+ * @property {boolean} [writes] Writes into its first input, and returns it.
+ * @property {Function} [invalid] For a row without inputs, a call that throws.
+ * @property {boolean} [differentiable] Has a gradient with respect to each float value.
+ * @property {[number, number]} [domain] Where it is smooth, but for isolated points. By default, -2 to 2.
+ */
+
+/** @type {Row[]} */
+const ROWS = readdirSync(__dirname)
+  .filter((file) => file !== 'index.cjs')
+  .flatMap((file) => require(`./${file}`));
+
+module.exports = { ROWS };
