@@ -158,7 +158,9 @@ Tensor reduce(Reduction reduction, const Tensor& x, const std::optional<Dims>& a
 Tensor spread(Spread measure, const Tensor& x, const std::optional<Dims>& axes, bool keepdims, double correction,
               Out out) {
   const Lines lines(x, axes, keepdims);
-  const Tensor squares = lines.total(Fold::kSumOfSquares, div(lines.total(Fold::kSum), lines.length()));
+  // Summed in float64 throughout, since any error in a large mean would swamp a small spread.
+  const Tensor means = div(lines.fold(Fold::kSum, kWide, kWide), lines.length());
+  const Tensor squares = lines.total(Fold::kSumOfSquares, means);
   const Tensor variance = div(squares, std::max(lines.length() - correction, 0.0));
   const bool takes_root = measure == Spread::kDeviation;
   const Tensor result = lines.to_float(takes_root ? unary(ElementOp::kSqrt, variance) : variance);
