@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "kernels/exp_nonpositive.h"
 #include "kernels/lanes.h"
-#include "kernels/math_exponential.h"
 
 namespace ft::kernels {
 namespace {
@@ -22,7 +22,7 @@ template <class T>
 constexpr size_t kRowStep = kUnroll<T> * kLanes<Vector<T>>;
 
 // exp for x <= 0. Negligible weights become zero, since subnormal products would slow gemm down.
-FT_INLINE f32x4 softmax_weight(f32x4 x) { return x < constant<-64.0F>() ? f32x4{} : math::exp_in_range(x); }
+FT_INLINE f32x4 softmax_weight(f32x4 x) { return x < constant<-64.0F>() ? f32x4{} : math::exp_nonpositive(x); }
 FT_INLINE f64x2 softmax_weight(f64x2 x) { return math::exp(x); }
 
 template <class T>
@@ -126,7 +126,15 @@ class Tile {
     if (head_.has_bool_mask) {
       static constexpr T kBiases[] = {0, kMinusInfinity<T>};
       const uint8_t* allowed = typed<uint8_t>(head_.mask).from(query, first_key_).data;
-      for (T *bias = bias_, *end = bias + columns_; bias != end; allowed += step) *bias++ = kBiases[*allowed == 0];
+      T* bias = bias_;
+      T* const end = bias + columns_;
+      if constexpr (std::is_same_v<T, float>) {
+        for (; step == 1 && end - bias >= 4; bias += 4, allowed += 4) {
+          const u32x4 bytes = splat<u32x4>(load<uint32_t>(allowed)) & u32x4{0xFF, 0xFF00, 0xFF0000, 0xFF000000};
+          store(bias, bytes == 0 ? constant<kMinusInfinity<float>>() : f32x4{});
+        }
+      }
+      for (; bias != end; allowed += step) *bias++ = kBiases[*allowed == 0];
     } else {
       const T* added = typed<T>(head_.mask).from(query, first_key_).data;
       if (step == 1) return scale_row<T>(bias_, added, 1, columns_);
@@ -199,7 +207,9 @@ template <class T>
   T means[kQueryTile];
   for (size_t row = 0; row < rows; ++row) {
     T sum = 0;
-    for (size_t at = row * width; at < (row + 1) * width; ++at) sum += of_out.data[at] * out[at];
+    for_lanes<T>(width, [&]<class Part>(Part, size_t at) {
+      sum += sum_lanes(load<Part>(of_out.data + row * width + at) * load<Part>(out + row * width + at));
+    });
     means[row] = sum;
   }
 

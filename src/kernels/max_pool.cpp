@@ -17,7 +17,7 @@ struct Span {
   size_t count;
 };
 
-[[gnu::noinline]] Span span_of(const PoolAxis& axis, size_t output) {
+[[gnu::noinline]] Span clipped_span(const PoolAxis& axis, size_t output) {
   int64_t first = static_cast<int64_t>(output) * axis.stride - axis.padding;
   const int64_t end = std::min(first + (axis.kernel - 1) * axis.dilation + 1, axis.inputs);
   // Dividing is slow, and seldom needed.
@@ -27,146 +27,195 @@ struct Span {
   return {static_cast<size_t>(first), static_cast<size_t>(is_dilated ? ceil_div(extent, axis.dilation) : extent)};
 }
 
-// The larger, or a NaN if either is one, in three instructions.
-template <class V>
-FT_INLINE V maximum(V a, V b) {
-  if constexpr (IsVector<V>) {
-    using Bits = decltype(a < b);
-    return std::bit_cast<V>(std::bit_cast<Bits>(greater(a, b)) | std::bit_cast<Bits>(greater(b, a)));
-  } else {
-    return a < b || b != b ? b : a;
-  }
-}
+// A PoolAxis in the width of addresses.
+struct Windows {
+  explicit Windows(const PoolAxis& given)
+      : axis(given),
+        inputs(static_cast<size_t>(given.inputs)),
+        outputs(static_cast<size_t>(given.outputs)),
+        kernel(static_cast<size_t>(given.kernel)),
+        stride(static_cast<size_t>(given.stride)),
+        padding(static_cast<size_t>(given.padding)),
+        dilation(static_cast<size_t>(given.dilation)),
+        first_whole(ceil_div(padding, stride)),
+        end_whole(static_cast<size_t>(ceil_div(
+            std::max<int64_t>(given.inputs + given.padding - (given.kernel - 1) * given.dilation, 0), given.stride))) {}
 
-// One row of outputs. The windows of neighbours lie side by side in the lanes of a vector.
-template <class T>
-class RowWindows {
- public:
-  explicit RowWindows(const MaxPool& job)
-      : columns_(job.columns),
-        stride_(static_cast<size_t>(job.columns.stride)),
-        column_step_(static_cast<size_t>(job.columns.dilation)),
-        row_step_(static_cast<size_t>(job.rows.dilation * job.columns.inputs)) {
-    const int64_t room = columns_.inputs + columns_.padding - (columns_.kernel - 1) * columns_.dilation;
-    first_whole_ = static_cast<size_t>(ceil_div(columns_.padding, columns_.stride));
-    end_whole_ = static_cast<size_t>(ceil_div(std::max<int64_t>(room, 0), columns_.stride));
+  // Whether `count` windows from this one on touch no padding.
+  bool are_whole(size_t output, size_t count) const { return output >= first_whole && output + count <= end_whole; }
+
+  FT_INLINE Span span(size_t output) const {
+    return are_whole(output, 1) ? Span{output * stride - padding, kernel} : clipped_span(axis, output);
   }
 
-  // Calls visit(V{}, output, span) to cover the outputs, with a vector where windows are whole.
-  template <class Visit>
-  FT_INLINE void for_each(Visit visit) const {
-    using V = Vector<T>;
-    const auto outputs = static_cast<size_t>(columns_.outputs);
-    const auto padding = static_cast<size_t>(columns_.padding);
-    const auto kernel = static_cast<size_t>(columns_.kernel);
-    for (size_t output = 0; output < outputs;) {
-      // Only float32 is worth the code.
-      if constexpr (std::is_same_v<T, float>) {
-        for (; output >= first_whole_ && output + kLanes<V> <= end_whole_; output += kLanes<V>)
-          visit(V{}, output, Span{output * stride_ - padding, kernel});
-        if (output == outputs) return;
-      }
-      visit(T{}, output, span_of(columns_, output));
-      ++output;
-    }
-  }
+  // 2 wide, or 3 wide with a padding of 1, at a stride of 2: what nearly every network uses.
+  bool halves() const { return stride == 2 && dilation == 1 && padding <= 1 && kernel == 2 + padding && inputs >= 8; }
 
-  // Calls take(values, place) for each tap, in row-major order. `place` is that of the first lane.
-  template <class V, class Take>
-  FT_INLINE void scan(const T* x, size_t rows, Span span, Take take) const {
-    for (size_t row_place = span.first; rows != 0; --rows, row_place += row_step_) {
-      size_t place = row_place;
-      for (size_t left = span.count; left != 0; --left, place += column_step_)
-        take(load_strided<V>(x + place, stride_), place);
-    }
-  }
-
-  size_t stride() const { return stride_; }
-  size_t row_step() const { return row_step_; }
-
- private:
-  const PoolAxis& columns_;
-  size_t stride_;
-  size_t column_step_;
-  size_t row_step_;
-  size_t first_whole_;
-  size_t end_whole_;
+  const PoolAxis& axis;
+  size_t inputs;
+  size_t outputs;
+  size_t kernel;
+  size_t stride;
+  size_t padding;
+  size_t dilation;
+  size_t first_whole;
+  size_t end_whole;
 };
 
-// Rows up to this long are first folded into one, which leaves a window only one row of taps.
-constexpr size_t kFoldedRow = 4096;
-
+// The rows of x that one row of outputs comes from.
 template <class T>
-void fold_rows(T* folded, const T* x, size_t rows, size_t row_step, size_t length) {
-  const T* carried = x;
-  for (size_t row = 1; row < rows; row += 2, carried = folded) {
-    const T* next = x + row * row_step;
-    const T* after = row + 1 < rows ? next + row_step : next;
-    for_lanes<T>(length, [&]<class V>(V, size_t at) {
-      store(folded + at, maximum(maximum(load<V>(carried + at), load<V>(next + at)), load<V>(after + at)));
-    });
-  }
+struct Band {
+  const T* x;
+  size_t rows;
+  size_t row_step;
+};
+
+// The larger, or a NaN if either is one, in three instructions.
+FT_INLINE f32x4 maximum(f32x4 a, f32x4 b) {
+  return std::bit_cast<f32x4>(std::bit_cast<i32x4>(greater(a, b)) | std::bit_cast<i32x4>(greater(b, a)));
 }
 
-template <class T>
-void pool_row(const RowWindows<T>& windows, const T* x, size_t rows, size_t width, T* out) {
-  alignas(Vector<T>) T folded[kFoldedRow];
-  if (std::is_same_v<T, float> && rows > 1 && width <= kFoldedRow) {
-    fold_rows(folded, x, rows, windows.row_step(), width);
-    x = folded;
-    rows = 1;
-  }
-  windows.for_each([&]<class V>(V, size_t output, Span span) {
-    V best = splat<V>(kMinusInfinity<T>);
-    windows.template scan<V>(x, rows, span, [&](V values, size_t) { best = maximum(best, values); });
+// Where `challenger` takes over from the best so far.
+template <class V>
+FT_INLINE auto beats(V challenger, V best) {
+  return (challenger > best) | (challenger != challenger);
+}
+
+FT_INLINE f32x4 even_lanes(f32x4 low, f32x4 high) { return __builtin_shufflevector(low, high, 0, 2, 4, 6); }
+FT_INLINE f32x4 odd_lanes(f32x4 low, f32x4 high) { return __builtin_shufflevector(low, high, 1, 3, 5, 7); }
+
+// For windows that halve a band of one to three rows. Returns how many outputs it wrote.
+template <bool kIsThreeWide>
+FT_INLINE size_t pool_halving(const Band<float>& band, size_t width, float* out) {
+  const float* top = band.x;
+  const float* middle = top + band.rows / 2 * band.row_step;
+  const float* bottom = top + (band.rows - 1) * band.row_step;
+  const auto column_maxima = [&](size_t at) {
+    const f32x4 outer = maximum(load<f32x4>(top + at), load<f32x4>(bottom + at));
+    return kIsThreeWide ? maximum(outer, load<f32x4>(middle + at)) : outer;
+  };
+  const size_t count = width / 2;
+  auto previous = splat<f32x4>(kMinusInfinity<float>);
+  for (size_t output = 0; output < count; output += 4) {
+    if (output + 4 > count) {
+      // The last vector overlaps the one before.
+      output = count - 4;
+      if (kIsThreeWide) previous = splat<f32x4>(column_maxima(2 * output - 1)[0]);
+    }
+    const f32x4 low = column_maxima(2 * output);
+    const f32x4 high = column_maxima(2 * output + 4);
+    const f32x4 odd = odd_lanes(low, high);
+    f32x4 best = maximum(even_lanes(low, high), odd);
+    if (kIsThreeWide) best = maximum(best, __builtin_shufflevector(previous, odd, 3, 4, 5, 6));
+    previous = odd;
     store(out + output, best);
-  });
+  }
+  return count;
 }
 
-template <class T>
-void route_row(const RowWindows<T>& windows, const T* x, size_t rows, const T* of_out, T* of_x) {
-  windows.for_each([&]<class V>(V, size_t output, Span span) {
-    if (rows == 0 || span.count == 0) return;
-    using Places = std::conditional_t<IsVector<V>, u32x4, uint32_t>;
-    V best = splat<V>(kMinusInfinity<T>);
-    auto winners = splat<Places>(static_cast<uint32_t>(span.first));
-    windows.template scan<V>(x, rows, span, [&](V values, size_t place) {
-      const auto wins = (values > best) | (values != values);
+// The gradient of 2 x 2 windows that do not overlap. Returns how many outputs it covered.
+FT_INLINE size_t route_halving(const Band<float>& band, size_t width, const float* of_out, float* of_x) {
+  const size_t count = width / 2;
+  for (size_t next = 0; next < count; next += 4) {
+    const size_t output = std::min(next, count - 4);
+    i32x4 wins[4];
+    auto best = splat<f32x4>(kMinusInfinity<float>);
+    FT_UNROLL for (size_t tap = 0; tap < 4; ++tap) {
+      const float* row = band.x + tap / 2 * band.row_step + 2 * output;
+      const f32x4 values = (tap % 2 == 0 ? even_lanes : odd_lanes)(load<f32x4>(row), load<f32x4>(row + 4));
+      wins[tap] = beats(values, best);
+      best = tap == 0 ? values : maximum(best, values);
+    }
+    // The last tap that took over keeps the gradient.
+    auto left = load<i32x4>(of_out + output);
+    FT_UNROLL for (size_t row = 2; row-- > 0;) {
+      const i32x4 odd = left & wins[2 * row + 1];
+      const i32x4 even = row == 0 ? left ^ odd : (left ^ odd) & wins[2];
+      left ^= odd | even;
+      float* target = of_x + row * band.row_step + 2 * output;
+      store(target, __builtin_shufflevector(even, odd, 0, 4, 1, 5));
+      store(target + 4, __builtin_shufflevector(even, odd, 2, 6, 3, 7));
+    }
+  }
+  return count;
+}
+
+// Any windows, side by side in the lanes of V. Writes `out` if `of_x` is null, and else adds to that.
+template <class V, class T>
+FT_INLINE void search(const Band<T>& band, const Windows& columns, size_t output, const T* of_out, T* of_x, T* out) {
+  using Places = std::conditional_t<IsVector<V>, u32x4, uint32_t>;
+  const Span span = columns.span(output);
+  const size_t stride = columns.stride;
+  const size_t dilation = columns.dilation;
+  V best = splat<V>(kMinusInfinity<T>);
+  auto winners = splat<Places>(static_cast<uint32_t>(span.first));
+  for (size_t row = 0; row < band.rows; ++row) {
+    for (size_t left = span.count, place = span.first + row * band.row_step; left != 0; --left, place += dilation) {
+      const V values = load_strided<V>(band.x + place, stride);
+      const auto wins = beats(values, best);
       best = wins ? values : best;
       winners = wins ? splat<Places>(static_cast<uint32_t>(place)) : winners;
-    });
-    if constexpr (IsVector<V>) {
-      FT_UNROLL for (size_t lane = 0; lane < kLanes<V>; ++lane) {
-        of_x[winners[lane] + lane * windows.stride()] += of_out[output + lane];
-      }
-    } else {
-      of_x[winners] += of_out[output];
     }
-  });
+  }
+  if (of_x == nullptr) return store(out + output, best);
+  if constexpr (IsVector<V>) {
+    FT_UNROLL for (size_t lane = 0; lane < 4; ++lane) of_x[winners[lane] + lane * stride] += of_out[output + lane];
+  } else if (span.count != 0) {
+    of_x[winners] += of_out[output];
+  }
 }
 
-// Forward if `of_x` is null. Tasks take whole planes, since the windows of two rows may overlap.
-void run(const MaxPool& job, const void* of_out, void* of_x, void* out) {
-  const auto width = static_cast<size_t>(job.columns.inputs);
-  const auto height = static_cast<size_t>(job.rows.inputs);
-  parallel_ranges(job.planes, 2 * std::min(height * width, kWorkPerTask), [&](size_t first, size_t last) {
-    with_float_type(job.dtype, [&]<class T>(T) {
-      const RowWindows<T> windows(job);
-      const auto out_width = static_cast<size_t>(job.columns.outputs);
-      const auto out_height = static_cast<size_t>(job.rows.outputs);
-      for (size_t plane = first; plane < last; ++plane) {
-        for (size_t row = 0; row < out_height; ++row) {
-          const Span rows = span_of(job.rows, row);
-          const size_t source = (plane * height + rows.first) * width;
-          const size_t target = (plane * out_height + row) * out_width;
-          const T* x = static_cast<const T*>(job.x) + source;
-          if (of_x == nullptr) {
-            pool_row(windows, x, rows.count, width, static_cast<T*>(out) + target);
-          } else {
-            route_row(windows, x, rows.count, static_cast<const T*>(of_out) + target, static_cast<T*>(of_x) + source);
-          }
+template <class T>
+[[gnu::noinline]] void search_from(size_t output, const Band<T>& band, const Windows& columns, const T* of_out, T* of_x,
+                                   T* out) {
+  if (of_x != nullptr && band.rows == 0) return;
+  while (output < columns.outputs) {
+    if constexpr (std::is_same_v<T, float>) {
+      for (; columns.are_whole(output, 4); output += 4) search<f32x4>(band, columns, output, of_out, of_x, out);
+    }
+    if (output < columns.outputs) search<T>(band, columns, output++, of_out, of_x, out);
+  }
+}
+
+template <class T>
+void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, T* of_x, T* out) {
+  const Windows rows(job.rows);
+  const Windows columns(job.columns);
+  const size_t width = columns.inputs;
+  const bool halves = columns.halves();
+  const bool is_disjoint = columns.kernel == 2 && rows.kernel == 2 && rows.stride == 2 && rows.dilation == 1;
+  for (size_t plane = first; plane < last; ++plane) {
+    for (size_t row = 0; row < rows.outputs; ++row) {
+      const Span span = rows.span(row);
+      const size_t source = (plane * rows.inputs + span.first) * width;
+      const size_t target = (plane * rows.outputs + row) * columns.outputs;
+      const Band<T> band{static_cast<const T*>(job.x) + source, span.count, rows.dilation * width};
+      size_t done = 0;
+      if constexpr (std::is_same_v<T, float>) {
+        if (of_x != nullptr) {
+          if (halves && is_disjoint && band.rows == 2)
+            done = route_halving(band, width, of_out + target, of_x + source);
+        } else if (halves && band.rows != 0 && band.rows <= columns.kernel) {
+          done = columns.kernel == 3 ? pool_halving<true>(band, width, out + target)
+                                     : pool_halving<false>(band, width, out + target);
         }
       }
+      if (done == columns.outputs) continue;
+      if (of_x != nullptr) {
+        search_from<T>(done, band, columns, of_out + target, of_x + source, nullptr);
+      } else {
+        search_from<T>(done, band, columns, nullptr, nullptr, out + target);
+      }
+    }
+  }
+}
+
+// Tasks take whole planes, since the windows of two rows may overlap.
+void run(const MaxPool& job, const void* of_out, void* of_x, void* out) {
+  const auto work = static_cast<size_t>(std::min<int64_t>(job.rows.inputs * job.columns.inputs, kWorkPerTask));
+  parallel_ranges(job.planes, 2 * work, [&](size_t first, size_t last) {
+    with_float_type(job.dtype, [&]<class T>(T) {
+      run_planes(job, first, last, static_cast<const T*>(of_out), static_cast<T*>(of_x), static_cast<T*>(out));
     });
   });
 }

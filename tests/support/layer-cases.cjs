@@ -82,6 +82,9 @@ for (const [kernel, window] of windows) {
 for (const layer of ['maxPool2d', 'avgPool2d']) {
   add(layer, [real(3, 9, 14), [2, 3]], { stride: [1, 2], padding: [1, 0] });
   add(layer, [real(1, 2, 2, 2), 3], { stride: 2, ceilMode: true });
+  add(layer, [real(2, 9, 14), [3, 2]], { stride: 2, padding: [1, 0] });
+  add(layer, [real(2, 9, 14), [2, 3]], { stride: [1, 2], padding: 1 });
+  add(layer, [real(2, 9, 14), 2], { stride: [1, 2] });
   add(layer, [real(0, 2, 4, 4), 2]);
 }
 for (const size of [1, 3, 7, 16]) add('adaptiveAvgPool1d', [real(2, 3, 7), size]);
@@ -127,7 +130,7 @@ add('attention', [real(3, 6, 4), real(3, 9, 4), real(3, 9, 4)]);
 add('attention', [real(2, 3, 2, 6, 4), real(1, 3, 2, 9, 4), real(2, 1, 2, 9, 4)]);
 add('attention', [real(1, 2, 6, 4), real(3, 2, 9, 4), real(3, 2, 9, 4)]);
 
-const activations = ['relu', 'gelu', 'silu', 'leakyRelu', 'elu', 'softplus', 'hardswish'];
+const activations = 'relu gelu geluTanh silu sigmoid tanh leakyRelu elu softplus hardswish'.split(' ');
 
 // prettier-ignore
 for (const [leading, inputs, outputs] of [[[], 9, 5], [[1], 70, 33], [[13], 1, 17], [[2, 7], 600, 21], [[0], 4, 3]]) {
@@ -156,6 +159,17 @@ add('conv2d', [real(1, 1, 3, 3), real(1, 1, 2, 2), null], { stride: 5 });
 add('conv2d', [real(0, 2, 5, 5), real(3, 2, 3, 3), real(3)]);
 add('conv1d', [real(3, 12), real(5, 3, 4), null], { stride: 3, padding: 5 });
 add('convTranspose2d', [real(3, 4, 5), real(3, 2, 2, 2), null], { stride: [2, 3] });
+add('conv2d', [real(1, 2, 7, 8), real(3, 2, 4, 3), null], { padding: 'same', dilation: [1, 2] });
+add('conv1d', [real(1, 2, 7), real(3, 2, 2), null], { padding: 'valid' });
+add('convTranspose1d', [real(2, 4, 9), real(4, 3, 4), real(6)], { stride: 3, padding: 2, outputPadding: 1, groups: 2 });
+for (const activation of [undefined, 'relu', 'silu']) {
+  add('linear', [real(2, 5, 9), real(7, 9), real(7)], { residual: real(5, 7), activation });
+  add('conv2d', [real(2, 16, 9, 9), real(16, 16, 3, 3), real(16)], {
+    padding: 1,
+    residual: real(2, 16, 9, 9),
+    activation,
+  });
+}
 
 const isTensor = (value) => value?.shape !== undefined;
 

@@ -16,13 +16,13 @@ function windowsOf(height, width, kernel, { stride, padding }) {
   );
 }
 
-// A vector holds four windows, and rows of up to 4096 are folded first.
+// A vector holds four windows, and those that halve a row of 8 or more have a path of their own.
 // prettier-ignore
 const windows = [[1, 1, 0], [2, 2, 0], [3, 1, 1], [3, 2, 1], [4, 3, 2], [5, 1, 0]];
 test.each(windows)(
   'pooling with kernel %i, stride %i and padding %i matches a naive loop',
   (kernel, stride, padding) => {
-    for (const width of [5, 7, 8, 9, 10, 16, 17, 4096, 4097]) {
+    for (const width of [5, 7, 8, 9, 10, 14, 16, 17, 23, 112]) {
       const x = seededTensor([1, 6, width]);
       const values = x.toTypedArray();
       const options = { stride, padding };
