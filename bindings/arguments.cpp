@@ -34,6 +34,12 @@ const Tensor& Arguments::hold(Tensor temporary) {
   return temporaries_.emplace_back(std::move(temporary));
 }
 
+const Tensor& Arguments::next_tensor() {
+  const Tensor& tensor = *next_++->tensor;
+  has_gradient_ = has_gradient_ || tensor.requires_grad();
+  return tensor;
+}
+
 bool Arguments::skip_none() {
   if (peek() != Tag::kNone) return false;
   if (next_ < end_) ++next_;
@@ -46,7 +52,7 @@ size_t Arguments::enter_list() {
 }
 
 const Tensor& Arguments::read(As<Tensor>) {
-  if (peek() == Tag::kTensor) return *next_++->tensor;
+  if (peek() == Tag::kTensor) return next_tensor();
   if (peek() == Tag::kNone && name().ends_with('?') && skip_none()) return kNoTensor;
   const Scalar scalar = read(As<Operand>{}).scalar();
   return hold(scalar.to_tensor(scalar.inferred_dtype()));
@@ -74,7 +80,7 @@ Indices Arguments::read(As<Indices>) {
 }
 
 Operand Arguments::read(As<Operand>) {
-  if (peek() == Tag::kTensor) return *next_++->tensor;
+  if (peek() == Tag::kTensor) return next_tensor();
   if (peek() == Tag::kNone || peek() >= Tag::kList) fail_type("a tensor or a scalar");
   return read(As<Scalar>{});
 }
@@ -94,7 +100,7 @@ Out Arguments::read(As<Out>) {
   if (skip_none()) return {};
   if (peek() != Tag::kTensor) fail_type("a tensor");
   has_out_ = true;
-  return Out(*next_++->tensor);
+  return Out(*next_++->tensor, has_gradient_ && is_grad_enabled);
 }
 
 bool Arguments::read(As<bool>) {

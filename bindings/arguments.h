@@ -74,6 +74,7 @@ class Arguments {
  private:
   std::string_view name() const;
   [[noreturn]] void fail_type(const char* wanted) const;
+  const Tensor& next_tensor();
   const Tensor& hold(Tensor temporary);
 
   // Enough for the op with the most tensor parameters. A list copies each element before the next is read.
@@ -85,6 +86,7 @@ class Arguments {
   uint8_t variant_;
   int position_ = -1;
   bool has_out_ = false;
+  bool has_gradient_ = false;
   std::vector<Tensor> temporaries_;
 };
 

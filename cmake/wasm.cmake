@@ -24,6 +24,8 @@ function(add_binary name)
   target_link_libraries(${name} PRIVATE library)
   target_link_options(${name} PRIVATE
     ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
+    # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.
+    -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40
     -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0
     # web/runtime/init.ts makes the memory and instantiates, so the glue needs no loader for Node.
     -sMODULARIZE -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory

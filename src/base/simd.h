@@ -82,6 +82,16 @@ FT_INLINE V splat(Lane<V> value) {
   return static_cast<V>(value - V{});
 }
 
+// The value, with its origin hidden from the compiler. That stops it from folding a loop's pointers
+// into one index, which costs wasm an addition for every access.
+template <class T>
+FT_INLINE T opaque(T value) {
+#ifdef __wasm__
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
 // A constant in every lane, for hot loops. V8 rebuilds a literal vector from integer registers at
 // each use, in three or four instructions; `volatile` turns that into one load.
 template <auto kValue>

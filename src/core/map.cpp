@@ -19,7 +19,7 @@ constexpr size_t kDirectTile = 1 << 15;
 // Shorter rows are staged together, to spare a call of the kernel for each.
 constexpr size_t kShortRow = 48;
 // A tile of a transposed operand spans whole cache lines in both directions.
-constexpr size_t kTransposedTileRows = 16;
+constexpr size_t kTransposedTileRows = 32;
 
 // Operand 0 is the output. Without a kernel, it is a copy of operand 1.
 class TiledLoop {

@@ -1,6 +1,6 @@
 #include "kernels/copy.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "base/shared_bytes.h"
 #include "base/simd.h"
@@ -35,7 +35,20 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
       store(target + i, next());
     return whole;
   };
-  if (step == kWidth) return produce([&] { return load<V>(source); });
+  if (step == kWidth && whole != 0) {
+    // The last vector overlaps the one before it, which spares a loop over single elements.
+    const auto* from = reinterpret_cast<const T*>(source);
+    size_t done = 0;
+    for (; done + 4 * kLanes<V> <= count; done += 4 * kLanes<V>) {
+      FT_UNROLL for (size_t i = 0; i < 4 * kLanes<V>; i += kLanes<V>)
+          store(target + done + i, load<V>(from + done + i));
+    }
+    for (; done < count; done += kLanes<V>) {
+      const size_t at = std::min(done, count - kLanes<V>);
+      store(target + at, load<V>(from + at));
+    }
+    return count;
+  }
   if (step == 0) return produce([value = splat<V>(load<T>(source))] { return value; });
   if constexpr (sizeof(T) == 4) {
     if (step == -kWidth) {
@@ -72,20 +85,40 @@ Plane shifted(const Plane& plane, size_t row, size_t column) {
       plane.row_step, plane.column_step};
 }
 
-// For a target that is dense along its rows and a source that is dense down its columns.
-void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
-  const size_t whole_rows = rows - rows % 4;
-  const size_t whole_columns = columns - columns % 4;
+// For a target that is dense along its rows and a source that is dense down its columns, both in
+// multiples of four. It finishes with four source lines before it starts on the next four.
+void transpose_squares(const Plane& target, const Plane& source, size_t rows, size_t columns) {
   const ptrdiff_t from_step = source.column_step;
   const ptrdiff_t to_step = target.row_step;
-  for (size_t row = 0; row < whole_rows; row += 4) {
-    const std::byte* from = shifted(source, row, 0).data;
-    std::byte* to = shifted(target, row, 0).data;
-    for (size_t column = 0; column < whole_columns; column += 4, from += 4 * from_step, to += sizeof(u32x4)) {
-      u32x4 block[4];
-      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) block[i] = load<u32x4>(from + i * from_step);
-      transpose(block[0], block[1], block[2], block[3]);
-      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) store(to + i * to_step, block[i]);
+  for (size_t column = 0; column < columns; column += 4) {
+    const std::byte* from = shifted(source, 0, column).data;
+    std::byte* to = shifted(target, 0, column).data;
+    for (size_t row = 0; row < rows; row += 4, from += sizeof(u32x4), to += 4 * to_step) {
+      u32x4 square[4];
+      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) square[i] = load<u32x4>(from + i * from_step);
+      transpose(square[0], square[1], square[2], square[3]);
+      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) store(to + i * to_step, square[i]);
+    }
+  }
+}
+
+void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  constexpr size_t kTileRows = 32;
+  constexpr size_t kTileColumns = 64;
+  const size_t whole_rows = rows - rows % 4;
+  const size_t whole_columns = columns - columns % 4;
+  // Rows that lie a multiple of 1 KiB apart compete for a few cache sets, and would evict one another
+  // before their lines were full. Going through a buffer is then three times as fast.
+  const bool needs_buffer = target.row_step % 1024 == 0;
+  alignas(16) std::byte buffer[kTileRows * kTileColumns * 4];
+  const Plane buffered{buffer, kTileColumns * 4, 4};
+  for (size_t row = 0; row < whole_rows; row += kTileRows) {
+    for (size_t column = 0; column < whole_columns; column += kTileColumns) {
+      const size_t height = std::min(kTileRows, whole_rows - row);
+      const size_t width = std::min(kTileColumns, whole_columns - column);
+      transpose_squares(needs_buffer ? buffered : shifted(target, row, column), shifted(source, row, column), height,
+                        width);
+      if (needs_buffer) copy_rows<uint32_t>(shifted(target, row, column), buffered, height, width);
     }
   }
   if (whole_columns < columns) {

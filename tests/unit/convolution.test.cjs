@@ -74,6 +74,30 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
     });
   });
 
+  test('the gradients are the sums of the terms that each value is in', () => {
+    tidy(() => {
+      const leaves = [random(inputShape, 1), random(weightShape, 2), random([weightShape[0]], 3)];
+      for (const leaf of leaves) leaf.requiresGrad = true;
+      const result = conv2d(...leaves, options);
+      const seed = random(result.shape, 4);
+      result.backward(seed);
+      const [inputs, weights, seeds] = [leaves[0].data, leaves[1].data, seed.data];
+      const expected = leaves.map((leaf) => new Float64Array(leaf.size));
+      eachConvolutionTerm(inputShape, weightShape, options, (i, w, o) => {
+        expected[0][i] += seeds[o] * weights[w];
+        expected[1][w] += seeds[o] * inputs[i];
+      });
+      seeds.forEach(
+        (value, o) => (expected[2][Math.floor(o / count(result.shape.slice(2))) % weightShape[0]] += value),
+      );
+      leaves.forEach((leaf, index) => expectClose(leaf.grad.toTypedArray(), expected[index], { atol: 1e-4 }));
+
+      leaves[0].grad = null;
+      conv2d(leaves[0], pack(leaves[1].detach()), null, options).backward(seed);
+      expectClose(leaves[0].grad.toTypedArray(), expected[0], { atol: 1e-4 });
+    });
+  });
+
   test('convTranspose2d scatters what conv2d gathers', () => {
     tidy(() => {
       const weight = random(weightShape, 2);

@@ -66,14 +66,12 @@ template <bool kUsesByteDot, size_t kRows, size_t kPanels>
         }
       }
     };
-    const uint32_t* const end = b + panel_stride;
-    if constexpr (kUsesByteDot) {
-      for (const uint32_t* whole = end - product.b.depth % kChunk * kWidth; b != whole;
-           a += kRows * kChunk, b += kChunk * kWidth) {
-        FT_UNROLL for (size_t k = 0; k < kChunk; ++k) step(k);
-      }
+    if (product.b.depth != 0) {
+      walk_depth(product.b.depth, step, [&] {
+        a = opaque(a + kRows * kChunk);
+        b = opaque(b + kChunk * kWidth);
+      });
     }
-    for (size_t k = 0; b != end; b += kWidth, a += ++k % kChunk == 0 ? (kRows - 1) * kChunk + 1 : 1) step(0);
 
     // The last panel may be wider than what is left of the result.
     float edge[kRows * kWidth];

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/simd.h"
-#include "kernels/gemm/factor.h"
 #include "kernels/variant.h"
 
 namespace ft::kernels {
@@ -45,11 +44,10 @@ template <class T, size_t kRows, size_t kPanels>
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[row][v] = madd(left, right[v], sums[row][v]);
       }
     };
-    const T* const end = b + depth * kWidth;
-    for (const T* whole = end - depth % kChunk * kWidth; b != whole; a += kRows * kChunk, b += kChunk * kWidth) {
-      FT_UNROLL for (size_t k = 0; k < kChunk; ++k) step(k);
-    }
-    for (; b != end; ++a, b += kWidth) step(0);
+    walk_depth(depth, step, [&] {
+      a = opaque(a + kRows * kChunk);
+      b = opaque(b + kChunk * kWidth);
+    });
 
     T* c = product.c + column;
     const ptrdiff_t c_stride = product.c_stride;

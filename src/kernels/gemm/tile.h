@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "kernels/gemm/factor.h"
+
 namespace ft::kernels {
 
 inline constexpr size_t kMaxStripRows = 6;
@@ -10,6 +12,23 @@ inline constexpr size_t kMaxStripRows = 6;
 // The rows to put in the next strip when `left` remain. A long strip followed by a very short one
 // is slower than two of middle length.
 size_t next_strip_rows(size_t left);
+
+// Calls step(k) for each k of a chunk, then next_chunk(), and so on for `depth` steps, at least one.
+// The exit after every step also keeps the compilers from interleaving steps, which would spill the sums.
+template <class Step, class NextChunk>
+[[gnu::always_inline]] inline void walk_depth(size_t depth, Step step, NextChunk next_chunk) {
+  static_assert(kChunk == 4);
+  for (;; depth -= kChunk, next_chunk()) {
+    step(0);
+    if (depth == 1) return;
+    step(1);
+    if (depth == 2) return;
+    step(2);
+    if (depth == 3) return;
+    step(3);
+    if (depth == 4) return;
+  }
+}
 
 template <class T>
 struct StripProduct {
