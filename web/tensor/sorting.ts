@@ -41,6 +41,7 @@ export interface Unique<D extends DType> {
 }
 
 type Indices = Tensor<'int32'>;
+type Histogram = [counts: Tensor<'int32' | 'float32' | 'float64'>, edges: Tensor<'float32' | 'float64'>];
 
 /** Sorting, searching and counting. NaN sorts after every number, and strings sort by their bytes. */
 export abstract class SortingMethods<out D extends DType> extends ReductionMethods<D> {
@@ -95,7 +96,7 @@ export abstract class SortingMethods<out D extends DType> extends ReductionMetho
 
   /** The distinct elements, with their first indices, the inverse indices and their counts. */
   uniqueAll(): Unique<D> {
-    const [values, indices, inverseIndices, counts] = callAs<[Tensor<D>, ...Indices[]]>(
+    const [values, indices, inverseIndices, counts] = callAs<[Tensor<D>, Indices, Indices, Indices]>(
       'uniqueAll',
       'unique',
       this,
@@ -141,8 +142,8 @@ export abstract class SortingMethods<out D extends DType> extends ReductionMetho
     const hasEdges = typeof bins === 'object';
     if (hasEdges && range !== undefined) fail('ARGUMENT', 'histogram', 'takes edges or a range, not both');
     const [counts, edges] = hasEdges
-      ? callAs<Tensor<'float32'>[]>('histogram', 'histogramBetween', this, bins, weights, density)
-      : call<Tensor<'float32'>[]>('histogram', this, bins, range ?? [], weights, density);
+      ? callAs<Histogram>('histogram', 'histogramBetween', this, bins, weights, density)
+      : call<Histogram>('histogram', this, bins, range ?? [], weights, density);
     return { counts, edges };
   }
 }
