@@ -1,9 +1,26 @@
 // Checks files, services and results against the real programs. Arguments go to Jest.
-// The tests set up their own Python environments and Go modules, which are cached after the first run.
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 
-import { run } from './lib/shell.js';
+import { condaPrefix } from './lib/conda.js';
+import { pythonEnvironment } from './lib/python.js';
+import { findProgram, projectRoot, run } from './lib/shell.js';
 
+function buildSpagoProgram(): string {
+  const go = findProgram('go') ?? join(condaPrefix('go', '1.26.3', 'Go 1.21 or later'), 'bin', 'go');
+  const program = join(projectRoot, 'build', 'interop', 'spago');
+  run(go, ['build', '-buildvcs=false', '-o', program, '.'], {
+    cwd: join(projectRoot, 'tests', 'interop', 'go', 'spago'),
+    env: { ...process.env, CGO_ENABLED: '0' },
+  });
+  return program;
+}
+
+const env = {
+  ...process.env,
+  FLATTENSOR_FORMATS_PYTHON: join(pythonEnvironment('formats'), 'python'),
+  FLATTENSOR_SPAGO_PROGRAM: buildSpagoProgram(),
+};
 const jest = createRequire(import.meta.url).resolve('jest/bin/jest');
-// One file at a time, so that no two install into the same folder at once.
-run(process.execPath, [jest, ...process.argv.slice(2), '--runInBand', '--selectProjects', 'interop']);
+// One file at a time: the comparisons with PyTorch install it on first use, into one folder.
+run(process.execPath, [jest, ...process.argv.slice(2), '--runInBand', '--selectProjects', 'interop'], { env });

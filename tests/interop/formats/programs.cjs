@@ -1,0 +1,24 @@
+// The other programs, which scripts/test-interop.ts sets up.
+const { execFile } = require('node:child_process');
+const { join } = require('node:path');
+const { promisify } = require('node:util');
+
+function pathIn(variable) {
+  if (!process.env[variable]) throw new Error('Run these tests with `npm run test:interop`.');
+  return process.env[variable];
+}
+
+/** The program and arguments that run one of the Python scripts. */
+const pythonCommand = (script, ...args) => [
+  pathIn('FLATTENSOR_FORMATS_PYTHON'),
+  ['-B', join(__dirname, '..', 'python', script), ...args],
+];
+
+async function jsonFrom(program, args) {
+  return JSON.parse((await promisify(execFile)(program, args, { maxBuffer: 2 ** 28 })).stdout);
+}
+
+const python = (...args) => jsonFrom(...pythonCommand(...args));
+const spago = (...args) => jsonFrom(pathIn('FLATTENSOR_SPAGO_PROGRAM'), args);
+
+module.exports = { python, pythonCommand, spago };
