@@ -1,0 +1,156 @@
+const { execFile } = require('node:child_process');
+const { readdirSync, readFileSync, writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+
+const { inspect, tensor } = require('flattensor');
+
+const { bin, version } = require('../../package.json');
+const { serveFile } = require('../support/file-server.cjs');
+const { sampleFile, saved, useFolders } = require('../support/files.cjs');
+const { loadAs } = require('../support/foreign-tensors.cjs');
+
+const newFolder = useFolders();
+const HOSTILE = '\x1b]0;title\x07\x9b\u202e\n';
+const UNSAFE = /(?!\n)[\p{Cc}\p{Bidi_Control}]/u;
+const contentsOf = (path) => loadAs((x) => [x.dtype, x.toArray()], path);
+
+/** Runs the command in a folder. `prepare` is given the process, and `nodeOptions` go before the script. */
+function run(cwd, args, { prepare, nodeOptions = [] } = {}) {
+  return new Promise((resolve) => {
+    const command = [...nodeOptions, join(__dirname, '..', '..', bin.flattensor), ...args];
+    const child = execFile(process.execPath, command, { cwd }, (_, out, error) =>
+      resolve({ code: child.exitCode, out, error }),
+    );
+    prepare?.(child);
+  });
+}
+
+async function folderWithModel() {
+  const folder = newFolder();
+  const make = () => ({ weight: tensor([[0.5, 1 / 3]]), 'ids,all': tensor([70_001n]), [HOSTILE]: tensor(true) });
+  writeFileSync(join(folder, 'model'), await saved(make, { metadata: { note: HOSTILE } }));
+  return folder;
+}
+
+test('inspect prints a table or JSON, in which names and metadata stay text', async () => {
+  const folder = await folderWithModel();
+  const prepare = (child) => child.stdin.end(readFileSync(join(folder, 'model')));
+  const [table, json] = await Promise.all([
+    run(folder, ['inspect', 'model']),
+    run(folder, ['inspect', '-', '--json'], { prepare }),
+  ]);
+  expect(table).toEqual({
+    code: 0,
+    out: expect.stringMatching(/^ften: 3 tensors, 17 B\n[^]*\nweight +float32 +\[1, 2\] +8 B\n/),
+    error: '',
+  });
+  expect(table.out).toContain('note      \\u001b]0;title\\u0007\\u009b\\u202e\\u000a\n');
+  expect(table.out + json.out).not.toMatch(UNSAFE);
+  expect(JSON.parse(json.out)).toEqual(await inspect(join(folder, 'model')));
+});
+
+test('convert picks and casts tensors, and keeps metadata where it can', async () => {
+  const folder = await folderWithModel();
+  const [half, picked] = await Promise.all([
+    run(folder, [
+      'convert',
+      'model',
+      'half.SafeTensors',
+      '--dtype',
+      'float16',
+      '--names',
+      'weight',
+      '--name',
+      'ids,all',
+    ]),
+    run(folder, ['convert', 'model', 'ids', '--format=npy', '--dtype=float64', '--name=ids,all']),
+  ]);
+  expect([half.code, picked.code, half.out]).toEqual([0, 0, '']);
+  expect(await contentsOf(join(folder, 'half.SafeTensors'))).toEqual({
+    weight: ['float16', [[0.5, 0.333251953125]]],
+    'ids,all': ['int64', [70_001n]],
+  });
+  expect(await inspect(join(folder, 'half.SafeTensors'))).toMatchObject({
+    format: 'safetensors',
+    metadata: { note: HOSTILE },
+  });
+  expect(await contentsOf(join(folder, 'ids'))).toEqual({ '': ['float64', [70_001]] });
+  expect(picked.error).toMatch('no place for the metadata');
+});
+
+test('a failure is one line, and leaves the old file', async () => {
+  const folder = await folderWithModel();
+  writeFileSync(join(folder, 'old.cntk'), 'old');
+  for (const [args, code, message] of [
+    [['convert', 'model', 'old.cntk'], 1, 'int64.*--dtype float64'],
+    [['inspect', HOSTILE], 1, 'title'],
+    [['convert', 'model', 'out.bin'], 2, 'pass --format'],
+    [['inspect', 'model', '--jsn'], 2, '--jsn'],
+    [[], 2, 'inspect or convert'],
+  ]) {
+    const result = await run(folder, args);
+    expect(result).toEqual({ code, out: '', error: expect.stringMatching(`^flattensor: .*${message}.*\n$`) });
+    expect(result.error).not.toMatch(UNSAFE);
+  }
+  expect([readdirSync(folder).sort(), readFileSync(join(folder, 'old.cntk'), 'utf8')]).toEqual([
+    ['model', 'old.cntk'],
+    'old',
+  ]);
+});
+
+test('help and version', async () => {
+  const [help, shown] = await Promise.all([run(undefined, ['convert', '-h']), run(undefined, ['--version'])]);
+  expect([help.code, help.out, shown.out]).toEqual([
+    0,
+    expect.stringContaining('flattensor convert IN OUT'),
+    `${version}\n`,
+  ]);
+});
+
+/** Options for Node that run this code before the command. */
+function preloading(code) {
+  const path = join(newFolder(), 'preload.cjs');
+  writeFileSync(path, code);
+  return ['--require', path];
+}
+
+test('on a terminal a download shows a bar, and an interrupt leaves no file', async () => {
+  const { body } = await sampleFile({ count: 8 });
+  const server = await serveFile({ body, stallAfter: body.length / 2 });
+  const folder = newFolder();
+  const prepare = (child) => {
+    const poll = setInterval(() => readdirSync(folder).length > 0 && (clearInterval(poll), child.kill('SIGINT')), 20);
+    child.once('exit', () => clearInterval(poll));
+  };
+  try {
+    const nodeOptions = preloading('process.stderr.isTTY = true;');
+    const { code, error } = await run(folder, ['convert', server.url, 'out.npz'], { prepare, nodeOptions });
+    expect([code, error, readdirSync(folder)]).toEqual([
+      130,
+      expect.stringMatching(/\[#*-+\] \d+%[^]*interrupted\n$/),
+      [],
+    ]);
+  } finally {
+    await server.close();
+  }
+});
+
+test('a file larger than WASM memory converts', async () => {
+  const folder = newFolder();
+  const { body, values } = await sampleFile({ count: 24, size: 2 ** 18 });
+  writeFileSync(join(folder, 'in'), body);
+  const nodeOptions = preloading(
+    `require(${JSON.stringify(require.resolve('flattensor'))}).init({ maxMemory: 2 ** 23 });`,
+  );
+  for (const [from, to] of [
+    ['in', 'a.npz'],
+    ['a.npz', 'b.cntk'],
+    ['b.cntk', 'c.safetensors'],
+  ]) {
+    expect(await run(folder, ['convert', from, to], { nodeOptions })).toMatchObject({ code: 0 });
+  }
+  const last = await loadAs((x) => Buffer.from(x.toTypedArray().buffer), join(folder, 'c.safetensors'), {
+    names: ['t23'],
+  });
+  expect(last.t23.equals(Buffer.from(values.t23.buffer))).toBe(true);
+});

@@ -1,0 +1,92 @@
+// Damaged files give tensors or a TensorError, and leak nothing. FLATTENSOR_FUZZ_SECONDS lengthens each run.
+const fc = require('fast-check');
+const { unzipSync, zipSync } = require('fflate');
+const { load, TensorError } = require('flattensor');
+
+const cntk = require('../../support/cntk-files.cjs');
+const { usage } = require('../../support/expect.cjs');
+const { saved } = require('../../support/files.cjs');
+const { bytes, u32 } = require('../../support/foreign-files.cjs');
+const { DTYPES_OF, sampleTensor } = require('../../support/foreign-tensors.cjs');
+const gob = require('../../support/gob-files.cjs');
+
+const seconds = Number(process.env.FLATTENSOR_FUZZ_SECONDS ?? 0);
+const settings = {
+  seed: 1,
+  ...(seconds ? { numRuns: 1e9, interruptAfterTimeLimit: 1000 * seconds } : { numRuns: 300 }),
+};
+
+const singles = (format) =>
+  Promise.all(DTYPES_OF[format].map((dtype) => saved(() => sampleTensor(dtype, [2, 3]), { format })));
+const several = (format, dtypes) =>
+  saved(() => Object.fromEntries(dtypes.map((dtype) => [dtype, sampleTensor(dtype, [2, 3])])), { format });
+
+const SEEDS = {
+  npy: () => singles('npy'),
+  graphpipe: () => singles('graphpipe'),
+  async npz() {
+    const stored = await several('npz', ['int16', 'string']);
+    return [stored, zipSync(unzipSync(stored), { mtime: '2000-01-01' })];
+  },
+  async cntk() {
+    const model = (values) => cntk.model([['Parameter1', 'w', true, cntk.array([2, 1], values)]]);
+    return [
+      await several('cntk', DTYPES_OF.cntk),
+      model(u32(1, 2)),
+      bytes('ktnc', u32(model().length), model(), u32(1, 2)),
+    ];
+  },
+  async spago() {
+    const [single, double] = await singles('spago');
+    return [single, double, gob.modelOf(single, [double, undefined])];
+  },
+};
+
+const TOKENS = [
+  [0],
+  [1],
+  [0x7f],
+  [0x80],
+  [0xff],
+  u32(-1),
+  u32(2 ** 31),
+  Array(9).fill(0xff),
+  '(',
+  '9',
+  '-',
+  'True ',
+  '>',
+  'U',
+  'S',
+];
+const patch = fc.oneof(fc.uint8Array({ minLength: 1, maxLength: 2 }), fc.constantFrom(...TOKENS));
+/** Mostly overwrites, which leave the offsets and lengths around them sound. */
+const edit = fc.record({ at: fc.noBias(fc.nat()), patch, growth: fc.constantFrom(0, 0, 0, 0, 0, 0, 1, -3) });
+
+function damage(file, { at, patch, growth }) {
+  const [start, added] = [at % (file.length || 1), bytes(patch)];
+  return bytes(file.subarray(0, start), added, file.subarray(start + added.length - growth));
+}
+
+test.each(Object.keys(SEEDS))(
+  '%s',
+  async (format) => {
+    const seeds = await SEEDS[format]();
+    const before = usage();
+    const outcomes = new Set();
+    const check = async (seed, edits, isNamed) => {
+      try {
+        (await load(edits.reduce(damage, seed), isNamed ? { format } : {})).dispose();
+        outcomes.add('loaded');
+      } catch (error) {
+        if (!(error instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(error.code)) throw error;
+        outcomes.add('refused');
+      }
+      return usage().tensors === before.tensors && usage().bytes === before.bytes;
+    };
+    const edits = fc.array(edit, { minLength: 1, maxLength: 4 });
+    await fc.assert(fc.asyncProperty(fc.constantFrom(...seeds), edits, fc.boolean(), check), settings);
+    expect([...outcomes].sort()).toEqual(['loaded', 'refused']);
+  },
+  1000 * (seconds + 60),
+);
