@@ -94,10 +94,11 @@ Dims check_channels(const Tensor& x, const Tensor& weight, const Tensor& bias) {
 
 Tensor over_batch(NormInputs inputs, const Tensor& bias, double eps, void* moments) {
   // With nothing after the channels, runs would have one element each: lay the batch along them instead.
-  const bool is_flat = inputs.x.rank() == 2;
-  if (is_flat) inputs.x = expand_dims(transpose(inputs.x), {0});
+  const Dims shape = inputs.x.shape();
+  const bool is_flat = shape.sub(2, shape.size()).product() == 1;
+  if (is_flat) inputs.x = transpose(reshape(inputs.x, {shape[0], shape[1], 1}));
   const Tensor result = run(inputs, bias, {NormKind::kBatch, 0, eps}, moments);
-  return is_flat ? contiguous(transpose(select(result, 0, 0))) : result;
+  return is_flat ? contiguous(reshape(transpose(result), shape)) : result;
 }
 
 }  // namespace

@@ -105,8 +105,8 @@ const Mode& checked_mode(std::string_view name, const Tensor& x, bool aligns_cor
   const Mode* mode = std::ranges::find(kModes, name, &Mode::name);
   if (mode == std::end(kModes)) fail(ErrorCode::kArgument, "has no such mode");
   if (x.rank() < 3 || (mode->axes != 0 && mode->axes != x.rank() - 2)) {
-    fail(ErrorCode::kShape, "mode '{}' needs an input of [batch, channels] and {} more, got shape {}", name,
-         mode->axes == 0 ? MessagePart("one axis or") : MessagePart(mode->axes), x.shape());
+    fail(ErrorCode::kShape, "mode '{}' needs [batch, channels, ...] of rank {}, got shape {}", name,
+         mode->axes == 0 ? MessagePart("3 or more") : MessagePart(mode->axes + 2), x.shape());
   }
   if (aligns_corners && mode->radius == 0) fail(ErrorCode::kArgument, "alignCorners does not apply to '{}'", name);
   if (antialiases && mode->radius == 0) fail(ErrorCode::kArgument, "antialias does not apply to '{}'", name);
@@ -121,13 +121,18 @@ Taps taps_within(int64_t first, int64_t end, int64_t size) {
 }
 
 Tensor resample(const Tensor& x, int axis, int64_t outputs, int64_t weights_per_output, FilterDesign design) {
-  const DType dtype = working_float(x.dtype());
+  // Taps are added one after another, so longer sums would drift in float32.
+  constexpr uint32_t kMostNarrowTaps = 512;
+  DType dtype = working_float(x.dtype());
   Tensor result = Tensor::empty(x.shape().with(axis, outputs), dtype);
   const int64_t designed = result.size() == 0 ? 0 : outputs;
   const Tensor taps = Tensor::empty({designed, 2}, DType::kUint32);
   Tensor weights = zeros({designed, weights_per_output}, DType::kFloat64);
-  for (int64_t output = 0; output < designed; ++output)
+  for (int64_t output = 0; output < designed; ++output) {
     taps.data<Taps>()[output] = design(output, weights.data<double>() + output * weights_per_output);
+    if (taps.data<Taps>()[output].count > kMostNarrowTaps) dtype = DType::kFloat64;
+  }
+  if (dtype != result.dtype()) result = Tensor::empty(result.shape(), dtype);
   weights = dense(weights, dtype);
   if (designed != 0) kernels::resample(plan(x.shape(), axis, taps, weights), dense(x, dtype).data(), result.data());
   return record("resample", std::move(result), {x, taps, weights}, {static_cast<double>(axis)});

@@ -1,4 +1,4 @@
-const { tensor, zeros } = require('flattensor');
+const { full, tensor, zeros } = require('flattensor');
 const { adaptiveAvgPool2d, avgPool1d, avgPool2d, interpolate, maxPool1d, maxPool2d } = require('flattensor/nn');
 
 const { expectClose, expectError } = require('../../support/expect.cjs');
@@ -63,6 +63,14 @@ test('a dilated window that holds only padding gives minus infinity, and no grad
   const result = maxPool2d(x, 2, { padding: 1, dilation: 2 });
   result.sum().backward();
   expect([result.item(), x.grad.item()]).toEqual([-Infinity, 0]);
+});
+
+test('an average over a long window does not drift', () => {
+  const x = full([1, 1e6], 0.1, { requiresGrad: true });
+  const result = avgPool1d(x, 500_000);
+  result.sum().backward();
+  expect(result.dtype).toBe('float32');
+  expectClose([...result.data, x.grad.get(0, 7)], [0.1, 0.1, 2e-6], { rtol: 1e-7, atol: 0 });
 });
 
 test('interpolation of known values', () => {
