@@ -202,14 +202,6 @@ Dims masked_shape(const Tensor& x, const Tensor& mask) {
   return shape;
 }
 
-Tensor true_positions(const Tensor& mask) {
-  const Tensor truths = dense(mask);
-  const size_t count = kernels::count_true(truths.data<uint8_t>(), truths.size());
-  Tensor positions = Tensor::empty({static_cast<int64_t>(count)}, DType::kUint32);
-  kernels::find_true(positions.data<uint32_t>(), truths.data<uint8_t>(), count);
-  return positions;
-}
-
 }  // namespace
 
 Tensor take_along_axis(const Tensor& x, Indices indices, std::optional<int64_t> axis) {
@@ -240,6 +232,14 @@ void put_along_axis(const Tensor& x, Indices indices, const Operand& values, std
 
 void put(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis) {
   scatter(select_entries, x, table_shape(x, axis), indices.tensor, values, axis.value_or(0));
+}
+
+Tensor true_positions(const Tensor& mask) {
+  const Tensor truths = dense(mask);
+  const size_t count = kernels::count_true(truths.data<uint8_t>(), truths.size());
+  Tensor positions = Tensor::empty({static_cast<int64_t>(count)}, DType::kUint32);
+  kernels::find_true(positions.data<uint32_t>(), truths.data<uint8_t>(), count);
+  return positions;
 }
 
 Tensor masked_select(const Tensor& x, Indices mask) {

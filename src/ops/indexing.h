@@ -27,6 +27,8 @@ Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::o
 void put_along_axis(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 void put(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 
+// Where a bool tensor is true, in row-major order, as a uint32 vector.
+Tensor true_positions(const Tensor& mask);
 // NumPy's x[mask] and x[mask] = values: a bool mask has the shape of x's leading axes.
 Tensor masked_select(const Tensor& x, Indices mask);
 void masked_assign(const Tensor& x, Indices mask, const Operand& values);

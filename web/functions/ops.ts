@@ -1,5 +1,7 @@
 export { canCast, finfo, iinfo, isdtype, type DTypeKind, type FloatInfo, type IntegerInfo } from '../dtype-queries.js';
+export type { NormOptions, ReduceOptions, VarianceOptions } from '../tensor/reductions.js';
 export type { PadOptions, PadWidths } from '../tensor/shaping.js';
+export type { HistogramOptions, QuantileOptions, SortOptions, Unique } from '../tensor/sorting.js';
 export type { Indices, Mask } from '../tensor/types.js';
 export { einsum } from './einsum.js';
 export { fromImageData, type ImageLike, type ImageOptions } from './image.js';
