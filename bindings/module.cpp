@@ -103,3 +103,12 @@ void* operator new(size_t bytes) {
 }
 
 void operator delete(void* block) noexcept { std::free(block); }
+
+// The C++ runtime's own handlers print a report, and would bring printf into the binary.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+void (*__cxa_terminate_handler)() = std::abort;
+void (*__cxa_unexpected_handler)() = std::abort;
+void (*__cxa_new_handler)() = nullptr;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -1,5 +1,5 @@
 # Kernels are compiled for speed, once for each SIMD variant. The rest is compiled once, for size.
-set(LINK_LEVEL -O3 CACHE STRING "-O1 links much faster, for work in progress")
+set(LINK_LEVEL -Oz CACHE STRING "-O1 links much faster, for work in progress")
 
 # Shared memory, even with one thread: growing any other kind empties the typed arrays over it.
 set(COMMON_FLAGS -fno-rtti -msimd128 -fwasm-exceptions -sSHARED_MEMORY)

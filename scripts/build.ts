@@ -9,7 +9,7 @@ import { buildWithCMake } from './lib/toolchain.js';
 const isQuick = Boolean(process.env.FLATTENSOR_QUICK_BUILD);
 const wasmFolder = join(projectRoot, 'build', 'wasm');
 
-buildWithCMake(wasmFolder, 'wasm', { LINK_LEVEL: isQuick ? '-O1' : '-O3' });
+buildWithCMake(wasmFolder, 'wasm', { LINK_LEVEL: isQuick ? '-O1' : '-Oz' });
 generateConstants();
 await bundle(wasmFolder);
 if (!isQuick) writeDeclarations();

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <thread>
+#include <vector>
+
+#include "base/parallel.h"
+
+namespace ft::testing {
+
+// Keeps the pool at this many threads, the caller included, for as long as it lives.
+class Workers {
+ public:
+  explicit Workers(size_t threads) {
+    while (running_.size() + 1 < threads) running_.emplace_back(run_worker);
+    while (thread_count() < threads) std::this_thread::yield();
+  }
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers() {
+    stop_workers();
+    for (std::thread& worker : running_) worker.join();
+  }
+
+ private:
+  std::vector<std::thread> running_;
+};
+
+}  // namespace ft::testing
