@@ -75,6 +75,7 @@ const Op kOps[] = {
     {"advanceChecksum", "state x ready", advance_checksum},
     {"finishChecksum", "state? x", finish_checksum},
     {"normalizeBools", "x", +[](const Tensor& x) { kernels::normalize_bools(x.data<uint8_t>(), x.size()); }},
+    {"dataAddress", "x", +[](const Tensor& x) { return static_cast<double>(reinterpret_cast<uintptr_t>(x.data())); }},
     {"share", "x", +[](const Tensor& x) { return x.view(x.layout()); }},
 };
 const OpFamily kFamily(kOps);

@@ -21,6 +21,7 @@ const IMPOSTORS: readonly (readonly [RegExp, string])[] = [
   [/^\x1f\x8b\x08/, 'a gzip file; decompress it, or serve it with Content-Encoding: gzip'],
   [/^GGUF/, 'a GGUF file'],
   [/^\x89HDF/, 'an HDF5 file'],
+  [/^[\t\r\n -~]+$/, 'text'],
 ];
 
 /** The format to read a file as. `wanted`, the user's choice, is refused if the file is evidently something else. */
@@ -34,6 +35,9 @@ export async function detectFormat(source: ByteSource, wanted: FormatName | unde
   const text = start.replace(/^\xef\xbb\xbf/, '');
   const impostor = IMPOSTORS.find(([pattern]) => pattern.test(text))?.[1];
   if (impostor)
-    refuse('FORMAT', `not a tensor file: it is ${impostor}${impostor === 'JSON' ? `, ${quote(text)}` : ''}`);
+    refuse(
+      'FORMAT',
+      `not a tensor file: it is ${impostor}${impostor === 'JSON' || impostor === 'text' ? `, ${quote(text)}` : ''}`,
+    );
   return wanted ?? identifyUnmarked(source);
 }

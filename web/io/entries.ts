@@ -3,8 +3,8 @@ import { dtypeCode, type DType } from '../dtype.js';
 import { quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
+import { runtime } from '../runtime/native.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { bytesOf } from '../typed-arrays.js';
 import { refuse, type ByteSource, type Entry } from './format.js';
 
 type Layout = Pick<Entry, 'dtype' | 'shape'>;
@@ -21,12 +21,18 @@ export const byteLengthOf = ({ dtype, shape }: Layout): number => countOf(shape)
 
 /** A new tensor, whose bytes `fill` writes. It is freed if that fails. */
 export async function fillTensor(
-  { dtype, shape }: Layout,
+  layout: Layout,
   fill: (bytes: Uint8Array, tensor: Tensor) => Promise<void> | void,
 ): Promise<Tensor> {
-  const tensor = call<Tensor>('empty', shape, dtypeCode('empty', dtype));
+  const tensor = call<Tensor>('empty', layout.shape, dtypeCode('empty', layout.dtype));
   try {
-    await fill(bytesOf(tensor.data), tensor);
+    // `.data` would cost more than all else that is done for a small tensor.
+    const bytes = new Uint8Array(
+      runtime('load').memory.buffer,
+      call<number>('dataAddress', tensor),
+      byteLengthOf(layout),
+    );
+    await fill(bytes, tensor);
     return tensor;
   } catch (error) {
     tensor.dispose();

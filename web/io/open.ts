@@ -1,5 +1,6 @@
 // From a source to its entries: the one path that load, inspect and the command line take.
 import { describe, fail, quote, TensorError } from '../errors.js';
+import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -8,7 +9,7 @@ import { detectFormat } from './detect.js';
 import { refuse, type Contents, type Entry } from './format.js';
 import type { FormatName } from './registry.js';
 import { MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
-import { typeOf } from './sources/local.js';
+import { typeOf, untilAborted } from './sources/local.js';
 import { labelOf, locate } from './sources/locate.js';
 import { Restart } from './sources/origin.js';
 import { ProgressMeter } from './sources/progress.js';
@@ -61,9 +62,8 @@ function choose(entries: readonly Entry[], names: readonly string[] | undefined)
 /** Reads an entry, and does what is the same for every format. */
 async function readFinished(entry: Entry): Promise<Tensor> {
   const tensor = await entry.read();
-  if (tensor.dtype === 'bool') call('normalizeBools', tensor);
-  if (entry.requiresGrad && tensor.dtype.includes('float')) tensor.requiresGrad = true;
-  return tensor;
+  if (entry.dtype === 'bool') call('normalizeBools', tensor);
+  return entry.requiresGrad && entry.dtype.includes('float') ? withFlag('load', tensor, true) : tensor;
 }
 
 /**
@@ -92,7 +92,7 @@ export async function withFile<T>(
 
   async function readFrom(reader: Reader): Promise<T> {
     const format = await detectFormat(reader, options.format);
-    const [reading] = await Promise.all([loadFormat(format), init()]);
+    const [reading] = await untilAborted(Promise.all([loadFormat(format), init()]), signal);
     const contents = await reading.open(reader, names);
     try {
       checkContents(contents);
@@ -127,7 +127,7 @@ export async function withFile<T>(
         return result;
       } catch (error) {
         const cause = readFailure ?? error;
-        const isUnsound = cause instanceof TensorError && (cause.code === 'FORMAT' || cause.code === 'IO');
+        const isUnsound = cause instanceof TensorError && cause.code === 'FORMAT';
         const canRestart = cause instanceof Restart || (isUnsound && (await origin?.reject?.()));
         if (!canRestart || restarts === MAX_RETRIES) throw error;
       } finally {

@@ -27,6 +27,7 @@ describe('what is not a tensor file', () => {
     ['version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n', /Git LFS pointer/],
     ['{"error":"Entry not found"}', /JSON.*Entry not found/],
     [gzipSync('abc'), /gzip file/],
+    ['Invalid username or password.\n', /text, "Invalid username/],
     ['', /empty/],
   ])('is named, with the URL (%#)', async (text, message) => {
     const server = await serve({ body: Buffer.from(text) });
@@ -119,6 +120,7 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
   test.each([
     ['an ETag', { etag: '"1"' }],
     ['a date', { lastModified: 'Wed, 21 Oct 2015 07:28:00 GMT' }],
+    ['a weak ETag and a date', { etag: 'W/"1"', lastModified: 'Wed, 21 Oct 2015 07:28:00 GMT' }],
     ['an ETag and no length', { etag: '"1"', isChunked: true }],
   ])('a cut download with %s asks for the rest only', async (_, plan) => {
     const server = await serve((_, index) => ({ body: file.body, ...plan, ...(index === 0 && cutAt60()) }));
@@ -126,7 +128,7 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     expect(server.requests).toHaveLength(2);
     expect(server.requests[1].headers).toMatchObject({
       range: `bytes=${cutAt60().cutAfter}-`,
-      'if-range': plan.etag ?? plan.lastModified,
+      'if-range': plan.lastModified ?? plan.etag,
     });
   });
 
@@ -169,6 +171,7 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     const { url } = await serve(file);
     await expectLoaded(url, file.values, { maxBytes: maxBytes + 1 });
     await expectLoaded(url, file.values, { maxBytes, names: ['t2'] });
+    await expectLoaded((await serve(many)).url, many.values, { maxBytes: 2 ** 15, names: ['t50'] });
     await expectRejection(() => load(url, { maxBytes: 1000, names: ['t2'] }), 'LIMIT');
   });
 });
@@ -179,8 +182,9 @@ describe('requests', () => {
 
   test('a 404 is named, and not retried', async () => {
     const server = await serve({ status: 404, body: Buffer.from('<html>') });
-    const error = await expectRejection(() => load(server.url), 'HTTP');
-    expect(error.message).toBe(`load: "${server.url}": the server answered HTTP 404 Not Found`);
+    const url = `${server.origin}/npm/@scope/name@1/file`;
+    const error = await expectRejection(() => load(url), 'HTTP');
+    expect(error.message).toBe(`load: "${url}": the server answered HTTP 404 Not Found`);
     expect(server.requests).toHaveLength(1);
   });
 
@@ -242,7 +246,7 @@ describe('requests', () => {
     const error = await expectRejection(() => load(url), 'HTTP', server.url);
     expect(server.requests[0].url).toBe('/file?token=sesame');
     expect(server.requests[0].headers.authorization).toBe(`Basic ${Buffer.from('ann:sécret').toString('base64')}`);
-    const invalid = await expectRejection(() => load('http://ann:secret@[?token=sesame'), 'ARGUMENT', /valid URL/);
+    const invalid = await expectRejection(() => load('http://ann:se/cret@[?token=sesame'), 'ARGUMENT', /valid URL/);
     const header = await expectRejection(() => load(server.url, { headers: { a: 'sesame\n1' } }), 'ARGUMENT');
     expect([error, invalid, header].map(({ stack }) => stack.split('\n')[0]).join()).not.toMatch(/ann|cret|sesame/);
   });
@@ -257,6 +261,7 @@ describe('requests', () => {
     const custom = jest.fn(async () => new Response(file.body));
     (await loadTensor('store://bucket/w', { fetch: custom })).dispose();
     expect(custom.mock.calls.map(([url]) => url)).toEqual(['store://bucket/w']);
+    await expectRejection(() => load(server.url, { fetch() {} }), 'ARGUMENT', /must give a Response/);
     await expectRejection(() => load(new Response('', { status: 404 })), 'HTTP', /404/);
   });
 });

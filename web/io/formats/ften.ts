@@ -38,9 +38,9 @@ const aligned = (offset: number): number => Math.ceil(offset / ALIGNMENT) * ALIG
  */
 async function checksumDuring(
   tensor: Tensor,
+  byteLength: number,
   work: (onReady: (length: number) => void) => Promise<void>,
 ): Promise<bigint> {
-  const { byteLength } = tensor;
   const state = byteLength > HASH_STEP_BYTES ? call<Tensor>('newChecksum') : undefined;
   let checksum: bigint | undefined;
   const finish = (): bigint => (checksum ??= call<bigint>('finishChecksum', state, tensor));
@@ -60,11 +60,11 @@ async function readEntry(source: ByteSource, entry: Entry, paddingStart: number,
   if (paddingStart < offset && (await source.read(paddingStart, offset - paddingStart)).some(Boolean)) {
     refuse('FORMAT', `the file is damaged: the padding before ${titleOf(entry)} is not zero`);
   }
-  checkLimit('bytes in a tensor', length, titleOf(entry));
-  await source.expect(offset, length);
   const isText = entry.dtype === 'string';
+  if (isText) checkLimit('bytes in a tensor', length, titleOf(entry));
+  await source.expect(offset, length);
   const stored = await fillTensor(isText ? { dtype: 'uint8', shape: [length] } : entry, async (bytes, tensor) => {
-    const checksum = await checksumDuring(tensor, (onReady) => source.readInto(offset, bytes, onReady));
+    const checksum = await checksumDuring(tensor, length, (onReady) => source.readInto(offset, bytes, onReady));
     if (checksum !== place.checksum) refuse('FORMAT', `${titleOf(entry)} is damaged: its checksum does not match`);
   });
   try {
@@ -141,7 +141,7 @@ async function writeData(sink: ByteSink, tensor: Tensor): Promise<Place> {
     const offset = aligned(sink.size);
     await sink.write(new Uint8Array(offset - sink.size));
     const bytes = bytesOf(stored.data);
-    const checksum = await checksumDuring(stored, async (onReady) => {
+    const checksum = await checksumDuring(stored, bytes.length, async (onReady) => {
       for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
         const piece = bytes.subarray(start, start + PIECE_BYTES);
         onReady(start + piece.length);

@@ -1,7 +1,7 @@
 // Requests to one URL: credentials, retries, and what a response says about its file.
 import { HIDES_HEADERS } from '#files';
 
-import { messageOf, quote } from '../../errors.js';
+import { describe, messageOf, quote } from '../../errors.js';
 import { refuse } from '../format.js';
 import { untilAborted } from './local.js';
 
@@ -16,8 +16,11 @@ export interface EndpointOptions {
   signal?: AbortSignal;
 }
 
+/** What follows a colon, and is no port, is a password, even one whose slashes were not escaped. */
+const USER_INFO = /^([^/?#]*\/\/)(?:[^/?#:[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?|[^/?#]*)@/s;
+
 /** A URL without its password, query and fragment, any of which can hold a secret. */
-export const redact = (url: string): string => url.replace(/^([^/?#]*\/\/)[^/?#]*@/, '$1').replace(/([?#]).*/s, '$1…');
+export const redact = (url: string): string => url.replace(USER_INFO, '$1').replace(/([?#]).*/s, '$1…');
 
 /** The length of a response's body after decoding, if it can be known. */
 export function lengthOf({ headers, type }: Response): number | undefined {
@@ -94,12 +97,15 @@ export class Endpoint {
     const { signal } = this;
     const init: RequestInit = { headers: { ...Object.fromEntries(this.#headers), ...extraHeaders }, signal };
     if (this.isStale) init.cache = 'reload';
+    let response: unknown;
     try {
-      return await untilAborted(Promise.resolve((this.#fetch ?? fetch)(this.#request ?? this.url, init)), signal);
+      response = await untilAborted(Promise.resolve((this.#fetch ?? fetch)(this.#request ?? this.url, init)), signal);
     } catch (error) {
       signal?.throwIfAborted();
       return this.explain(error);
     }
+    if (!('headers' in Object(response))) refuse('ARGUMENT', `fetch must give a Response, got ${describe(response)}`);
+    return response as Response;
   }
 
   /**

@@ -9,7 +9,7 @@ import { describeCut, Restart, type Origin } from './origin.js';
 /** The first request of a partial load, which usually holds the whole index. */
 const PROBE_BYTES = 2 ** 16;
 /** A whole file that needs random access is held in memory up to this size, and read by ranges past it. */
-const MAX_HELD_BYTES = 2 ** 26;
+const MAX_HELD_BYTES = 2 ** 29;
 const REFUSALS_OF_RANGES = [400, 405, 412, 416, 501];
 
 const rangeHeader = (offset: number, end: number): Record<string, string> => ({
@@ -19,7 +19,7 @@ const rangeHeader = (offset: number, end: number): Record<string, string> => ({
 /** The value for If-Range, if the server gave one that changes whenever a byte does. */
 function strongValidator(headers: Headers): string | undefined {
   const [tag, modified] = [headers.get('etag'), headers.get('last-modified')];
-  if (tag !== null) return tag.startsWith('W/') ? undefined : tag;
+  if (tag !== null && !tag.startsWith('W/')) return tag;
   // A file can change twice within the second that a date names.
   return modified === null || modified === headers.get('date') ? undefined : modified;
 }

@@ -8,6 +8,7 @@ import type { ProgressMeter } from './progress.js';
 
 /** The least that is fetched for a read that no plan announced. */
 const READ_AHEAD_BYTES = 2 ** 14;
+const UNCOUNTED_BYTES = 2 ** 17;
 /** Memory is spent on a remote file's claim only once this share of it has arrived. */
 const EARNEST_SHARE = 1 / 64;
 
@@ -238,9 +239,9 @@ export class Reader implements ByteSource {
     this.#options.signal?.throwIfAborted();
   }
 
-  /** A partial load is not blamed for the rest of the chunk that it needed. */
+  /** A partial load is not blamed for reading ahead, nor for the rest of the chunk that it needed. */
   #count(bytes: number): void {
-    this.checkBudget(this.#received + (this.#options.isWhole ? bytes : 1));
+    this.checkBudget(this.#received + (this.#options.isWhole ? bytes : -UNCOUNTED_BYTES));
     this.#received += bytes;
   }
 }
