@@ -55,13 +55,49 @@ function useFolders() {
   return () => folders[folders.push(mkdtempSync(join(tmpdir(), 'flattensor-'))) - 1];
 }
 
-/** A safetensors file from a header, as an object or as text, and its data. */
-function safetensorsFile(header, data = []) {
-  const json = Buffer.from(typeof header === 'string' ? header : JSON.stringify(header));
-  const prefix = Buffer.alloc(8);
-  prefix.writeBigUInt64LE(BigInt(json.length));
-  return Buffer.concat([prefix, json, Buffer.from(data)]);
+/** What a file holds, as plain data. Strings are given as their bytes. */
+async function contentsOf(source, options) {
+  const file = await load(source, options);
+  const tensors = Object.entries(file.tensors).map(([name, each]) => {
+    const values = tidy(() => each.reshape([each.size]).toArray({ raw: true }));
+    return [name, { dtype: each.dtype, shape: each.shape, requiresGrad: each.requiresGrad, values }];
+  });
+  file.dispose();
+  return { format: file.format, metadata: file.metadata, tensors: Object.fromEntries(tensors) };
 }
+
+const row = (dtype, values, shape = [values.length], requiresGrad = false) => [
+  dtype,
+  { dtype, shape, requiresGrad, values },
+];
+
+/** A tensor of each dtype, at the ends of its range, in the form that `contentsOf` gives. */
+const EVERY_DTYPE = Object.fromEntries([
+  row('bool', [true, false, true]),
+  row('int8', [-128, 127]),
+  row('uint8', [], [0, 3]),
+  row('int16', [-32768], []),
+  row('uint16', [0, 65535]),
+  row('int32', [-(2 ** 31), 2 ** 31 - 1]),
+  row('uint32', [1, 2 ** 32 - 1]),
+  row('int64', [-(2n ** 63n), 2n ** 63n - 1n]),
+  row('uint64', [1n, 2n ** 64n - 1n]),
+  row('float16', [65504, -(2 ** -24)]),
+  row('bfloat16', [2 ** 127, -1.5]),
+  row('float32', [1.5, -0, NaN, Infinity, -Infinity, 2 ** -149], [2, 3], true),
+  row('float64', [Math.PI, Number.MAX_VALUE, 5e-324, -1, 0.1]),
+  row(
+    'string',
+    [[0xc3, 0xa9], [], [0, 0xff, 0], [0x61]].map((bytes) => Uint8Array.from(bytes)),
+    [2, 2],
+  ),
+]);
+
+/** The reverse of `contentsOf`, for its `tensors`. */
+const tensorsOf = (described) =>
+  Object.fromEntries(
+    Object.entries(described).map(([name, { values, ...options }]) => [name, tensor(values, options)]),
+  );
 
 /** A stream of unknown length that gives the bytes in pieces of one size. */
 function streamOf(bytes, pieceBytes = bytes.length) {
@@ -74,4 +110,14 @@ function streamOf(bytes, pieceBytes = bytes.length) {
   });
 }
 
-module.exports = { expectLoaded, expectRejection, safetensorsFile, sampleFile, saved, streamOf, useFolders };
+module.exports = {
+  contentsOf,
+  EVERY_DTYPE,
+  expectLoaded,
+  expectRejection,
+  sampleFile,
+  saved,
+  streamOf,
+  tensorsOf,
+  useFolders,
+};

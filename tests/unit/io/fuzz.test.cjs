@@ -1,0 +1,93 @@
+// Seeded and short, unless FLATTENSOR_FUZZ_SECONDS gives each property that long and a seed of its own.
+const fc = require('fast-check');
+const { inspect, load, TensorError } = require('flattensor');
+
+const { safetensorsFile, sealFten } = require('../../support/crafted-files.cjs');
+const { usage } = require('../../support/expect.cjs');
+const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files.cjs');
+
+const seconds = Number(process.env.FLATTENSOR_FUZZ_SECONDS ?? 0);
+const settings = seconds ? { numRuns: Infinity, interruptAfterTimeLimit: 1000 * seconds } : { seed: 1, numRuns: 200 };
+jest.setTimeout(60_000 + 1000 * seconds);
+
+const check = (...parts) => fc.assert(fc.asyncProperty(...parts), settings);
+
+/** Any bytes give a result or a refusal, from bytes and from a stream, and leak nothing. */
+async function expectSurvival(bytes, pieceBytes, options) {
+  const before = usage();
+  for (const start of [
+    () => load(bytes, options),
+    () => load(streamOf(bytes, pieceBytes), options),
+    () => inspect(bytes, options),
+  ]) {
+    const outcome = await start().catch((error) => error);
+    if (outcome.tensors) outcome.dispose?.();
+    else if (!(outcome instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(outcome.code)) throw outcome;
+  }
+  expect(usage()).toEqual(before);
+}
+
+const pieceSize = fc.integer({ min: 16, max: 700 });
+const anyByte = fc.oneof(fc.nat(255), fc.constantFrom(0, 255, ...Buffer.from('{}[]":,\\-e.09')));
+const edits = fc.array(fc.tuple(fc.noBias(fc.nat()), anyByte), { minLength: 1, maxLength: 4 });
+
+test.each(['ften', 'safetensors'])('changed %s files', async (format) => {
+  const tensors = Object.entries(EVERY_DTYPE).filter(([dtype]) => format === 'ften' || dtype !== 'string');
+  const seed = await saved(() => tensorsOf(Object.fromEntries(tensors)), { format, metadata: { key: 'value' } });
+  await check(edits, fc.option(fc.nat(seed.length), { freq: 2 }), pieceSize, (changes, cut, pieceBytes) => {
+    const bytes = Buffer.from(seed.subarray(0, cut ?? seed.length));
+    for (const [position, byte] of changes) bytes[position % seed.length] = byte;
+    return expectSurvival(format === 'ften' ? sealFten(bytes) : bytes, pieceBytes, { format });
+  });
+});
+
+test('safetensors headers of any form', () => {
+  const size = fc.oneof(
+    { arbitrary: fc.nat(4), weight: 8 },
+    { arbitrary: fc.constantFrom(-1, 0.5, 2 ** 32, 2 ** 53, 1e308), weight: 1 },
+  );
+  const orAny = (arbitrary) =>
+    fc.oneof({ arbitrary, weight: 8 }, { arbitrary: fc.jsonValue({ maxDepth: 2 }), weight: 1 });
+  const record = fc.record({
+    dtype: orAny(fc.constantFrom('BOOL', 'U8', 'F16', 'F32', 'F4')),
+    shape: orAny(fc.array(size, { maxLength: 3 })),
+    data_offsets: orAny(fc.tuple(fc.oneof(fc.constant(0), size), size)),
+  });
+  const header = fc.dictionary(fc.constantFrom('a', '', '__proto__', '__metadata__'), orAny(record), { maxKeys: 2 });
+  return check(header, fc.uint8Array({ maxLength: 4 }), pieceSize, (members, data, pieceBytes) =>
+    expectSurvival(safetensorsFile(members, data), pieceBytes),
+  );
+});
+
+test('any ranges that a server sends give the right values or an error', async () => {
+  const { body, values } = await sampleFile({ format: 'safetensors', count: 6, size: 10_001 });
+  const behaviour = fc.record({
+    most: fc.integer({ min: 5000, max: 200_000 }),
+    skew: fc.constantFrom(0, 0, 0, 0, 8),
+    total: fc.constantFrom(body.length, body.length, '*', body.length + 1),
+    ignoresRange: fc.constantFrom(false, false, false, false, true),
+  });
+  await check(
+    fc.subarray(Object.keys(values)),
+    fc.array(behaviour, { minLength: 1, maxLength: 4 }),
+    async (names, behaviours) => {
+      let count = 0;
+      const fetch = async (_, { headers }) => {
+        const { most, skew, total, ignoresRange } = behaviours[count++ % behaviours.length];
+        const [, first, last] = /(\d+)-(\d*)/.exec(headers.range) ?? [];
+        if (ignoresRange || !first) return new Response(streamOf(body, most));
+        const start = Number(first) + skew;
+        const end = Math.min(last ? Number(last) + 1 : Infinity, start + most, body.length);
+        if (start >= end) return new Response(null, { status: 416 });
+        return new Response(body.subarray(start, end), {
+          status: 206,
+          headers: { 'content-range': `bytes ${start}-${end - 1}/${total}` },
+        });
+      };
+      await expectLoaded('store://file', values, { names, fetch }).catch((error) => {
+        const isLying = behaviours.some(({ total }) => total > body.length);
+        if (!(error instanceof TensorError && isLying)) throw error;
+      });
+    },
+  );
+});

@@ -1,0 +1,46 @@
+const { load, memory } = require('flattensor');
+
+const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/crafted-files.cjs');
+const { useFileServers } = require('../../support/file-server.cjs');
+const { expectLoaded, expectRejection, sampleFile, streamOf } = require('../../support/files.cjs');
+
+const serve = useFileServers();
+
+async function expectCheapRefusal(source, code, message) {
+  const used = () => memory().heapBytes + process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
+  const before = used();
+  await expectRejection(() => load(source), code, message);
+  expect(used() - before).toBeLessThan(16e6);
+}
+
+test.each(Object.keys(PAST_LIMITS))('%s', async (name) => {
+  const file = PAST_LIMITS[name]();
+  await expectCheapRefusal(file, 'LIMIT');
+  await expectCheapRefusal(streamOf(file, 2 ** 16), 'LIMIT');
+});
+
+test.each([
+  ['.ften', ftenFile({ shape: [3e9], length: 3e9 })],
+  ['safetensors', safetensorsFile({ w: { dtype: 'U8', shape: [3e9], data_offsets: [0, 3e9] } })],
+])('a small %s file that claims gigabytes is refused before they are allocated', async (_, file) => {
+  const message = `expected ${file.length + 3e9} bytes, got ${file.length}`;
+  await expectCheapRefusal(file, 'FORMAT', message);
+  await expectCheapRefusal(streamOf(file), 'FORMAT', message);
+  const server = await serve({
+    body: file,
+    headers: { 'content-length': file.length + 3e9 },
+    cutAfter: file.length - 1,
+  });
+  const { heapBytes } = memory();
+  await expectRejection(() => load(server.url), 'HTTP', /cut off/);
+  expect(memory().heapBytes).toBe(heapBytes);
+});
+
+test.each(['ften', 'safetensors'])('%s: a few large reads serve thousands of small tensors', async (format) => {
+  const { body, values } = await sampleFile({ format, count: 5000, size: 5 });
+  const blob = new Blob([body]);
+  const slice = jest.spyOn(blob, 'slice');
+  await expectLoaded(blob, values, { names: Object.keys(values).filter((_, index) => index % 2 === 0) });
+  expect(slice.mock.calls.length).toBeLessThanOrEqual(4);
+  expect(slice.mock.results.reduce((sum, { value }) => sum + value.size, 0)).toBeLessThanOrEqual(body.length);
+});
