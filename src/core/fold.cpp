@@ -91,7 +91,7 @@ class Folding {
 
     tile_ = std::min(lines,
                      std::clamp(kWorkPerTask / line_work, is_across_ ? Stage::kCapacity : kFewLines, Stage::kCapacity));
-    piece_ = is_across_ ? std::max<size_t>(kFewLines, Stage::kCapacity / tile_) : Stage::kCapacity;
+    piece_ = is_across_ ? std::max<size_t>(kernels::kTermsAcross, Stage::kCapacity / tile_) : Stage::kCapacity;
     if (!is_staged_) piece_ *= 8;
     tiles_ = ceil_div<uint64_t>(lines, tile_);
     pieces_ = length == 0 ? 0 : ceil_div<uint64_t>(length, piece_) * folded_.outer.count();

@@ -5,17 +5,31 @@
 
 namespace ft::math {
 
-// For x <= 0 and NaN. Within 2e-7 + 2e-8 |x| relative (8e-8 |x| without a fused multiply-add), exactly 1 at 0,
-// and exactly 0 below -87.7.
-FT_INLINE f32x4 exp_nonpositive(f32x4 x) {
-  const f32x4 log2e = constant<std::numbers::log2e_v<float>>();
-  const f32x4 clamped = greater(x, constant<-88.0F>());
-  // Rounds to an integer n and leaves the exponent field of 2^n in the low bits. At the clamp that is 0.
-  const f32x4 rounder = constant<0x1.8p23F + 127>();
-  const f32x4 rounded = madd(clamped, log2e, rounder);
-  const f32x4 fraction = madd(clamped, log2e, rounder - rounded);
-  return polynomial<0.0013264727F, 0.009671513F, 0.055507336F, 0.24022242F, 0.693147F, 1.0F>(fraction) *
-         std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
-}
+// For x <= 0 and NaN. Within 3e-7 + 8e-8 |x| relative, exactly 1 at 0, and exactly 0 below -87.7.
+// An instance made before a loop keeps its constants in registers.
+class ExpNonpositive {
+ public:
+  FT_INLINE f32x4 operator()(f32x4 x) const {
+    const f32x4 clamped = greater(x, lowest_);
+    const f32x4 rounded = madd(clamped, log2e_, rounder_);
+    const f32x4 fraction = madd(clamped, log2e_, rounder_ - rounded);
+    f32x4 power = series_[0];
+    FT_UNROLL for (size_t i = 1; i < kTerms; ++i) power = madd(power, fraction, series_[i]);
+    return power * std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
+  }
+
+ private:
+  static constexpr size_t kTerms = 6;
+
+  f32x4 lowest_ = constant<-88.0F>();
+  f32x4 log2e_ = constant<std::numbers::log2e_v<float>>();
+  // Rounds to an integer n and leaves the exponent field of 2^n in the low bits. At `lowest_` that is 0.
+  f32x4 rounder_ = constant<0x1.8p23F + 127>();
+  // Of 2^fraction, highest degree first.
+  f32x4 series_[kTerms] = {constant<0.0013264727F>(), constant<0.009671513F>(), constant<0.055507336F>(),
+                           constant<0.24022242F>(),   constant<0.693147F>(),    constant<1.0F>()};
+};
+
+FT_INLINE f32x4 exp_nonpositive(f32x4 x) { return ExpNonpositive()(x); }
 
 }  // namespace ft::math

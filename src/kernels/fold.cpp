@@ -15,8 +15,6 @@ using namespace math;
 
 // How many terms one lane takes before it is widened. With 32, a sum of equal values is good to 2e-7.
 constexpr size_t kTermsAlong = 32;
-// Also how many rows are read at once, which the hardware has to prefetch.
-constexpr size_t kTermsAcross = 8;
 // Independent accumulators, which hide the latency of `combine`.
 constexpr size_t kChains = 4;
 

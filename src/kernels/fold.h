@@ -28,6 +28,9 @@ enum class Fold : uint8_t {
 // Loops read and write totals and centres in whole groups of this many.
 inline constexpr size_t kFoldGroup = 4;
 
+// How many elements of each line a loop across lines takes at once. Each is a stream for the hardware to prefetch.
+inline constexpr size_t kTermsAcross = 16;
+
 // `lines` lines of `length` > 0 elements. Either the elements of a line or the lines lie side by
 // side, and `step` is the distance in bytes the other way.
 struct FoldBlock {

@@ -11,9 +11,9 @@ using namespace math;
 
 constexpr size_t kWidth = kLanes<f32x4>;
 // Rows shorter than this are taken four at a time, one in each lane.
-constexpr size_t kShortRow = 24;
+constexpr size_t kShortRow = 48;
 // How many elements are summed in float32 before the sum is widened.
-constexpr size_t kStretch = 512;
+constexpr size_t kStretch = 256;
 
 FT_INLINE float max_lane(f32x4 x) {
   return fold_lanes(x, [](float a, float b) { return greater(a, b); });
@@ -30,14 +30,20 @@ FT_INLINE void store_tail(float* target, f32x4 x, size_t count) {
   if (count > 2) target[2] = x[2];
 }
 
-// out = f(in), in place or not.
-template <class Function>
-FT_INLINE void map_row(float* out, const float* in, size_t length, Function function) {
-  for (; length >= 4 * kWidth; length -= 4 * kWidth, in += 4 * kWidth, out += 4 * kWidth) {
-    FT_UNROLL for (size_t i = 0; i < 4 * kWidth; i += kWidth) store(out + i, function(load<f32x4>(in + i)));
+// out[i] = f(load), where load(row) gives the vector at i of any row of that length.
+template <size_t kUnrolled, class Function>
+FT_INLINE void map_row(float* out, size_t length, Function function) {
+  size_t i = 0;
+  const auto step = [&]() __attribute__((always_inline)) {
+    store(out + i, function([&](const float* row) { return load<f32x4>(row + i); }));
+    i += kWidth;
+  };
+  while (i + kUnrolled * kWidth <= length) {
+    FT_UNROLL for (size_t repeat = 0; repeat < kUnrolled; ++repeat) step();
   }
-  for (; length >= kWidth; length -= kWidth, in += kWidth, out += kWidth) store(out, function(load<f32x4>(in)));
-  if (length != 0) store_tail(out, function(load_tail(in, length)), length);
+  while (i + kWidth <= length) step();
+  if (i < length)
+    store_tail(out + i, function([&](const float* row) { return load_tail(row + i, length - i); }), length - i);
 }
 
 void short_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
@@ -67,8 +73,7 @@ void short_rows(float* out, const float* in, size_t rows, size_t length, bool ta
   }
 }
 
-}  // namespace
-
+// Skips NaN, which reaches the whole row through its sum.
 float row_max(const float* in, size_t length) {
   const f32x4 lowest = constant<-kInfinity>();
   f32x4 peaks[4] = {lowest, lowest, lowest, lowest};
@@ -80,38 +85,45 @@ float row_max(const float* in, size_t length) {
   return max_lane(length == 0 ? peak : greater(peak, load_tail(in, length)));
 }
 
-float exp_row(float* out, const float* in, size_t length, float shift) {
-  const auto shifts = splat<f32x4>(shift);
-  f64x2 total{};
-  for (size_t done = 0; done < length; done += kStretch) {
-    f32x4 sum{};
-    map_row(out + done, in + done, std::min(kStretch, length - done), [&](f32x4 x) __attribute__((always_inline)) {
-      const f32x4 power = exp_nonpositive(x - shifts);
-      sum += power;
-      return power;
-    });
-    total += widen_low(sum) + widen_high(sum);
+void long_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
+  // The logarithm needs only the sum of the powers, and `out` may be `in`.
+  float discarded[kStretch];
+  const ExpNonpositive exp_of;
+  float peak = row_max(in, length);
+  for (; rows != 0; --rows, in += length, out += length) {
+    // Finding the next row's maximum here hides the wait for its memory behind the arithmetic.
+    const float* next = rows > 1 ? in + length : in;
+    f32x4 next_peak = constant<-kInfinity>();
+    const auto shift = splat<f32x4>(peak);
+    double total = 0;
+    for (size_t done = 0; done < length; done += kStretch) {
+      f32x4 sum{};
+      const float* values = in + done;
+      const float* next_values = next + done;
+      map_row<4>(takes_log ? discarded : out + done, std::min(kStretch, length - done),
+                 [&](auto at) __attribute__((always_inline)) {
+                   next_peak = greater(next_peak, at(next_values));
+                   const f32x4 power = exp_of(at(values) - shift);
+                   sum += power;
+                   return power;
+                 });
+      total += sum_lanes(sum);
+    }
+    if (takes_log) {
+      const auto log_total = static_cast<float>(std::log(total));
+      map_row<2>(out, length, [&](auto at) { return at(in) - shift - log_total; });
+    } else {
+      const auto factor = splat<f32x4>(1 / static_cast<float>(total));
+      map_row<4>(out, length, [&](auto at) { return at(out) * factor; });
+    }
+    peak = max_lane(next_peak);
   }
-  return static_cast<float>(sum_lanes(total));
 }
 
+}  // namespace
+
 void softmax_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
-  if (length < kShortRow) return short_rows(out, in, rows, length, takes_log);
-  for (; rows != 0; --rows, in += length, out += length) {
-    const float peak = row_max(in, length);
-    if (takes_log) {
-      // The powers go to scratch, since `out` may be `in`.
-      float powers[kStretch];
-      double sum = 0;
-      for (size_t done = 0; done < length; done += kStretch)
-        sum += exp_row(powers, in + done, std::min(kStretch, length - done), peak);
-      const auto log_sum = static_cast<float>(std::log(sum));
-      map_row(out, in, length, [&](f32x4 x) { return x - peak - log_sum; });
-    } else {
-      const auto factor = splat<f32x4>(1 / exp_row(out, in, length, peak));
-      map_row(out, out, length, [&](f32x4 x) { return x * factor; });
-    }
-  }
+  if (rows != 0) (length < kShortRow ? short_rows : long_rows)(out, in, rows, length, takes_log);
 }
 
 }  // namespace ft::kernels

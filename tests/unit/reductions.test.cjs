@@ -77,7 +77,7 @@ test.each(SHAPES.map((shape) => [shape]))('reductions of %j', (shape) => {
 });
 
 // prettier-ignore
-const ROWS = [[1, 1], [5, 3], [4, 23], [7, 24], [3, 25], [2, 31], [2, 512], [3, 1026], [1030, 5], [90, 1100], [2, 9, 6]];
+const ROWS = [[1, 1], [5, 3], [4, 47], [7, 48], [3, 49], [2, 63], [2, 512], [3, 1026], [1030, 5], [90, 1100], [2, 9, 6]];
 
 test.each(ROWS.map((shape) => [shape]))('scans and softmax of %j', (shape) => {
   const values = valuesFor(shape);
