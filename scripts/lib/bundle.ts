@@ -1,16 +1,14 @@
 // Turns web/ and the wasm build into the files of the package.
-import { build, type BuildOptions } from 'esbuild';
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build, buildSync, type BuildOptions } from 'esbuild';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 import { projectRoot, run, stop } from './shell.js';
 
 const dist = join(projectRoot, 'dist');
-const ENTRIES = ['index', 'nn', 'optim', 'graphpipe'].filter((name) =>
-  existsSync(join(projectRoot, 'web', `${name}.ts`)),
-);
-const BINARIES = ['flattensor', 'flattensor-relaxed'];
+export const ENTRIES = ['index', 'nn', 'optim', 'graphpipe'];
+export const BINARIES = ['flattensor', 'flattensor-relaxed'];
 
 /** One glue serves both binaries, since they have the same imports and exports. */
 function sharedGlue(wasmFolder: string): string {
@@ -23,23 +21,30 @@ function sharedGlue(wasmFolder: string): string {
   return path;
 }
 
+const COMMON = { absWorkingDir: projectRoot, bundle: true, target: 'es2022', logLevel: 'warning' } as const;
+
+function workerSource(platform: 'browser' | 'node'): string {
+  const entryPoints = [`web/platform/${platform}-worker.ts`];
+  const { outputFiles } = buildSync({ ...COMMON, platform, entryPoints, minify: true, write: false });
+  return outputFiles.map(({ text }) => text).join('');
+}
+
 function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
   const alias = {
     '#glue': glue,
     '#platform': `./web/platform/${platform}.ts`,
     '#files': `./web/io/platform/${platform}.ts`,
   };
-  return { absWorkingDir: projectRoot, platform, alias, bundle: true, target: 'es2022', logLevel: 'warning' };
+  return { ...COMMON, platform, alias, define: { WORKER_SOURCE: JSON.stringify(workerSource(platform)) } };
 }
 
 /** Each entry is a thin file over one CommonJS core, so that `import` and `require` share a runtime. */
 async function bundleForNode(glue: string): Promise<void> {
   const folder = join(dist, 'node');
-  const parts = [...ENTRIES, ...(existsSync(join(projectRoot, 'web', 'cli', 'main.ts')) ? ['cli/main'] : [])];
-  const contents = parts.map((part) => `export * as ${part.replace('/main', '')} from './web/${part}.ts';`).join('\n');
+  const parts = ENTRIES.map((entry) => `export * as ${entry} from './web/${entry}.ts';`);
+  const contents = [...parts, "export * as cli from './web/cli/main.ts';"].join('\n');
   const options = { ...optionsFor('node', glue), format: 'cjs' } as const;
   await build({ ...options, stdin: { contents, resolveDir: projectRoot }, outfile: join(folder, 'core.cjs') });
-  await build({ ...options, entryPoints: ['web/platform/node-worker.ts'], outfile: join(folder, 'worker.cjs') });
 
   const core = createRequire(import.meta.url)(join(folder, 'core.cjs')) as Record<string, object>;
   for (const entry of ENTRIES) {
@@ -64,7 +69,7 @@ async function bundleForBrowsers(glue: string): Promise<void> {
   const options = { ...optionsFor('browser', glue), format: 'esm', minify: true } as const;
   const outdir = join(dist, 'browser');
   await build({ ...options, entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`), splitting: true, outdir });
-  await build({ ...options, entryPoints: ['web/platform/browser-worker.ts'], outfile: join(outdir, 'worker.js') });
+  writeFileSync(join(outdir, 'worker.js'), workerSource('browser'));
 }
 
 /** The declarations are CommonJS, and `import` re-exports them, so that both see one Tensor class. */

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 
 import { cacheRoot, findProgram, run, stop } from './shell.js';
 
+export const findConda = (): string | undefined => findProgram('micromamba', 'mamba', 'conda');
+
 /**
  * The prefix of a conda-forge package, installed into the cache folder on first use.
  * `alternative` names what the user could put on PATH instead.
@@ -13,7 +15,7 @@ export function condaPrefix(name: string, version: string, alternative: string):
   if (existsSync(finished)) return prefix;
 
   const conda =
-    findProgram('micromamba', 'mamba', 'conda') ??
+    findConda() ??
     stop(
       `flattensor needs ${alternative}. Put that on PATH, or install micromamba, mamba or conda, ` +
         `and this command will fetch ${name} ${version} from conda-forge.`,

@@ -1,10 +1,11 @@
 // Finds each build tool on PATH if a suitable one is there, or else installs a pinned one.
-import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 
-import { condaPrefix } from './conda.js';
-import { findProgram, outputOf, run } from './shell.js';
+import { condaPrefix, findConda } from './conda.js';
+import { findProgram, outputOf, projectRoot, run } from './shell.js';
 
 function onPath(name: string, major: number, minor = 0): string | undefined {
   const program = findProgram(name);
@@ -21,7 +22,7 @@ function ninjaProgram(): string {
 }
 
 /** A prefix with both `bin/flatc` and the headers that its output needs. */
-export function flatbuffersPrefix(): string {
+function flatbuffersPrefix(): string {
   const flatc = onPath('flatc', 24);
   const prefix = flatc && dirname(dirname(realpathSync(flatc)));
   if (prefix && existsSync(join(prefix, 'include', 'flatbuffers', 'flatbuffers.h'))) return prefix;
@@ -43,21 +44,67 @@ function emscripten(): { emcmake: string; env: NodeJS.ProcessEnv } {
   return { emcmake: join(bin, 'emcmake'), env: { ...process.env, PATH, EM_BINARYEN_ROOT: binaryen } };
 }
 
-/** Configures a CMake build folder if its settings have changed, and builds it. */
-export function buildWithCMake(
-  folder: string,
-  target: 'wasm' | 'native',
-  definitions: Record<string, string> = {},
-): void {
+/** This Node if it has relaxed SIMD, which came with version 21, or else the toolchain's. */
+export function nodeWithRelaxedSimd(): string {
+  return Number.parseInt(process.versions.node) >= 21 ? process.execPath : join(emscriptenPrefix(), 'bin', 'node');
+}
+
+/** Configures a folder of build/ if its settings have changed, builds a target, and returns the folder's path. */
+function buildWithCMake(
+  name: string,
+  target: string,
+  definitions: Record<string, string>,
+  { emcmake, env }: { emcmake?: string; env?: NodeJS.ProcessEnv } = {},
+): string {
+  const folder = join(projectRoot, 'build', name);
   const cmake = cmakeProgram();
-  const { emcmake, env } = target === 'wasm' ? emscripten() : { emcmake: undefined, env: process.env };
   const all = { CMAKE_MAKE_PROGRAM: ninjaProgram(), FLATBUFFERS_PREFIX: flatbuffersPrefix(), ...definitions };
-  const flags = Object.entries(all).map(([name, value]) => `-D${name}=${value}`);
+  const flags = Object.entries(all).map(([key, value]) => `-D${key}=${value}`);
   const configure = ['-S', '.', '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...flags];
   const stamp = join(folder, 'configured-with.txt');
-  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== flags.join(' ')) {
+  const read = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+  // A folder that has been moved or copied would go on building the sources in its old place.
+  if (!read(join(folder, 'CMakeCache.txt')).includes(`=${folder}\n`)) rmSync(folder, { recursive: true, force: true });
+  if (read(stamp) !== flags.join(' ')) {
     run(emcmake ?? cmake, emcmake ? [cmake, ...configure] : configure, { env });
     writeFileSync(stamp, flags.join(' '));
   }
-  run(cmake, ['--build', folder, '--parallel', String(availableParallelism())], { env });
+  run(cmake, ['--build', folder, '--target', target, '--parallel', String(availableParallelism())], { env });
+  return folder;
+}
+
+export function buildWasm(linkLevel: string): string {
+  return buildWithCMake('wasm', 'all', { LINK_LEVEL: linkLevel }, emscripten());
+}
+
+const googleTestPrefix = (): string => condaPrefix('gtest', '1.17.0', 'GoogleTest');
+
+/** What another Clang needs to read any of the project's sources as Emscripten does, once the wasm is built. */
+export function wasmCompilerFlags(): string[] {
+  const { emcmake, env } = emscripten();
+  const features = ['-mrelaxed-simd', '-fwasm-exceptions', '-sSHARED_MEMORY'];
+  const target = execFileSync(join(dirname(emcmake), 'em++'), ['--cflags', ...features], { env, encoding: 'utf8' });
+  const googleTest = findConda() ? join(googleTestPrefix(), 'include') : '/usr/include';
+  return [
+    ...target.trim().split(' '),
+    ...['-std=c++20', '-Wall', '-Wextra', '-mrelaxed-simd', '-fwasm-exceptions', '-Isrc', '-Ibindings'],
+    ...['-isystem', 'build/wasm/generated', '-idirafter', googleTest],
+  ];
+}
+
+/**
+ * The toolchain's Clang has every sanitizer and libFuzzer, but sees none of the system's libraries, so GoogleTest comes
+ * from conda-forge too. Without conda, CMake looks for the system's compiler and GoogleTest.
+ */
+function nativeCompiler(): Record<string, string> {
+  if (!findConda()) return {};
+  return {
+    CMAKE_CXX_COMPILER: join(emscriptenPrefix(), 'bin', 'clang++'),
+    GTest_ROOT: googleTestPrefix(),
+  };
+}
+
+/** Builds a target of cmake/native.cmake, and returns the folder that holds it. */
+export function buildNatively(target = 'all'): string {
+  return buildWithCMake('native', target, nativeCompiler());
 }

@@ -2,15 +2,22 @@
 import { fetchAndCompile } from './fetch-wasm.js';
 import type { WorkerSetup } from './worker.js';
 
-export function compileWasm(location: string | undefined, isRelaxed: boolean): Promise<WebAssembly.Module> {
-  // Bundlers find assets by this exact form of expression.
-  return fetchAndCompile(
-    location ??
-      (isRelaxed
-        ? new URL('../flattensor-relaxed.wasm', import.meta.url)
-        : new URL('../flattensor.wasm', import.meta.url)),
-  );
+function packagedWasm(isRelaxed: boolean): string {
+  try {
+    // Bundlers find assets by this exact form of expression.
+    const url = isRelaxed
+      ? new URL('../flattensor-relaxed.wasm', import.meta.url)
+      : new URL('../flattensor.wasm', import.meta.url);
+    // Before version 8, Vite's development server moves a package's code and leaves its assets behind.
+    return url.href.replace('/node_modules/.vite/flattensor', '/node_modules/flattensor/dist/flattensor');
+  } catch {
+    // A bundle that is a classic script has no URL of its own, so the page's serves.
+    return isRelaxed ? 'flattensor-relaxed.wasm' : 'flattensor.wasm';
+  }
 }
+
+export const compileWasm = (location: string | undefined, isRelaxed: boolean): Promise<WebAssembly.Module> =>
+  fetchAndCompile(location ?? packagedWasm(isRelaxed));
 
 export const coreCount = (): number => navigator.hardwareConcurrency;
 
@@ -19,14 +26,30 @@ export function whyNoThreads(): string | undefined {
   return 'the page is not cross-origin isolated; serve it with Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp';
 }
 
-export function spawnWorker(setup: WorkerSetup): Promise<unknown> {
+function start(worker: Worker, setup: WorkerSetup): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
     worker.onmessage = resolve;
     worker.onerror = (event): void => {
       event.preventDefault();
-      reject(new Error(event.message || 'its script did not load'));
+      reject(new Error(event.message || 'its script is missing, or the Content-Security-Policy forbids it'));
     };
     worker.postMessage(setup);
   });
+}
+
+/**
+ * The file comes first, since a strict Content-Security-Policy allows nothing else. A worker's file must be on the
+ * page's own origin, though, and some bundlers do not copy it.
+ */
+export async function spawnWorker(setup: WorkerSetup): Promise<unknown> {
+  try {
+    return await start(new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }), setup);
+  } catch {
+    const url = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
+    try {
+      return await start(new Worker(url), setup);
+    } finally {
+      URL.revokeObjectURL(url);
+    }
+  }
 }

@@ -1,7 +1,8 @@
 // What differs in Node. It has the same exports as browser.ts.
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 
@@ -9,8 +10,24 @@ import { fail, messageOf } from '../errors.js';
 import { fetchAndCompile } from './fetch-wasm.js';
 import type { WorkerSetup } from './worker.js';
 
+/**
+ * A bundler such as Next.js's moves this code away from the binaries, and may make up `__dirname`. They are then looked
+ * for where the package is installed: in a node_modules at or above the bundle, the program or the working folder.
+ */
+function packagedWasm(name: string): string {
+  const here = typeof __dirname === 'string' ? __dirname : '.';
+  const beside = join(here, '..', name);
+  if (existsSync(beside)) return beside;
+  const installed = [here, process.argv[1] ?? '.', '.']
+    .flatMap((start) => foldersAbove(resolve(start)))
+    .map((folder) => join(folder, 'node_modules', 'flattensor', 'dist', name));
+  return installed.find((path) => existsSync(path)) ?? beside;
+}
+
+const foldersAbove = (path: string): string[] => [path, ...(dirname(path) === path ? [] : foldersAbove(dirname(path)))];
+
 export async function compileWasm(location: string | undefined, isRelaxed: boolean): Promise<WebAssembly.Module> {
-  const path = location ?? join(__dirname, '..', isRelaxed ? 'flattensor-relaxed.wasm' : 'flattensor.wasm');
+  const path = location ?? packagedWasm(isRelaxed ? 'flattensor-relaxed.wasm' : 'flattensor.wasm');
   if (/^(https?|data|blob):/i.test(path)) return fetchAndCompile(path);
   const bytes = await readFile(path.startsWith('file:') ? fileURLToPath(path) : path).catch((cause: unknown) =>
     fail('IO', 'init', `cannot read the wasm binary (${messageOf(cause)}); pass its location as init({ wasm })`, {
@@ -25,13 +42,13 @@ export const coreCount = availableParallelism;
 export const whyNoThreads = (): string | undefined => undefined;
 
 export function spawnWorker(setup: WorkerSetup): Promise<unknown> {
-  return new Promise((resolve, reject) => {
+  return new Promise((announce, reject) => {
     // The parent's flags and preloads are not meant for this script.
-    const worker = new Worker(join(__dirname, 'worker.cjs'), { workerData: setup, execArgv: [], env: {} });
+    const worker = new Worker(WORKER_SOURCE, { eval: true, workerData: setup, execArgv: [], env: {} });
     worker.once('error', reject).once('message', () => {
       // So that the process can exit while its workers sleep.
       worker.unref();
-      resolve(undefined);
+      announce(undefined);
     });
   });
 }
