@@ -1,0 +1,5 @@
+import { startTensorFlow } from '../../../lib/peers/tfjs.js';
+import { trainingPage } from '../page.js';
+import { tensorFlowJobs } from '../tfjs-jobs.js';
+
+export const { prepare, time } = trainingPage(startTensorFlow, tensorFlowJobs);
