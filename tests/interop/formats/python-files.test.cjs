@@ -1,3 +1,4 @@
+const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 
 const { init, saveFile, tensor } = require('flattensor');
@@ -40,9 +41,14 @@ test('NumPy, safetensors and protobuf read our files, and NumPy would write the 
 
 test('NumPy reads an .npz with more members than a plain zip can count', async () => {
   const folder = newFolder();
-  const x = tensor([7], { dtype: 'uint8' });
-  const tensors = Object.fromEntries(Array.from({ length: 65_600 }, (_, index) => [`t${index}`, x]));
-  await saveFile(join(folder, 'many.npz'), tensors, { format: 'npz' });
+  // In a process of its own, since Jest's sandbox makes so many small writes several times slower.
+  const script = `
+    import { init, saveFile, tensor } from 'flattensor';
+    await init();
+    const x = tensor([7], { dtype: 'uint8' });
+    const entries = Array.from({ length: 65_600 }, (_, index) => ['t' + index, x]);
+    await saveFile(process.argv[1], Object.fromEntries(entries), { format: 'npz' });`;
+  execFileSync(process.execPath, ['--input-type=module', '--eval', script, join(folder, 'many.npz')], { cwd: __dirname });
   const { 'many.npz': found } = await python('files.py', 'read', folder);
-  expect(found.t65599).toEqual(bitsOf(x));
+  expect(found.t65599).toEqual({ dtype: 'uint8', shape: [1], hex: '07' });
 });

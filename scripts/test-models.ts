@@ -1,0 +1,31 @@
+// Compares the demo models with PyTorch on their real weights: npm run test:models -- [minilm] [resnet] [gpt2]
+import { mkdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+
+import { type ModelName, MODELS } from '../demo/models/catalog.js';
+import { downloadModel } from '../demo/models/node.js';
+import { pythonEnvironment } from './lib/python.js';
+import { outputOf, projectRoot, run, stop } from './lib/shell.js';
+
+/** The sample photos that come with scikit-image. */
+function photoFolder(): string {
+  const python = join(pythonEnvironment('photos'), 'python');
+  return (
+    outputOf(python, ['-c', 'import skimage.data; print(skimage.data.data_dir)'])?.trim() ?? stop('No photos found.')
+  );
+}
+
+const known = Object.keys(MODELS);
+const names = process.argv.length > 2 ? process.argv.slice(2) : known;
+const unknown = names.find((name) => !known.includes(name));
+if (unknown !== undefined) stop(`There is no model '${unknown}'. The models are ${known.join(', ')}.`);
+
+const answers = join(projectRoot, 'build', 'models');
+mkdirSync(answers, { recursive: true });
+for (const name of names as ModelName[]) {
+  const operands = [name, await downloadModel(name), answers, ...(name === 'resnet' ? [photoFolder()] : [])];
+  run(join(pythonEnvironment('torch'), 'python'), [join('tests', 'models', 'reference.py'), ...operands]);
+}
+const files = names.map((name) => `tests/models/${name}.test.cjs`);
+run(process.execPath, [createRequire(import.meta.url).resolve('jest/bin/jest'), '--runInBand', '--verbose', ...files]);

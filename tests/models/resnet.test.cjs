@@ -1,0 +1,84 @@
+const { describeSite, openModel, waitForStatus } = require('../support/demo-site.cjs');
+const { requireTypeScript } = require('../support/typescript.cjs');
+const { describeModel, largestDifference, note, readAnswers, runScript } = require('./support.cjs');
+
+const { folder, photos } = readAnswers('resnet');
+const coffee = photos.find((path) => path.endsWith('coffee.png'));
+
+const topFive = (logits) => [...logits.keys()].sort((a, b) => logits[b] - logits[a]).slice(0, 5);
+const inferOn =
+  (side) =>
+  ({ library, demo }) =>
+    library.tidy(() => demo.model.logits(library.ones([1, 3, side, side])));
+
+describeModel(
+  {
+    name: 'resnet',
+    file: 'demo/photos/classifier.ts',
+    className: 'Classifier',
+    activationBytes: 4 * (3 * 224 * 224 + 64 * 112 * 112 + 64 * 56 * 56),
+    infer: inferOn(224),
+    inferSmall: inferOn(32),
+  },
+  (subject) => {
+    const outputs = () => {
+      const { library, demo, expected } = subject;
+      const actual = library.tidy(() => demo.model.logits(expected.tensors.inputs).toArray());
+      const wanted = expected.tensors.logits.toArray();
+      const difference = largestDifference(actual.flat(), wanted.flat());
+      note(`largest difference in a logit: ${difference.toPrecision(2)}`);
+      return { difference, actual: actual.map(topFive), wanted: wanted.map(topFive) };
+    };
+
+    if (subject.precision === 'float32') {
+      test("has PyTorch's logits to 1e-3, and its top five", () => {
+        const { difference, actual, wanted } = outputs();
+        expect(difference).toBeLessThan(1e-3);
+        expect(actual).toEqual(wanted);
+      });
+
+      test("prepares a photo as timm's transform does", () => {
+        const { preprocess } = requireTypeScript('demo/photos/resnet.ts');
+        const { inputs, photo0, photo2 } = subject.expected.tensors;
+        for (const [index, photo] of [
+          [0, photo0],
+          [2, photo2],
+        ]) {
+          const error = subject.library.tidy(() => preprocess(photo).sub(inputs.slice(index)).abs().mean().item());
+          // Pillow rounds to bytes after each axis, and one step of a byte is 0.017 here.
+          expect(error).toBeLessThan(0.017 / 2);
+        }
+      });
+    } else {
+      test("has PyTorch's likeliest class", () => {
+        const { actual, wanted } = outputs();
+        const shared = actual.flatMap((classes, photo) => classes.filter((index) => wanted[photo].includes(index)));
+        note(`classes shared with PyTorch's top five: ${shared.length} of ${wanted.flat().length}`);
+        expect(actual.map(([first]) => first)).toEqual(wanted.map(([first]) => first));
+      });
+    }
+  },
+);
+
+test('the script names a photo', () => {
+  expect(runScript('demo/photos/classify.ts', coffee, '--from', folder).split('\n')[1]).toContain('espresso');
+});
+
+describeSite('the photo page', { '/model/': folder }, (site) => {
+  test('names a photo, and explains a file that is none', async () => {
+    const page = await openModel(site, 'photos', { isolated: true });
+    await page.setInputFiles('#photo', coffee);
+    await page.locator('#guesses li:first-child', { hasText: 'espresso' }).waitFor();
+    await page.setInputFiles('#photo', { name: '<b>.png', mimeType: 'image/png', buffer: Buffer.from('words') });
+    await waitForStatus(page, /<b>\.png is not a picture/);
+  });
+
+  test('classifies what the camera sees', async () => {
+    const page = await openModel(site, 'photos');
+    await page.click('#camera');
+    await page.locator('#timing', { hasText: 'Classified' }).waitFor();
+    expect(await page.locator('#guesses li').count()).toBe(5);
+    await page.getByText('Stop camera').click();
+    expect(await page.textContent('#camera')).toBe('Use camera');
+  });
+});
