@@ -59,9 +59,7 @@ export async function buildSite(site: string): Promise<void> {
   for (const page of PAGES) {
     writeFileSync(join(site, page.folder, 'index.html'), frame(page, readMarkup(`${page.folder}/page.html`)));
   }
-  for (const name of ['browser', 'flattensor.wasm', 'flattensor-relaxed.wasm']) {
-    cpSync(join(projectRoot, 'dist', name), join(site, 'flattensor', name), { recursive: true });
-  }
+  cpSync(join(projectRoot, 'dist', 'browser'), join(site, 'flattensor', 'browser'), { recursive: true });
   copyFileSync(join(sources, 'digits', 'digits.ften'), join(site, 'digits', 'digits.ften'));
   await init();
   for (const split of ['train', 'test'] as const) await writeDigits(split, join(site, 'training', `${split}.ften`));

@@ -35,7 +35,10 @@ function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
     '#platform': `./web/platform/${platform}.ts`,
     '#files': `./web/io/platform/${platform}.ts`,
   };
-  return { ...COMMON, platform, alias, define: { WORKER_SOURCE: JSON.stringify(workerSource(platform)) } };
+  const define: Record<string, string> = { WORKER_SOURCE: JSON.stringify(workerSource(platform)) };
+  // The glue looks for Node, and some bundlers add a polyfill wherever they see this name.
+  if (platform === 'browser') define.process = 'undefined';
+  return { ...COMMON, platform, alias, define };
 }
 
 /** Each entry is a thin file over one CommonJS core, so that `import` and `require` share a runtime. */
@@ -82,8 +85,10 @@ export function writeDeclarations(): void {
 
 export async function bundle(wasmFolder: string): Promise<void> {
   rmSync(dist, { recursive: true, force: true });
-  mkdirSync(dist);
-  for (const name of BINARIES) copyFileSync(join(wasmFolder, `${name}.wasm`), join(dist, `${name}.wasm`));
+  // Beside the code that fetches them, so that dist/browser works wherever it is copied. Node reads them there too.
+  const folder = join(dist, 'browser');
+  mkdirSync(folder, { recursive: true });
+  for (const name of BINARIES) copyFileSync(join(wasmFolder, `${name}.wasm`), join(folder, `${name}.wasm`));
   const glue = sharedGlue(wasmFolder);
   await bundleForNode(glue);
   await bundleForBrowsers(glue);

@@ -6,10 +6,10 @@ function packagedWasm(isRelaxed: boolean): string {
   try {
     // Bundlers find assets by this exact form of expression.
     const url = isRelaxed
-      ? new URL('../flattensor-relaxed.wasm', import.meta.url)
-      : new URL('../flattensor.wasm', import.meta.url);
+      ? new URL('./flattensor-relaxed.wasm', import.meta.url)
+      : new URL('./flattensor.wasm', import.meta.url);
     // Before version 8, Vite's development server moves a package's code and leaves its assets behind.
-    return url.href.replace('/node_modules/.vite/flattensor', '/node_modules/flattensor/dist/flattensor');
+    return url.href.replace('/node_modules/.vite/deps/flattensor', '/node_modules/flattensor/dist/browser/flattensor');
   } catch {
     // A bundle that is a classic script has no URL of its own, so the page's serves.
     return isRelaxed ? 'flattensor-relaxed.wasm' : 'flattensor.wasm';

@@ -16,11 +16,11 @@ import type { WorkerSetup } from './worker.js';
  */
 function packagedWasm(name: string): string {
   const here = typeof __dirname === 'string' ? __dirname : '.';
-  const beside = join(here, '..', name);
+  const beside = join(here, '..', 'browser', name);
   if (existsSync(beside)) return beside;
   const installed = [here, process.argv[1] ?? '.', '.']
     .flatMap((start) => foldersAbove(resolve(start)))
-    .map((folder) => join(folder, 'node_modules', 'flattensor', 'dist', name));
+    .map((folder) => join(folder, 'node_modules', 'flattensor', 'dist', 'browser', name));
   return installed.find((path) => existsSync(path)) ?? beside;
 }
 
