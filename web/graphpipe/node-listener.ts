@@ -11,9 +11,13 @@ export interface NodeRequest extends AsyncIterable<Uint8Array> {
 /** What {@link toNodeListener} uses of Node's `ServerResponse`. */
 export interface NodeResponse {
   readonly writableEnded: boolean;
+  /** Sends the status and the headers. */
   writeHead(status: number, headers: Record<string, string>): unknown;
+  /** Sends the whole body. */
   end(body: Uint8Array): unknown;
+  /** Drops the connection. */
   destroy(): unknown;
+  /** Tells when the connection closes, so that the request can be aborted. */
   once(event: 'close', listener: () => void): unknown;
 }
 

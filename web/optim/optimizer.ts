@@ -51,6 +51,7 @@ export abstract class Optimizer {
     return this.#lr;
   }
 
+  /** Takes effect at the next step. */
   set lr(value: number) {
     this.#lr = checkRange(this.#op, 'lr', value);
   }

@@ -83,6 +83,7 @@ export abstract class TensorBase<out D extends DType> extends Handle {
     return this.#describe('requiresGrad').native.requiresGrad();
   }
 
+  /** Turns the recording of this tensor's gradient on or off. */
   set requiresGrad(value: boolean) {
     callAs('requiresGrad', 'setRequiresGrad', this, value);
   }

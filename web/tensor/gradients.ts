@@ -26,6 +26,7 @@ export abstract class GradientMethods<out D extends DType> extends ProductMethod
     return this.#grad ?? null;
   }
 
+  /** Replaces the gradient, or with `null` frees it. */
   set grad(value: Tensor | null) {
     if (value === this.#grad && !value.isDisposed) return;
     callAs('grad', 'setGrad', this, value);

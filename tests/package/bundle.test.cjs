@@ -1,0 +1,78 @@
+// What a bundler makes of the installed package for a browser.
+const { readdirSync, readFileSync, writeFileSync } = require('node:fs');
+const { builtinModules } = require('node:module');
+const { gzipSync } = require('node:zlib');
+
+const { buildSync } = require('esbuild');
+
+const { useApp } = require('../support/installed.cjs');
+
+const BUDGET_BYTES = 240_000;
+/** A word that each rare reader cannot do without, and that no other code has. */
+const RARE_READERS = {
+  safetensors: 'data_offsets',
+  npy: 'fortran_order',
+  npz: 'invalid distance',
+  cntk: 'split layout',
+};
+
+const app = useApp();
+const packaged = (...parts) => app.path('node_modules', 'flattensor', 'dist', ...parts);
+const gzipped = (contents) => gzipSync(contents, { level: 9 }).length;
+
+/** The minified code of these entries: the files that a page loads at its start, and those that it loads on demand. */
+function bundleOf(...entries) {
+  const lines = entries.map((entry, index) => `export * as entry${index} from '${entry}';`);
+  writeFileSync(app.path('page.js'), lines.join('\n'));
+  const options = { bundle: true, minify: true, splitting: true, format: 'esm', metafile: true, outdir: 'out' };
+  const { outputs } = buildSync({ ...options, absWorkingDir: app.path(), entryPoints: ['page.js'] }).metafile;
+  const eager = new Set(['out/page.js']);
+  for (const file of eager) {
+    for (const { path, kind } of outputs[file].imports) if (kind === 'import-statement') eager.add(path);
+  }
+  const read = (files) => files.map((file) => readFileSync(app.path(file), 'utf8'));
+  return { eager: read([...eager]), lazy: read(Object.keys(outputs).filter((file) => !eager.has(file))) };
+}
+
+test('the main entry and flattensor/nn, with the larger binary, are at most 240 kB gzipped', () => {
+  const { eager, lazy } = bundleOf('flattensor', 'flattensor/nn');
+  const total = (files) => files.reduce((sum, file) => sum + gzipped(file), 0);
+  const binaries = ['flattensor.wasm', 'flattensor-relaxed.wasm'].map((name) =>
+    gzipped(readFileSync(packaged('browser', name))),
+  );
+  const [code, wasm] = [total(eager), Math.max(...binaries)];
+  const kB = (bytes) => `${(bytes / 1000).toFixed(1)} kB`;
+  process.stderr.write(
+    `Gzipped: ${kB(code)} of code + ${kB(wasm)} of wasm = ${kB(code + wasm)}; ${kB(total(lazy))} more on demand\n`,
+  );
+  expect(code + wasm).toBeLessThanOrEqual(BUDGET_BYTES);
+});
+
+test('the rare readers are left out of what a page loads at its start', () => {
+  const { eager, lazy } = bundleOf('flattensor', 'flattensor/nn', 'flattensor/optim');
+  const readersIn = (files) => Object.keys(RARE_READERS).filter((name) => files.join().includes(RARE_READERS[name]));
+  expect(readersIn(eager)).toEqual([]);
+  expect(readersIn(lazy)).toEqual(Object.keys(RARE_READERS));
+});
+
+test('the browser files name no Node built-in or global', () => {
+  const modules = builtinModules.join('|');
+  const pattern = new RegExp(
+    `["'\`]node:|(from|import|require) ?\\(?["'\`](${modules})["'\`]|\\b(process\\.\\w|Buffer\\.\\w|__dirname|require\\()`,
+    'g',
+  );
+  const findIn = (folder) =>
+    readdirSync(packaged(folder))
+      .filter((name) => name.endsWith('js'))
+      .flatMap((name) => readFileSync(packaged(folder, name), 'utf8').match(pattern) ?? []);
+  expect(findIn('browser')).toEqual([]);
+  expect(findIn('node')).not.toEqual([]);
+});
+
+test('the notices name every npm package that is bundled', () => {
+  // esbuild heads each module with its path.
+  const bundled = new Set(readFileSync(packaged('node', 'core.cjs'), 'utf8').match(/(?<=^\/\/ node_modules\/)[^/]+/gm));
+  const notices = readFileSync(packaged('..', 'THIRD_PARTY_NOTICES.md'), 'utf8');
+  expect(bundled.size).toBeGreaterThan(0);
+  expect([...bundled].filter((name) => !notices.includes(`\n## ${name}\n`))).toEqual([]);
+});

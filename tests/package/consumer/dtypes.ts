@@ -1,0 +1,45 @@
+// Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
+// so it is left to the other consumers.
+import { loadTensor, tensor, tidy, zeros, type Tensor } from 'flattensor';
+import { linear } from 'flattensor/nn';
+import { SGD } from 'flattensor/optim';
+
+/** `typeOf(value).is<T>()` compiles only if the type is exactly T, so neither `any` nor `never` passes. */
+declare function typeOf<Actual>(value: Actual): {
+  is<Wanted>(...mismatch: Same<Actual, Wanted> extends true ? [] : [never]): void;
+};
+type Same<A, B> = 0 extends 1 & A ? false : [A, B] extends [B, A] ? true : false;
+type KindOf<T extends { readonly [Symbol.toStringTag]: string }> = T[typeof Symbol.toStringTag];
+declare function kindOf<T extends { readonly [Symbol.toStringTag]: string }>(array: T): KindOf<T>;
+
+const floats = tensor([1, 2]);
+const bytes = tensor(new Uint8Array(2));
+
+typeOf(kindOf(floats.data)).is<'Float32Array'>();
+typeOf(kindOf(bytes.data)).is<'Uint8Array'>();
+typeOf(kindOf(tensor([1n]).data)).is<'BigInt64Array'>();
+typeOf(kindOf(tensor([true]).data)).is<'Uint8Array'>();
+typeOf(kindOf(zeros([2], { dtype: 'float64' }).data)).is<'Float64Array'>();
+typeOf(kindOf(floats.astype('float16').data)).is<'Uint16Array'>();
+typeOf(kindOf(floats.astype('float16').toTypedArray())).is<'Float32Array'>();
+typeOf(kindOf(floats.argmax().data)).is<'Int32Array'>();
+typeOf(kindOf(bytes.sum().data)).is<'BigUint64Array'>();
+typeOf(kindOf(bytes.mul(floats).data)).is<'Float32Array'>();
+typeOf(kindOf(tidy(() => bytes.reshape([1, 2])).data)).is<'Uint8Array'>();
+typeOf(floats.gt(0).item()).is<boolean>();
+typeOf(bytes.sum().item()).is<bigint>();
+
+// @ts-expect-error The check itself can fail.
+typeOf(kindOf(floats.data)).is<'Float64Array'>();
+// @ts-expect-error There is no such dtype.
+zeros([2], { dtype: 'float8' });
+// @ts-expect-error There is no such option.
+floats.sum(0, { keepDims: true });
+// @ts-expect-error One dtype does not pass for another.
+export const wrong: Tensor<'int32'> = floats;
+
+export async function train(): Promise<Tensor> {
+  using weight = await loadTensor('weight.ften');
+  new SGD([weight], { lr: 0.1 }).step();
+  return linear(floats, weight);
+}

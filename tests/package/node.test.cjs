@@ -1,0 +1,93 @@
+const { cpSync, readFileSync, writeFileSync } = require('node:fs');
+
+const { buildSync } = require('esbuild');
+
+const { npyFile } = require('../support/foreign-files.cjs');
+const { useApp } = require('../support/installed.cjs');
+const { expectReadmeExampleToRun } = require('../support/readme.cjs');
+
+const app = useApp();
+const ENTRIES = ['flattensor', 'flattensor/nn', 'flattensor/optim', 'flattensor/graphpipe'];
+
+/** Runs `fn(argument)` as a script of the app, in which `require` works, and gives its result by way of JSON. */
+async function resultOf(fn, argument) {
+  const code = `(${fn})(${JSON.stringify(argument)}).then((result) => console.log(JSON.stringify(result)));`;
+  const { stdout, stderr } = await app.runScript('script.cjs', code);
+  expect(stderr).toBe('');
+  return JSON.parse(stdout);
+}
+
+test('the tarball holds the build and the licences, and installs nothing else', () => {
+  const outsideDist = app.tarball.files.map(({ path }) => path).filter((path) => !path.startsWith('dist/'));
+  expect(outsideDist.sort()).toEqual(['LICENSE', 'README.md', 'THIRD_PARTY_NOTICES.md', 'package.json']);
+  const { packages } = JSON.parse(readFileSync(app.path('node_modules', '.package-lock.json'), 'utf8'));
+  expect(Object.keys(packages)).toEqual(['node_modules/flattensor']);
+  expect(packages['node_modules/flattensor']).not.toHaveProperty('hasInstallScript');
+});
+
+test("the README's first example runs with no toolchain", () => expectReadmeExampleToRun(app));
+
+test.each([
+  ['main.mjs', "import { init, tensor } from 'flattensor'; import { linear } from 'flattensor/nn';"],
+  ['main.cjs', "const { init, tensor } = require('flattensor'); const { linear } = require('flattensor/nn');"],
+])('%s computes', async (name, imports) => {
+  const job = 'init().then(() => console.log(linear(tensor([[1, 2]]), tensor([[3, 4]])).item()));';
+  expect(await app.runScript(name, imports + job)).toEqual({ stdout: '11\n', stderr: '' });
+});
+
+test.each(ENTRIES)('import and require of %s give the very same things', async (entry) => {
+  const { imported, required, same } = await resultOf(async (entry) => {
+    const [esm, cjs] = [await import(entry), require(entry)];
+    const same = Object.keys(esm).filter((name) => esm[name] === cjs[name]);
+    return { imported: Object.keys(esm), required: Object.keys(cjs).sort(), same };
+  }, entry);
+  expect(imported).not.toEqual([]);
+  expect({ required, same }).toEqual({ required: imported, same: imported });
+});
+
+test('import and require share one runtime', async () => {
+  const result = await resultOf(async () => {
+    const [esm, cjs] = [await import('flattensor'), require('flattensor')];
+    await esm.init();
+    const product = require('flattensor/nn').linear(cjs.tensor([[1, 2]]), esm.tensor([[3, 4]]));
+    return { value: product.item(), counts: [esm.memory().tensors, cjs.memory().tensors] };
+  });
+  expect(result).toEqual({ value: 11, counts: [3, 3] });
+});
+
+test.each([1, 2])('a matmul on %i thread(s) adds no listener or global, and the process exits', async (threads) => {
+  const { before, after, ...result } = await resultOf(async (threads) => {
+    const traces = () => ({
+      globals: Reflect.ownKeys(globalThis).map(String),
+      listeners: process.eventNames().map((name) => [String(name), process.listenerCount(name)]),
+    });
+    const before = traces();
+    const { init, ones } = await import('flattensor');
+    const info = await init({ threads });
+    const corner = ones([200, 300])
+      .matmul(ones([300, 200]))
+      .get(-1, -1);
+    return { threads: info.threads, corner, before, after: traces() };
+  }, threads);
+  expect(result).toEqual({ threads, corner: 300 });
+  expect(after).toEqual(before);
+});
+
+test('a server bundle finds the installed binary, from any working folder', async () => {
+  const contents = "const ft = require('flattensor'); ft.init().then(() => console.log(ft.ones(3).sum().item()));";
+  const outfile = app.path('out', 'server', 'bundle.cjs');
+  buildSync({ stdin: { contents, resolveDir: app.path() }, bundle: true, platform: 'node', outfile });
+  expect((await app.run(process.execPath, [outfile], { cwd: '/' })).stdout).toBe('3\n');
+
+  // Away from any node_modules, the error says what to do.
+  const moved = app.path('..', 'bundle.cjs');
+  cpSync(outfile, moved);
+  await expect(app.run(process.execPath, [moved], { cwd: '/' })).rejects.toThrow('pass its location as init({ wasm })');
+});
+
+test('the command converts and inspects a file', async () => {
+  writeFileSync(app.path('in.npy'), npyFile('<i2', '(2, 3)', Int16Array.of(1, 2, 3, 4, 5, 6)));
+  await app.runBin('flattensor', ['convert', 'in.npy', 'out.ften']);
+  const { stdout } = await app.runBin('flattensor', ['inspect', 'out.ften']);
+  expect(stdout).toMatch(/ften.*int16 +\[2, 3\]/s);
+});
