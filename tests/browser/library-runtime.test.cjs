@@ -1,0 +1,107 @@
+/* global flattensor, runJob, violations */
+const { describeInBrowser } = require('../support/browsers.cjs');
+const { ANY_ORIGIN, ISOLATED, useSites } = require('../support/library-site.cjs');
+const { expectJobDone } = require('../support/main-job.cjs');
+
+const STRICT = { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" };
+
+describeInBrowser('the runtime', (open) => {
+  const serveSite = useSites();
+  const openSite = async (options) => open((await serveSite(options)).origin);
+  const jobOn = (page, options) => page.evaluate((options) => runJob(options), options);
+  const binariesFrom = ({ requests }) => requests.map(({ url }) => url).filter((url) => url.endsWith('.wasm'));
+
+  test('the main job runs on the baseline binary', async () => {
+    const site = await serveSite();
+    expectJobDone(await jobOn(await open(site.origin), { simd: 'baseline' }), { simd: 'baseline', threads: 1 });
+    expect(binariesFrom(site)).toEqual(['/dist/browser/flattensor.wasm']);
+  });
+
+  test('by default it runs on the relaxed binary, if the engine can compile that', async () => {
+    const site = await serveSite();
+    const page = await open(site.origin);
+    const result = await jobOn(page, {});
+    const fetched = binariesFrom(site);
+    const isValid = await page.evaluate(async () =>
+      WebAssembly.validate(await (await fetch('/dist/browser/flattensor-relaxed.wasm')).arrayBuffer()),
+    );
+    expectJobDone(result, { simd: isValid ? 'relaxed' : 'baseline', threads: 1 });
+    expect(fetched).toEqual([isValid ? '/dist/browser/flattensor-relaxed.wasm' : '/dist/browser/flattensor.wasm']);
+  });
+
+  test('a held .data reads and writes its tensor after memory grows by 400 MB, without isolation', async () => {
+    const page = await openSite();
+    const { grown, ...result } = await page.evaluate(async () => {
+      const { init, memory, ones, tensor } = flattensor;
+      await init();
+      const held = tensor([1, 2, 3]);
+      const { data } = held;
+      const before = memory().heapBytes;
+      ones([101e6]);
+      data[0] = 10;
+      held.set([2], 30);
+      const grown = memory().heapBytes - before;
+      return { grown, isIsolated: crossOriginIsolated, data: [...data], sum: held.sum().item() };
+    });
+    expect(grown).toBeGreaterThan(400e6);
+    expect(result).toEqual({ isIsolated: false, data: [10, 2, 30], sum: 42 });
+  });
+
+  test('the binary may be served with a wrong MIME type', async () => {
+    expectJobDone(await jobOn(await openSite({ wasmType: 'text/plain' }), {}), { threads: 1 });
+  });
+
+  test('a binary that is missing, or is a web page, is an error after which init can be tried again', async () => {
+    const page = await openSite();
+    const failureOf = (wasm) =>
+      page.evaluate((wasm) => flattensor.init({ wasm }).catch(({ code, message }) => `${code} ${message}`), wasm);
+    expect(await failureOf('/missing.wasm')).toMatch(/^HTTP .*missing\.wasm gave status 404/);
+    expect(await failureOf('/')).toMatch(/^NOT_INITIALIZED .*if it is not the wasm binary/s);
+    expectJobDone(await jobOn(page, {}), { threads: 1 });
+  });
+
+  test('a strict Content-Security-Policy is never violated, with threads too', async () => {
+    const page = await openSite({ headers: { ...STRICT, ...ISOLATED } });
+    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 2 });
+    expect(await page.evaluate(() => violations)).toEqual([]);
+  });
+
+  test("a policy without 'wasm-unsafe-eval' is an error that says so", async () => {
+    const page = await openSite({ headers: { 'content-security-policy': "script-src 'self'" } });
+    const failure = await page.evaluate(() => flattensor.init().catch(({ code, message }) => `${code} ${message}`));
+    expect(failure).toMatch(/^NOT_INITIALIZED .*(CSP|Content.Security.Policy)/is);
+  });
+
+  test.each(['baseline', 'relaxed'])('threads run on an isolated page, with simd %s', async (simd) => {
+    expectJobDone(await jobOn(await openSite({ headers: ISOLATED }), { simd, threads: 3 }), { threads: 3 });
+  });
+
+  test('threads run inside a worker', async () => {
+    const page = await openSite({ headers: ISOLATED });
+    const result = await page.evaluate(() => {
+      const worker = new Worker('/page.js', { type: 'module' });
+      worker.postMessage({ threads: 2 });
+      return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
+    });
+    expectJobDone(result, { threads: 2 });
+  });
+
+  test('without COOP and COEP there is one thread, and init says why', async () => {
+    const threadsReason = expect.stringMatching(/Cross-Origin-Opener-Policy.*Cross-Origin-Embedder-Policy/);
+    expectJobDone(await jobOn(await openSite(), { threads: 2 }), { threads: 1, threadsReason });
+  });
+
+  test('threads run with the package on another origin', async () => {
+    const { origin } = await serveSite({ headers: ANY_ORIGIN });
+    const page = await openSite({ headers: ISOLATED, scriptOrigin: origin });
+    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 2 });
+  });
+
+  test('if a policy then forbids blob: workers there is one thread, and init says why', async () => {
+    const { origin } = await serveSite({ headers: ANY_ORIGIN });
+    const policy = { 'content-security-policy': `script-src ${origin} 'wasm-unsafe-eval'` };
+    const page = await openSite({ headers: { ...ISOLATED, ...policy }, scriptOrigin: origin });
+    const threadsReason = expect.stringContaining('a worker could not start');
+    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 1, threadsReason });
+  });
+});
