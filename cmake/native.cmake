@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 include(CheckCXXSourceCompiles)
 
-add_compile_options(-g1 -fno-omit-frame-pointer)
+# Vectors wider than a register cross only calls that are inlined, so their ABI does not matter.
+add_compile_options(-g1 -fno-omit-frame-pointer -Wno-psabi)
 link_libraries(Threads::Threads)
 
 add_library(sanitized INTERFACE)

@@ -88,6 +88,8 @@ export function wasmCompilerFlags(): string[] {
   return [
     ...target.trim().split(' '),
     ...['-std=c++20', '-Wall', '-Wextra', '-mrelaxed-simd', '-fwasm-exceptions', '-Isrc', '-Ibindings'],
+    // Halves the headers to parse.
+    '-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES',
     ...['-isystem', 'build/wasm/generated', '-idirafter', googleTest],
   ];
 }

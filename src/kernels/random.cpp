@@ -35,6 +35,28 @@ struct Block {
 // The top 53 bits as a value from 0 up to 1. They fit a signed integer, which converts faster.
 double fraction(uint64_t bits) { return static_cast<double>(static_cast<int64_t>(bits >> 11)) * 0x1p-53; }
 
+// The next two stand in for the C library's, whose last bit varies with its version and its optimisation level.
+
+// For 0 < x <= 1, by the series of 2 atanh((m - 1) / (m + 1)) for a mantissa m near 1.
+double logarithm(double x) {
+  const auto bits = std::bit_cast<int64_t>(x);
+  const int64_t exponent = (bits - std::bit_cast<int64_t>(std::numbers::sqrt2 / 2)) >> 52;
+  const auto mantissa = std::bit_cast<double>(bits - exponent * (int64_t{1} << 52));
+  const double ratio = (mantissa - 1) / (mantissa + 1);
+  double sum = 0;
+  FT_UNROLL for (int power = 21; power >= 1; power -= 2) sum = sum * (ratio * ratio) + 2.0 / power;
+  return static_cast<double>(exponent) * std::numbers::ln2 + ratio * sum;
+}
+
+// For an angle within an eighth of a turn of zero, by Taylor's series.
+f64x2 cosine_and_sine(double angle) {
+  f64x2 sums{1, 1};
+  FT_UNROLL for (int n = 16; n >= 2; n -= 2) {
+    sums = 1 - sums * (angle * angle * f64x2{1.0 / ((n - 1) * n), 1.0 / (n * (n + 1))});
+  }
+  return sums * f64x2{1, angle};
+}
+
 }  // namespace
 
 void random_uniform(const RandomStream& stream, const UniformRange& range, double* out, size_t first, size_t count) {
@@ -56,17 +78,17 @@ void random_uniform(const RandomStream& stream, const UniformRange& range, doubl
   }
 }
 
-// Box and Muller's transform. The C library's functions, unlike the vector ones, never fuse.
+// Box and Muller's transform. Nothing here fuses, so both binaries give the same bits.
 void random_normal(const RandomStream& stream, double mean, double deviation, double* out, size_t first, size_t count) {
   for (size_t index = 0; index < count; index += 2) {
     const auto [front, back] = philox(stream, static_cast<uint32_t>((first + index) / 2));
-    const double radius = deviation * std::sqrt(-2 * std::log(1 - fraction(front)));
-    // The sine and cosine are quickest within an eighth of a turn of zero. Two spare bits pick the quadrant.
-    const double angle = (fraction(back) - 0.5) * (std::numbers::pi / 2);
+    const double radius = deviation * std::sqrt(-2 * logarithm(1 - fraction(front)));
+    const f64x2 direction = cosine_and_sine((fraction(back) - 0.5) * (std::numbers::pi / 2));
+    // Two spare bits pick the quadrant.
     const double signed_radius = (back & 1) != 0 ? -radius : radius;
     const size_t swapped = back >> 1 & 1;
-    out[index + swapped] = mean + signed_radius * std::cos(angle);
-    out[index + 1 - swapped] = mean + signed_radius * std::sin(angle);
+    out[index + swapped] = mean + signed_radius * direction[0];
+    out[index + 1 - swapped] = mean + signed_radius * direction[1];
   }
 }
 

@@ -51,6 +51,18 @@ describe('Rng', () => {
     }
   });
 
+  test('normal values are those of Box and Muller, to the last few bits', () => {
+    const [fractions, values] = [uniform, normal].map((draw) => draw(2000, { rng: new Rng(7), dtype: 'float64' }));
+    const [u, z] = [fractions.toArray(), values.toArray()];
+    for (let at = 0; at < u.length; at += 2) {
+      const [radius, angle] = [Math.sqrt(-2 * Math.log(1 - u[at])), ((u[at + 1] - 0.5) * Math.PI) / 2];
+      // The quadrant comes from bits that a uniform value leaves out.
+      const [smaller, larger] = [Math.abs(z[at]), Math.abs(z[at + 1])].sort((a, b) => a - b);
+      expect(larger).toBeCloseTo(radius * Math.cos(angle), 14);
+      expect(smaller).toBeCloseTo(radius * Math.abs(Math.sin(angle)), 14);
+    }
+  });
+
   test('gives one stream on every binary and thread count, in this release and the next', () => {
     const rng = new Rng(2024);
     const hash = createHash('sha256');
