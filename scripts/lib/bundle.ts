@@ -72,7 +72,7 @@ async function bundleForBrowsers(glue: string): Promise<void> {
   const options = { ...optionsFor('browser', glue), format: 'esm', minify: true } as const;
   const outdir = join(dist, 'browser');
   await build({ ...options, entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`), splitting: true, outdir });
-  writeFileSync(join(outdir, 'worker.js'), workerSource('browser'));
+  writeFileSync(join(outdir, 'flattensor-worker.js'), workerSource('browser'));
 }
 
 /** The declarations are CommonJS, and `import` re-exports them, so that both see one Tensor class. */

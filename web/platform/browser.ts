@@ -39,11 +39,11 @@ function start(worker: Worker, setup: WorkerSetup): Promise<unknown> {
 
 /**
  * The file comes first, since a strict Content-Security-Policy allows nothing else. A worker's file must be on the
- * page's own origin, though, and some bundlers do not copy it.
+ * page's own origin, though, and some bundlers do not copy it. Its name must not be that of a worker of the app's own.
  */
 export async function spawnWorker(setup: WorkerSetup): Promise<unknown> {
   try {
-    return await start(new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }), setup);
+    return await start(new Worker(new URL('./flattensor-worker.js', import.meta.url), { type: 'module' }), setup);
   } catch {
     const url = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
     try {
