@@ -1,9 +1,7 @@
 /* global flattensor, runJob, violations */
 const { describeInBrowser } = require('../support/browsers.cjs');
-const { ANY_ORIGIN, ISOLATED, useSites } = require('../support/library-site.cjs');
+const { ANY_ORIGIN, ISOLATED, STRICT, useSites } = require('../support/library-site.cjs');
 const { expectJobDone } = require('../support/main-job.cjs');
-
-const STRICT = { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" };
 
 describeInBrowser('the runtime', (open) => {
   const serveSite = useSites();

@@ -13,6 +13,7 @@ const LAUNCHERS = {
   },
   firefox: () =>
     require('puppeteer-core').launch({ browser: 'firefox', executablePath: process.env.FLATTENSOR_FIREFOX }),
+  webkit: () => require('./webkit.cjs').launchWebKit(process.env.FLATTENSOR_WEBKIT),
 };
 
 /** `describe`, with a function that opens a URL in a page, which is closed after the test. */

@@ -7,6 +7,7 @@ const { jobFiles } = require('./main-job.cjs');
 const { root } = require('./typescript.cjs');
 
 const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
+const STRICT = { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" };
 const ANY_ORIGIN = { 'access-control-allow-origin': '*' };
 
 /**
@@ -30,4 +31,4 @@ function useSites() {
   };
 }
 
-module.exports = { ANY_ORIGIN, ISOLATED, useSites };
+module.exports = { ANY_ORIGIN, ISOLATED, STRICT, useSites };

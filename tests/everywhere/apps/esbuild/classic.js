@@ -1,0 +1,3 @@
+import { run } from './src/run.js';
+
+globalThis.results = run('/').then((page) => ({ page }));

@@ -1,0 +1,7 @@
+// Threads need these headers, whatever the library.
+const headers = [
+  { key: 'Cross-Origin-Opener-Policy', value: 'same-origin' },
+  { key: 'Cross-Origin-Embedder-Policy', value: 'require-corp' },
+];
+
+export default { headers: () => [{ source: '/:path*', headers }] };

@@ -1,0 +1,12 @@
+const { describeInBrowser } = require('../support/browsers.cjs');
+const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
+
+describeInBrowser('no bundler', (open) => {
+  const app = useExampleApp('plain');
+  const { serveFolders } = useServers();
+
+  test('a module script with an import map', async () => {
+    const mounts = { '/': app.path('public'), '/src/': app.path('src'), '/node_modules/': app.path('node_modules') };
+    await expectPageToWork(await open(await serveFolders(mounts, {})), ['page']);
+  });
+});
