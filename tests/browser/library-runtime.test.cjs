@@ -1,7 +1,11 @@
 /* global flattensor, runJob, violations */
-const { describeInBrowser } = require('../support/browsers.cjs');
+const { browserName, describeInBrowser } = require('../support/browsers.cjs');
 const { ANY_ORIGIN, ISOLATED, STRICT, useSites } = require('../support/library-site.cjs');
 const { expectJobDone } = require('../support/main-job.cjs');
+
+/** What `init` must report on an isolated page. WebKitGTK has no threads even there. */
+const whenIsolated = (info) =>
+  browserName === 'webkit' ? { threads: 1, threadsReason: 'this browser has no SharedArrayBuffer' } : info;
 
 describeInBrowser('the runtime', (open) => {
   const serveSite = useSites();
@@ -60,7 +64,7 @@ describeInBrowser('the runtime', (open) => {
 
   test('a strict Content-Security-Policy is never violated, with threads too', async () => {
     const page = await openSite({ headers: { ...STRICT, ...ISOLATED } });
-    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 2 });
+    expectJobDone(await jobOn(page, { threads: 2 }), whenIsolated({ threads: 2 }));
     expect(await page.evaluate(() => violations)).toEqual([]);
   });
 
@@ -71,7 +75,10 @@ describeInBrowser('the runtime', (open) => {
   });
 
   test.each(['baseline', 'relaxed'])('threads run on an isolated page, with simd %s', async (simd) => {
-    expectJobDone(await jobOn(await openSite({ headers: ISOLATED }), { simd, threads: 3 }), { threads: 3 });
+    expectJobDone(
+      await jobOn(await openSite({ headers: ISOLATED }), { simd, threads: 3 }),
+      whenIsolated({ threads: 3 }),
+    );
   });
 
   test('threads run inside a worker', async () => {
@@ -81,7 +88,7 @@ describeInBrowser('the runtime', (open) => {
       worker.postMessage({ threads: 2 });
       return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
     });
-    expectJobDone(result, { threads: 2 });
+    expectJobDone(result, whenIsolated({ threads: 2 }));
   });
 
   test('without COOP and COEP there is one thread, and init says why', async () => {
@@ -92,7 +99,7 @@ describeInBrowser('the runtime', (open) => {
   test('threads run with the package on another origin', async () => {
     const { origin } = await serveSite({ headers: ANY_ORIGIN });
     const page = await openSite({ headers: ISOLATED, scriptOrigin: origin });
-    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 2 });
+    expectJobDone(await jobOn(page, { threads: 2 }), whenIsolated({ threads: 2 }));
   });
 
   test('if a policy then forbids blob: workers there is one thread, and init says why', async () => {
@@ -100,6 +107,6 @@ describeInBrowser('the runtime', (open) => {
     const policy = { 'content-security-policy': `script-src ${origin} 'wasm-unsafe-eval'` };
     const page = await openSite({ headers: { ...ISOLATED, ...policy }, scriptOrigin: origin });
     const threadsReason = expect.stringContaining('a worker could not start');
-    expectJobDone(await jobOn(page, { threads: 2 }), { threads: 1, threadsReason });
+    expectJobDone(await jobOn(page, { threads: 2 }), whenIsolated({ threads: 1, threadsReason }));
   });
 });

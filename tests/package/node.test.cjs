@@ -1,4 +1,4 @@
-const { cpSync, readFileSync, writeFileSync } = require('node:fs');
+const { readFileSync, writeFileSync } = require('node:fs');
 
 const { buildSync } = require('esbuild');
 
@@ -73,16 +73,29 @@ test.each([1, 2])('a matmul on %i thread(s) adds no listener or global, and the 
   expect(after).toEqual(before);
 });
 
-test('a server bundle finds the installed binary, from any working folder', async () => {
+describe('a server bundle', () => {
   const contents = "const ft = require('flattensor'); ft.init().then(() => console.log(ft.ones(3).sum().item()));";
-  const outfile = app.path('out', 'server', 'bundle.cjs');
-  buildSync({ stdin: { contents, resolveDir: app.path() }, bundle: true, platform: 'node', outfile });
-  expect((await app.run(process.execPath, [outfile], { cwd: '/' })).stdout).toBe('3\n');
+  function bundleTo(outfile, options) {
+    buildSync({ stdin: { contents, resolveDir: app.path() }, bundle: true, platform: 'node', outfile, ...options });
+    return outfile;
+  }
+  const outputOf = async (args, cwd) => (await app.run(process.execPath, args, { cwd })).stdout;
 
-  // Away from any node_modules, the error says what to do.
-  const moved = app.path('..', 'bundle.cjs');
-  cpSync(outfile, moved);
-  await expect(app.run(process.execPath, [moved], { cwd: '/' })).rejects.toThrow('pass its location as init({ wasm })');
+  test('finds the installed binary above itself', async () => {
+    expect(await outputOf(['--require', bundleTo(app.path('out', 'bundle.cjs')), '--eval', '0'], '/')).toBe('3\n');
+  });
+
+  test('with no __dirname, finds it above the program', async () => {
+    const js = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+    const bundle = bundleTo(app.path('out', 'bundle.mjs'), { format: 'esm', banner: { js } });
+    expect(await outputOf([bundle], '/')).toBe('3\n');
+  });
+
+  test('outside the app, finds it in the working folder, or else says what to do', async () => {
+    const bundle = bundleTo(app.path('..', 'bundle.cjs'));
+    expect(await outputOf([bundle], app.path())).toBe('3\n');
+    await expect(outputOf([bundle], '/')).rejects.toThrow('pass its location as init({ wasm })');
+  });
 });
 
 test('the command converts and inspects a file', async () => {

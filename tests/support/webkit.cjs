@@ -36,7 +36,11 @@ async function launchWebKit(program) {
     throw error;
   }
   const page = {
-    goto: (url) => send('POST', `${session}/url`, { url }),
+    async goto(url) {
+      await send('POST', `${session}/url`, { url });
+      // The driver answers before module scripts have run.
+      while ((await page.evaluate(() => document.readyState)) !== 'complete') await sleep(50);
+    },
     evaluate: (fn, ...args) =>
       send('POST', `${session}/execute/sync`, { script: `return (${fn})(...arguments)`, args }),
     close: () => page.goto('about:blank'),

@@ -22,7 +22,9 @@ export const compileWasm = (location: string | undefined, isRelaxed: boolean): P
 export const coreCount = (): number => navigator.hardwareConcurrency;
 
 export function whyNoThreads(): string | undefined {
-  if (globalThis.crossOriginIsolated) return undefined;
+  // WebKitGTK isolates pages, yet shares no memory.
+  if (globalThis.crossOriginIsolated)
+    return typeof SharedArrayBuffer === 'undefined' ? 'this browser has no SharedArrayBuffer' : undefined;
   return 'the page is not cross-origin isolated; serve it with Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp';
 }
 
