@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { condaPrefix } from './conda.js';
+import { condaPrefix, findConda } from './conda.js';
 import { cacheRoot, findProgram, projectRoot, run, stop } from './shell.js';
 
 /**
@@ -11,7 +11,7 @@ import { cacheRoot, findProgram, projectRoot, run, stop } from './shell.js';
  */
 function environmentMaker(requirements: string): [program: string, ...options: string[]] {
   const version = /^torchvision==(\S+)/m.exec(requirements)?.[1];
-  if (version !== undefined && process.platform === 'linux' && findProgram('micromamba', 'mamba', 'conda')) {
+  if (version !== undefined && process.platform === 'linux' && findConda()) {
     return [join(condaPrefix('torchvision', version, 'PyTorch'), 'bin', 'python'), '--system-site-packages'];
   }
   return [findProgram('python3') ?? stop('This needs Python 3.11 or later (python3) on PATH.')];
@@ -28,8 +28,9 @@ export function pythonEnvironment(name: string): string {
     const [python, ...options] = environmentMaker(requirements);
     console.error(`Installing ${name}.txt into ${prefix}`);
     run(python, ['-m', 'venv', '--clear', ...options, prefix]);
-    const quietly = ['--quiet', '--disable-pip-version-check'];
-    run(join(prefix, 'bin', 'python'), ['-m', 'pip', 'install', ...quietly, '-r', file]);
+    // Compiling every module is most of an install's time, and few of them are ever imported.
+    const flags = ['--no-compile', '--quiet', '--disable-pip-version-check'];
+    run(join(prefix, 'bin', 'python'), ['-m', 'pip', 'install', ...flags, '-r', file]);
     writeFileSync(finished, '');
   }
   return join(prefix, 'bin');

@@ -9,6 +9,7 @@ const nn = require('flattensor/nn');
 
 const { expectClose, usage } = require('../../support/expect.cjs');
 const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layer-cases.cjs');
+const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
 // Relative to the scale that the reference gives each tensor.
 const TOLERANCES = { float64: 1e-10, float32: 2e-5, float16: 2e-3, int8: 3e-2 };
@@ -19,18 +20,15 @@ let values;
 
 beforeAll(async () => {
   await init({ threads: 2 });
-  const script = `import { pythonEnvironment } from './scripts/lib/python.ts'; console.log(pythonEnvironment('torch'))`;
-  const options = { cwd: join(__dirname, '../../..'), encoding: 'utf8', stdio: ['pipe', 'pipe', 'inherit'] };
-  const python = join(execFileSync('npx', ['tsx', '-e', script], options).trim(), 'python');
   const folder = mkdtempSync(join(tmpdir(), 'flattensor-layers-'));
   try {
     const args = [join(__dirname, 'reference.py'), join(folder, 'values')];
-    references = JSON.parse(execFileSync(python, args, { ...options, input: JSON.stringify(cases) }));
+    references = JSON.parse(execFileSync(torchPython(), args, { input: JSON.stringify(cases) }));
     values = new Uint8Array(readFileSync(args[1])).buffer;
   } finally {
     rmSync(folder, { recursive: true });
   }
-}, 900_000);
+}, SET_UP_TIMEOUT);
 
 const valuesAt = ({ offset, size }) => new Float64Array(values, offset, size);
 const tensorAt = (place, dtype) => tensor(valuesAt(place), { shape: place.shape, dtype });

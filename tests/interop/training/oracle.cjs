@@ -2,17 +2,9 @@ const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 const { init, tensor } = require('flattensor');
 const { expectClose } = require('../../support/expect.cjs');
+const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
-/** A first run installs PyTorch. */
-const SET_UP_TIMEOUT = 900_000;
 const TOLERANCES = { float32: { rtol: 2e-5, atol: 2e-5 }, float64: { rtol: 1e-10, atol: 1e-11 } };
-
-function findPython() {
-  const script = `import('./scripts/lib/python.ts').then((python) => console.log(python.pythonEnvironment('torch')))`;
-  const options = { cwd: join(__dirname, '..', '..', '..'), encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] };
-  const printed = execFileSync(process.execPath, ['--import', 'tsx', '--eval', script], options);
-  return join(printed.trim().split('\n').at(-1), 'python');
-}
 
 /** Bare values are a leaf. `{ constant }` and `{ classes }` get no gradient. */
 function makeInput(given, dtype) {
@@ -39,7 +31,7 @@ function compareWithTorch(cases) {
   beforeAll(async () => {
     await init();
     const input = JSON.stringify(runs.map((run) => ({ ...run.question, inputs: inputsOf(run).map(describeInput) })));
-    answers = JSON.parse(execFileSync(findPython(), [join(__dirname, 'oracle.py')], { input, maxBuffer: 2 ** 28 }));
+    answers = JSON.parse(execFileSync(torchPython(), [join(__dirname, 'oracle.py')], { input, maxBuffer: 2 ** 28 }));
   }, SET_UP_TIMEOUT);
 
   runs.forEach((run, index) => {
