@@ -52,12 +52,15 @@ function applyBlock(x: Tensor, { stride, first, second, shortcut }: Block): Tens
   return conv2d(hidden, second.weight, second.bias, { padding: 1, residual, activation: 'relu' });
 }
 
+/** Half of a whole number, rounded as torchvision's centre crop rounds it. */
+const halfToEven = (count: number) => (count % 4 === 3 ? count + 1 : count) >> 1;
+
 /** Turns RGB bytes, `[height, width, 3]`, into the model's input: the scaled centre, as `[1, 3, 224, 224]`. */
 export function preprocess(pixels: Tensor): Tensor {
   const [height = 0, width = 0] = pixels.shape;
   const scaled = (size: number) => Math.floor((Math.floor(SIDE / CROP_SHARE) * size) / Math.min(height, width));
   const centre = (size: number) => {
-    const start = Math.floor((scaled(size) - SIDE) / 2);
+    const start = halfToEven(scaled(size) - SIDE);
     return [start, start + SIDE] as const;
   };
   const perChannel = (values: number[]) => tensor(values, { shape: [3, 1, 1] }).mul(255);

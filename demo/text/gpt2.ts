@@ -1,12 +1,13 @@
 // distilgpt2: a six-layer GPT-2, which reads a prompt once and then one token at a time.
-import { type Tensor, tensor, tidy, zeros } from 'flattensor';
-import { attention, embedding, layerNorm, linear, pack, type PackedWeight } from 'flattensor/nn';
+import { onesLike, type Tensor, tensor, tidy, zeros } from 'flattensor';
+import { attention, embedding, layerNorm, linear, pack } from 'flattensor/nn';
 
 import { mergeHeads, type Norm, type Packed, type Precision, splitHeads, through, Weights } from '../models/weights.js';
 
 const LAYERS = 6;
 const HEADS = 12;
 const DEPTH = 64;
+const OUTLIERS = 8;
 
 /** The most tokens that the model can see, prompt included. */
 export const CONTEXT = 1024;
@@ -54,13 +55,25 @@ function decode(x: Tensor, layer: Layer, start: number, end: number): Tensor {
   return linear(hidden, down.weight, down.bias, { residual: attended });
 }
 
+/**
+ * The last norm makes a few features a hundred times the size of the rest, which 8 bits cannot span. Those stay in
+ * float32; quantised with the others, they would change the likeliest token one time in four.
+ */
+function int8Head(weights: Weights, words: Tensor, gains: Tensor): (x: Tensor) => Tensor {
+  const packed = weights.own(pack(words, { dtype: 'int8' }));
+  const outliers = weights.derive(() => gains.abs().topk(OUTLIERS).indices);
+  const isOrdinary = weights.derive(() => onesLike(gains).put(outliers, 0));
+  const exact = weights.derive(() => words.T.take(outliers, 0));
+  return (x) => linear(x.mul(isOrdinary), packed, null, { residual: x.take(outliers).matmul(exact) });
+}
+
 export class Gpt2 {
   readonly #weights: Weights;
   readonly #words: Tensor;
   readonly #positions: Tensor;
   readonly #layers: Layer[];
   readonly #outputNorm: Norm;
-  readonly #head: Tensor | PackedWeight;
+  readonly #head: (x: Tensor) => Tensor;
 
   /** Takes over the checkpoint's tensors. */
   constructor(checkpoint: Record<string, Tensor>, precision: Precision) {
@@ -73,7 +86,8 @@ export class Gpt2 {
     this.#outputNorm = weights.norm('transformer.ln_f');
     weights.dropUnused();
     // The head shares the word embeddings. It meets one row at a time, so a float32 copy would only cost 154 MB.
-    this.#head = precision === 'int8' ? weights.own(pack(this.#words, { dtype: 'int8' })) : this.#words;
+    this.#head =
+      precision === 'int8' ? int8Head(weights, this.#words, this.#outputNorm.weight) : (x) => linear(x, this.#words);
   }
 
   /**
@@ -86,7 +100,7 @@ export class Gpt2 {
     return tidy(() => {
       const input = embedding(tensor([ids], { dtype: 'int32' }), this.#words).add(this.#positions.slice([start, end]));
       const output = through(input, this.#layers, (x, layer) => decode(x, layer, start, end));
-      return linear(norm(output.slice(0, -1), this.#outputNorm), this.#head);
+      return this.#head(norm(output.slice(0, -1), this.#outputNorm));
     });
   }
 

@@ -39,6 +39,9 @@ async function write(): Promise<void> {
       written.textContent = text;
       timing.textContent = `${count(tokens)} tokens, ${tokensPerSecond.toFixed(1)} a second`;
     })
+    .then(() => {
+      timing.textContent ||= 'The model took the text as finished. Try a prompt that stops in mid-sentence.';
+    })
     .catch(showFailure);
   setWriting(false);
 }

@@ -3,7 +3,7 @@ const { describeModel, largestDifference, note, readAnswers, runScript } = requi
 
 const { folder, cases, passage } = readAnswers('gpt2');
 
-const lastOf = (writing) => [...writing].at(-1);
+const textOf = (writing) => [...writing].at(-1)?.text ?? '';
 
 /** Reads the passage a token at a time, as generation does. */
 function scorePassage({ library, demo }) {
@@ -33,7 +33,8 @@ describeModel(
       const { count, perplexity, agreement } = scorePassage(subject);
       note(`perplexity on ${count} tokens: ${perplexity.toFixed(2)}, and PyTorch's ${passage.perplexity.toFixed(2)}`);
       note(`the same likeliest token: ${(agreement * 100).toFixed(1)}%`);
-      expect(Math.abs(perplexity / passage.perplexity - 1)).toBeLessThan(subject.precision === 'int8' ? 0.1 : 1e-3);
+      expect(Math.abs(perplexity / passage.perplexity - 1)).toBeLessThan(subject.precision === 'int8' ? 0.03 : 1e-3);
+      expect(agreement).toBeGreaterThan(subject.precision === 'int8' ? 0.9 : 0.99);
     }, 120_000);
 
     if (subject.precision === 'int8') return;
@@ -45,7 +46,7 @@ describeModel(
       const actual = [choose(ids, 0)];
       while (actual.length < 32) actual.push(choose(actual.slice(-1), ids.length + actual.length - 1));
       expect(actual).toEqual(greedy);
-      expect(lastOf(demo.write(prompt, { temperature: 0, topK: 1, seed: 0, maxTokens: 32 })).text).toBe(text);
+      expect(textOf(demo.write(prompt, { temperature: 0, topK: 1, seed: 0, maxTokens: 32 }))).toBe(text);
     });
 
     test("has PyTorch's logits after a long prompt", () => {
@@ -54,8 +55,7 @@ describeModel(
     });
 
     test('samples the same text from the same seed, and another from another', () => {
-      const sample = (seed) =>
-        lastOf(subject.demo.write('The', { temperature: 1, topK: 40, seed, maxTokens: 12 })).text;
+      const sample = (seed) => textOf(subject.demo.write('The', { temperature: 1, topK: 40, seed, maxTokens: 12 }));
       expect(sample(1)).toBe(sample(1));
       expect(sample(1)).not.toBe(sample(2));
     });

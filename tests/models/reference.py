@@ -19,8 +19,9 @@ def minilm(folder: str) -> Answers:
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder).eval()
-    # Runs of sentences give every length up to the limit, and past it.
-    sentences = SENTENCES + [" ".join(SENTENCES[start : start * 2]) for start in range(2, 22)]
+    # Runs of sentences give many lengths, and the last one is past the limit.
+    runs = [SENTENCES[start : start * 2] for start in range(2, 21)] + [SENTENCES]
+    sentences = SENTENCES + [" ".join(run) for run in runs]
     ids = tokenizer(sentences, truncation=True, max_length=256).input_ids
     means = torch.cat([model(torch.tensor([row])).last_hidden_state.mean(dim=1) for row in ids])
     return {"sentences": sentences, "ids": ids}, {"embeddings": torch.nn.functional.normalize(means)}
@@ -49,7 +50,8 @@ def gpt2(folder: str) -> Answers:
         greedy: list[int] = []
         while len(greedy) < 32:
             greedy.append(int(model(torch.tensor([ids + greedy])).logits[0, -1].argmax()))
-        cases.append({"prompt": prompt, "ids": ids, "greedy": greedy, "text": tokenizer.decode(greedy)})
+        text = tokenizer.decode(greedy).partition(tokenizer.eos_token)[0]
+        cases.append({"prompt": prompt, "ids": ids, "greedy": greedy, "text": text})
     passage = torch.tensor([tokenizer(" ".join(SENTENCES[:22])).input_ids])
     output = model(passage, labels=passage)
     scored = {
