@@ -48,7 +48,9 @@ test('NumPy reads an .npz with more members than a plain zip can count', async (
     const x = tensor([7], { dtype: 'uint8' });
     const entries = Array.from({ length: 65_600 }, (_, index) => ['t' + index, x]);
     await saveFile(process.argv[1], Object.fromEntries(entries), { format: 'npz' });`;
-  execFileSync(process.execPath, ['--input-type=module', '--eval', script, join(folder, 'many.npz')], { cwd: __dirname });
+  execFileSync(process.execPath, ['--input-type=module', '--eval', script, join(folder, 'many.npz')], {
+    cwd: __dirname,
+  });
   const { 'many.npz': found } = await python('files.py', 'read', folder);
   expect(found.t65599).toEqual({ dtype: 'uint8', shape: [1], hex: '07' });
 });
