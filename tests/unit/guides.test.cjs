@@ -3,8 +3,9 @@ const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const root = join(__dirname, '../..');
+const PAGES = ['guide.md', 'memory.md', 'numerics.md', 'porting.md', 'training.md'];
 
-test.each(['guide.md', 'memory.md'])('the code in %s runs, and gives each value that follows a "// =>"', (page) => {
+test.each(PAGES)('the code in %s runs, and gives each value that follows a "// =>"', (page) => {
   const text = readFileSync(join(root, 'docs', page), 'utf8');
   const code = Array.from(text.matchAll(/^```js\n(.*?)^```/gms), ([, block]) => block).join('');
   const checked = code.replaceAll(/^(.+); \/\/ => (.+)$/gm, 'deepStrictEqual($1, $2); ++checks;');
