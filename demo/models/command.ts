@@ -42,7 +42,7 @@ export async function runCommand<Setting extends string>(command: Command<Settin
   for (const [name] of defaults) options[name] = { type: 'string' };
   try {
     const { values, positionals } = parseArgs({
-      options: { ...options, help: { type: 'boolean' } } as typeof options,
+      options: { ...options, help: { type: 'boolean' } },
       allowPositionals: true,
     });
     const [first, ...rest] = positionals;

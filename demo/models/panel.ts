@@ -31,7 +31,7 @@ export function modelPanel<Api extends ModelApi & Methods<Api>>(
     const precision = byId('int8', HTMLInputElement).checked ? 'int8' : 'float32';
     try {
       showReady(`The ${precision} model is`, await worker.call('open', { from, precision }, showProgress));
-      onChange(worker as Remote<Api>);
+      onChange(worker);
     } catch (error) {
       source.open = true;
       showFailure(error, 'The model did not load', ADVICE);

@@ -48,7 +48,7 @@ export class Classifier {
       const { values, indices } = this.model.logits(preprocess(pixels)).squeeze(0).softmax().topk(5);
       return Array.from(indices.data, (index, rank) => ({
         label: this.#labels[index]?.split(',')[0] ?? `ImageNet class ${String(index)}`,
-        probability: Number(values.get(rank)),
+        probability: values.get(rank),
       }));
     });
   }

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,8 @@ def gpt2(folder: str) -> Answers:
 
 if __name__ == "__main__":
     name, model_folder, output_folder, *rest = sys.argv[1:]
+    references: dict[str, Callable[..., Answers]] = {"minilm": minilm, "resnet": resnet, "gpt2": gpt2}
     with torch.no_grad():
-        facts, tensors = {"minilm": minilm, "resnet": resnet, "gpt2": gpt2}[name](model_folder, *rest)
+        facts, tensors = references[name](model_folder, *rest)
     Path(output_folder, f"{name}.json").write_text(json.dumps({"folder": model_folder, **facts}))
     save_file(tensors, Path(output_folder, f"{name}.safetensors"))

@@ -55,7 +55,8 @@ def attention(
     if mask is None and queries <= keys:
         return functional.scaled_dot_product_attention(q, k, v, causal_lower_right(queries, keys), **options)
     # PyTorch takes either a mask or causality, so the two become one mask.
-    seen = torch.ones(queries, keys, dtype=torch.bool).tril({False: keys, True: 0}.get(causal, keys - queries))
+    diagonal = keys - queries if causal == "bottom-right" else 0 if causal else keys
+    seen = torch.ones(queries, keys, dtype=torch.bool).tril(diagonal)
     if mask is not None:
         seen = mask & seen if mask.dtype == torch.bool else torch.where(seen, mask, -torch.inf)
     return functional.scaled_dot_product_attention(q, k, v, seen, **options)
