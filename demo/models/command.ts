@@ -38,13 +38,11 @@ export async function runCommand<Setting extends string>(command: Command<Settin
   const options: Record<string, { type: 'string' | 'boolean' }> = {
     from: { type: 'string' },
     int8: { type: 'boolean' },
+    help: { type: 'boolean' },
   };
   for (const [name] of defaults) options[name] = { type: 'string' };
   try {
-    const { values, positionals } = parseArgs({
-      options: { ...options, help: { type: 'boolean' } },
-      allowPositionals: true,
-    });
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const [first, ...rest] = positionals;
     if (first === undefined || values.help) stop(usage);
     const settings = { ...command.settings };

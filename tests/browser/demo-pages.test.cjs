@@ -119,6 +119,15 @@ describeSite('the demo pages', {}, (site) => {
     await waitForStatus(page, /did not open.*HTML/);
   });
 
+  test('the training page explains digits that do not arrive, and can try again', async () => {
+    const page = await site.open('training/');
+    await page.context().route('**/test.ften', (route) => route.fulfill({ status: 404 }), { times: 1 });
+    await page.click('#train');
+    await waitForStatus(page, /Training stopped.*404/);
+    await page.click('#train');
+    await waitForStatus(page, /digits are ready/);
+  });
+
   test('the training page learns, pauses, reads a drawing and gives its weights', async () => {
     const page = await site.open('training/', { isolated: true });
     await page.click('#train');
