@@ -18,6 +18,9 @@ file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS src/kernels/*.cpp)
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM LIBRARY_SOURCES ${KERNEL_SOURCES})
 
+# Precompiled, since parsing these again for each file would be most of the build.
+set(STANDARD_HEADERS <algorithm> <array> <atomic> <bit> <cmath> <limits> <memory> <optional> <span> <string_view> <vector>)
+
 if(EMSCRIPTEN)
   include(cmake/wasm.cmake)
 else()

@@ -6,6 +6,7 @@
 #include <new>
 #include <string_view>
 
+#include "base/blocks.h"
 #include "base/parallel.h"
 #include "kernels/variant.h"
 #include "op_table.h"
@@ -18,7 +19,7 @@ using Address = uintptr_t;
 
 template <class T>
 T* at(Address address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<T*>(address);
 }
 
 Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
@@ -56,7 +57,7 @@ void call(Address op, size_t slots) {
 // Called on a worker's own instance, which has no Embind glue.
 extern "C" EMSCRIPTEN_KEEPALIVE void work() { run_worker(); }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker makes this function.
+// The linker makes this function.
 extern "C" void __wasm_init_tls(void* base);
 
 EMSCRIPTEN_BINDINGS(flattensor) {
@@ -97,18 +98,20 @@ EMSCRIPTEN_BINDINGS(flattensor) {
 
 // A failed `new` becomes the one error type, and says how much it asked for.
 void* operator new(size_t bytes) {
-  void* block = std::malloc(bytes == 0 ? 1 : bytes);
+  void* block = ft::allocate_block(bytes);
   if (block == nullptr) ft::fail_out_of_memory(bytes);
   return block;
 }
 
 void operator delete(void* block) noexcept { std::free(block); }
 
+void operator delete(void* block, size_t bytes) noexcept {
+  if (block != nullptr) ft::free_block(block, bytes);
+}
+
 // The C++ runtime's own handlers print a report, and would bring printf into the binary.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 void (*__cxa_terminate_handler)() = std::abort;
 void (*__cxa_unexpected_handler)() = std::abort;
 void (*__cxa_new_handler)() = nullptr;
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

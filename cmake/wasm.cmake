@@ -10,6 +10,7 @@ file(GLOB_RECURSE BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 add_library(library OBJECT ${LIBRARY_SOURCES} ${BINDING_SOURCES})
 target_include_directories(library PRIVATE bindings)
 target_compile_options(library PRIVATE -Oz)
+target_precompile_headers(library PRIVATE ${STANDARD_HEADERS})
 add_dependencies(library schemas)
 
 # Every op passes through these.
@@ -21,12 +22,13 @@ function(add_binary name)
   add_executable(${name} ${KERNEL_SOURCES})
   # Kernels spell out their own vectors and unrolling; the compiler's would only add bytes.
   target_compile_options(${name} PRIVATE -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops ${ARGN})
+  target_precompile_headers(${name} PRIVATE ${STANDARD_HEADERS})
   target_link_libraries(${name} PRIVATE library)
   target_link_options(${name} PRIVATE
     ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
     # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.
     -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40
-    -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0
+    -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0 -sAUTO_NATIVE_LIBRARIES=0
     # web/runtime/init.ts makes the memory and instantiates, so the glue needs no loader for Node.
     -sMODULARIZE -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB

@@ -35,7 +35,7 @@ def solve(fit: Fit) -> tuple[Array, float]:
         coefficients = np.linalg.lstsq(basis * root[:, None], wanted * root, rcond=None)[0]
         error = np.abs(basis @ coefficients - wanted)
         emphasis = emphasis * error / np.sum(emphasis * error)
-    return coefficients, float(error.max())
+    return coefficients.astype(np.float64), float(error.max())
 
 
 def odd_series(name: str, degree: int, reach: float, function: Curve) -> Fit:
@@ -97,6 +97,14 @@ FITS = [
         3,
         lambda u: np.log(erfc(u + 1)),
         lambda u: erfc(u + 1),
+    ),
+    Fit(
+        "the normal distribution's tail past t = 2^(t p(t) - 1)",
+        7,
+        1e-6,
+        6,
+        lambda t: np.log2(erfc(t / math.sqrt(2))) / t,
+        lambda t: t * np.maximum(t, 1) * erfc(t / math.sqrt(2)) / 2,
     ),
 ]
 

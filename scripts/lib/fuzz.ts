@@ -7,18 +7,18 @@ import { createHandler, GraphPipeClient } from 'flattensor/graphpipe';
 
 import { projectRoot } from './shell.js';
 import { passes, skipLoudly } from './steps.js';
-import { buildNatively } from './toolchain.js';
+import { buildFuzzers } from './toolchain.js';
 
 async function makeSeeds(): Promise<Uint8Array[]> {
   await init();
   const matrices = (['float32', 'float64'] as const).map((dtype) => arange(6).astype(dtype).reshape([2, 3]));
   const tensors = { words: tensor(['', 'a', 'ünï']), counts: arange(5).astype('int64'), none: zeros([0, 2]) };
-  const seeds = [
+  const seeds: Uint8Array[] = await Promise.all([
     ...matrices.map((matrix) => save(matrix, { format: 'spago' })),
     ...[...matrices, ...Object.values(tensors)].map((each) => save(each, { format: 'graphpipe' })),
     save(tensors, { metadata: { name: 'seed' } }),
     save({ one: tensor(1) }),
-  ];
+  ]);
 
   const signature = [{ name: 'words', dtype: 'string', shape: [-1] }] as const;
   const handle = createHandler({ metadata: { name: 'echo', outputs: signature }, infer: (inputs) => inputs });
@@ -43,7 +43,7 @@ export const NATIVE_FUZZERS = readdirSync(join(projectRoot, 'tests', 'fuzz'))
 
 /** Runs a fuzzer with these libFuzzer flags. An input that fails is left in the build folder. */
 export async function fuzzerPasses(name: string, flags: string[]): Promise<boolean> {
-  const folder = buildNatively();
+  const folder = buildFuzzers();
   const program = join(folder, `${name}_fuzz`);
   if (!existsSync(program)) return skipLoudly(`the ${name} fuzzer, since the compiler has no libFuzzer.`);
   const seeds = join(folder, 'seeds');

@@ -30,7 +30,7 @@ function flatbuffersPrefix(): string {
 }
 
 /** The pinned Emscripten. It also holds a native Clang and a Node that has relaxed SIMD. */
-export function emscriptenPrefix(): string {
+function emscriptenPrefix(): string {
   return condaPrefix('emscripten', '4.0.9', 'Emscripten 4 or later (emcc)');
 }
 
@@ -49,10 +49,9 @@ export function nodeWithRelaxedSimd(): string {
   return Number.parseInt(process.versions.node) >= 21 ? process.execPath : join(emscriptenPrefix(), 'bin', 'node');
 }
 
-/** Configures a folder of build/ if its settings have changed, builds a target, and returns the folder's path. */
+/** Configures a folder of build/ if its settings have changed, builds it, and returns the folder's path. */
 function buildWithCMake(
   name: string,
-  target: string,
   definitions: Record<string, string>,
   { emcmake, env }: { emcmake?: string; env?: NodeJS.ProcessEnv } = {},
 ): string {
@@ -69,12 +68,12 @@ function buildWithCMake(
     run(emcmake ?? cmake, emcmake ? [cmake, ...configure] : configure, { env });
     writeFileSync(stamp, flags.join(' '));
   }
-  run(cmake, ['--build', folder, '--target', target, '--parallel', String(availableParallelism())], { env });
+  run(cmake, ['--build', folder, '--parallel', String(availableParallelism())], { env });
   return folder;
 }
 
 export function buildWasm(linkLevel: string): string {
-  return buildWithCMake('wasm', 'all', { LINK_LEVEL: linkLevel }, emscripten());
+  return buildWithCMake('wasm', { LINK_LEVEL: linkLevel }, emscripten());
 }
 
 const googleTestPrefix = (): string => condaPrefix('gtest', '1.17.0', 'GoogleTest');
@@ -106,7 +105,14 @@ function nativeCompiler(): Record<string, string> {
   };
 }
 
-/** Builds a target of cmake/native.cmake, and returns the folder that holds it. */
-export function buildNatively(target = 'all'): string {
-  return buildWithCMake('native', target, nativeCompiler());
+/** Builds the tests and the fuzzers, and returns the folder that holds them. */
+export function buildNatively(): string {
+  return buildWithCMake('native', nativeCompiler());
+}
+
+/** Sizes wrap sooner in 32 bits, as they do in wasm, but the toolchain's Clang has no sanitizers for that. */
+export function buildFuzzers(): string {
+  const compiler = process.env.FLATTENSOR_CLANG32;
+  if (compiler === undefined) return buildNatively();
+  return buildWithCMake('fuzz32', { CMAKE_CXX_COMPILER: compiler, CMAKE_CXX_FLAGS: '-m32 -msse2', FUZZERS_ONLY: 'ON' });
 }

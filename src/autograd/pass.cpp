@@ -168,6 +168,7 @@ std::vector<Tensor> BackwardPass::finish() {
     if (is_leaf(step) && !step.gradient.is_exclusive()) step.gradient = copy_of(step.gradient, step.gradient.dtype());
   }
   std::vector<Tensor> gradients;
+  gradients.reserve(target_positions_.size());
   for (const int32_t position : target_positions_) {
     gradients.push_back(position < 0 ? Tensor() : steps_[static_cast<size_t>(position)].gradient);
   }

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
-#include <cstdlib>
-
+#include "base/blocks.h"
 #include "base/error.h"
 
 namespace ft {
@@ -19,15 +18,15 @@ void fail_out_of_memory(uint64_t bytes_asked) {
 }
 
 void* allocate_counted(uint64_t bytes, size_t padding) {
-  void* block = bytes <= kMaxAllocation ? std::malloc(static_cast<size_t>(bytes) + padding) : nullptr;
+  void* block = bytes <= kMaxAllocation ? allocate_block(static_cast<size_t>(bytes) + padding) : nullptr;
   if (block == nullptr) fail_out_of_memory(bytes);
   counted_bytes += static_cast<size_t>(bytes);
   return block;
 }
 
-void free_counted(void* block, size_t bytes) {
+void free_counted(void* block, size_t bytes, size_t padding) {
   counted_bytes -= bytes;
-  std::free(block);
+  free_block(block, bytes + padding);
 }
 
 size_t bytes_in_use() { return counted_bytes; }
@@ -38,6 +37,6 @@ Buffer::Buffer(uint64_t bytes) : block_(allocate_counted(bytes, kAlignment)), si
   aligned_ = static_cast<std::byte*>(block_) + gap;
 }
 
-Buffer::~Buffer() { free_counted(block_, size_); }
+Buffer::~Buffer() { free_counted(block_, size_, kAlignment); }
 
 }  // namespace ft

@@ -31,7 +31,7 @@ class Buffer {
 
 // Like malloc and free, but they count the bytes and throw OUT_OF_MEMORY.
 void* allocate_counted(uint64_t bytes, size_t padding);
-void free_counted(void* block, size_t bytes);
+void free_counted(void* block, size_t bytes, size_t padding);
 size_t bytes_in_use();
 
 [[noreturn]] void fail_out_of_memory(uint64_t bytes_asked);

@@ -25,7 +25,7 @@ SharedBytes& SharedBytes::operator=(const SharedBytes& other) {
 }
 
 SharedBytes::~SharedBytes() {
-  if (header_ != nullptr && --header_->references == 0) free_counted(header_, header_->size);
+  if (header_ != nullptr && --header_->references == 0) free_counted(header_, header_->size, sizeof(Header));
 }
 
 std::string_view SharedBytes::view() const {

@@ -3,6 +3,7 @@
 // Only src/kernels includes this, since that is the one layer compiled for each SIMD variant.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -284,6 +285,16 @@ FT_INLINE i32x4 dot_bytes(i32x4 a, i32x4 b, i32x4 sums) {
 #else
   for (int lane = 0; lane < 16; ++lane) sums[lane / 4] += std::bit_cast<i8x16>(a)[lane] * std::bit_cast<i8x16>(b)[lane];
   return sums;
+#endif
+}
+
+// The sums of neighbouring pairs of those products. On x86 they saturate.
+FT_INLINE i16x8 dot_byte_pairs(i32x4 a, i32x4 b) {
+#ifdef __wasm_relaxed_simd__
+  return std::bit_cast<i16x8>(wasm_i16x8_relaxed_dot_i8x16_i7x16(a, b));
+#else
+  const auto [left, right] = std::array{std::bit_cast<i16x8>(a), std::bit_cast<i16x8>(b)};
+  return (left << 8 >> 8) * (right << 8 >> 8) + (left >> 8) * (right >> 8);
 #endif
 }
 

@@ -1,6 +1,7 @@
 #include "core/map.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/checked.h"
 #include "base/error.h"

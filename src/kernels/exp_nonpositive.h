@@ -12,14 +12,24 @@ class ExpNonpositive {
   FT_INLINE f32x4 operator()(f32x4 x) const {
     const f32x4 clamped = greater(x, lowest_);
     const f32x4 rounded = madd(clamped, log2e_, rounder_);
-    const f32x4 fraction = madd(clamped, log2e_, rounder_ - rounded);
-    f32x4 power = series_[0];
-    FT_UNROLL for (size_t i = 1; i < kTerms; ++i) power = madd(power, fraction, series_[i]);
-    return power * std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
+    return join(rounded, madd(clamped, log2e_, rounder_ - rounded));
+  }
+
+  // 2^x, likewise.
+  FT_INLINE f32x4 of_two(f32x4 x) const {
+    const f32x4 clamped = greater(x, constant<-127.0F>());
+    const f32x4 rounded = clamped + rounder_;
+    return join(rounded, clamped + (rounder_ - rounded));
   }
 
  private:
   static constexpr size_t kTerms = 6;
+
+  FT_INLINE f32x4 join(f32x4 rounded, f32x4 fraction) const {
+    f32x4 power = series_[0];
+    FT_UNROLL for (size_t i = 1; i < kTerms; ++i) power = madd(power, fraction, series_[i]);
+    return power * std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
+  }
 
   f32x4 lowest_ = constant<-88.0F>();
   f32x4 log2e_ = constant<std::numbers::log2e_v<float>>();

@@ -1,7 +1,7 @@
 // The activation functions of neural networks.
 #pragma once
 
-#include "kernels/math_exponential.h"
+#include "kernels/exp_nonpositive.h"
 
 namespace ft::math {
 
@@ -19,10 +19,17 @@ FT_INLINE V sigmoid(V x) {
   return (x < 0 ? e : one) / (one + e);
 }
 
-template <class V>
-FT_INLINE V gelu(V x) {
-  const V half = x * real<V, 0.5>();
-  return madd(half, erf(x * real<V, std::numbers::sqrt2 / 2>()), half);
+FT_INLINE f64x2 gelu(f64x2 x) {
+  const f64x2 half = x * constant<0.5>();
+  return madd(half, erf(x * constant<std::numbers::sqrt2 / 2>()), half);
+}
+
+// max(x, 0) - |x| Φ(-|x|), which takes one polynomial where erf takes two.
+FT_INLINE f32x4 gelu(f32x4 x) {
+  const f32x4 t = lesser(abs(x), constant<16.0F>());
+  const f32x4 log2_tail = polynomial<-2.3349485e-06F, 3.373781e-05F, -0.0001612938F, -0.00019170361F, 0.0071268654F,
+                                     -0.05253361F, -0.4591983F, -1.151106F, -1.0F>(t);
+  return greater(x, f32x4{}) - t * ExpNonpositive().of_two(log2_tail);
 }
 
 // 0.5 * (1 + tanh(u)) is sigmoid(2u).

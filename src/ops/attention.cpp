@@ -77,7 +77,7 @@ kernels::Matrix<const void> matrix_for(const Tensor& x, const Tensor& out, size_
 }
 
 void* data_for(const Tensor& x, const Tensor& out, size_t head) {
-  return const_cast<void*>(matrix_for(x, out, head).data);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  return const_cast<void*>(matrix_for(x, out, head).data);
 }
 
 kernels::AttentionHead head_of(const AttentionPass& pass, size_t head) {

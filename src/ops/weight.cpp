@@ -54,7 +54,7 @@ void quantize_into(const Header& header, const Tensor& weight) {
     for (size_t row = 0; row < count; ++row) {
       const auto [scale, sum] = kernels::quantize_weights(
           words.data<uint32_t>() + row * depth, rows.data<float>() + row * (rows.size() / count),
-          static_cast<size_t>(weight.dim(1)), static_cast<size_t>(header.taps()));
+          static_cast<size_t>(weight.dim(1)), static_cast<size_t>(header.taps()), kernels::needs_small_pairs());
       const size_t output = static_cast<size_t>(first) + row;
       if (std::isnan(scale))
         fail(ErrorCode::kArgument, "int8 needs finite weights, but output {} has NaN or an infinity", output);

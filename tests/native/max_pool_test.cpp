@@ -43,7 +43,7 @@ Pooled naive_pool(const std::vector<float>& x, const PoolAxis& rows, const PoolA
 }
 
 TEST(MaxPool, MatchesANaiveLoopOnRandomWindows) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
+  std::mt19937 random(1);
   const auto from_one_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % 1000) % most; };
   const auto random_axis = [&](int64_t spare_inputs) {
     PoolAxis axis{.kernel = from_one_to(4), .stride = from_one_to(3), .dilation = from_one_to(2)};

@@ -65,10 +65,11 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
 
   test('int8 is exact on values that the quantiser can hold', () => {
     tidy(() => {
-      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(127).round()];
+      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(62).round()];
       x.slice(':', 0, 0, 0).fill(-100);
       x.slice(':', 0, 0, 1).fill(155);
       weight.slice(':', 0, 0, 0).fill(127);
+      weight.slice(':', '1:2', 0, 0).fill(-127);
       const result = conv2d(x, pack(weight, { dtype: 'int8' }), null, options);
       expectClose(result.data, naiveConvolution(x, weight, options).sums, { rtol: 3e-7, atol: 0 });
     });

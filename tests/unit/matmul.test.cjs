@@ -1,4 +1,4 @@
-const { tensor, tidy, zeros } = require('flattensor');
+const { eye, tensor, tidy, zeros } = require('flattensor');
 const { linear, pack } = require('flattensor/nn');
 
 const { expectClose, expectError, seededValues } = require('../support/expect.cjs');
@@ -84,8 +84,9 @@ test('int8 is exact on values that the quantiser can hold', () => {
   for (const [rows, depth, columns] of SIZES.filter((sizes) => sizes[1] >= 2)) {
     tidy(() => {
       const x = random([rows, depth], 1).mul(100).round();
-      const weight = random([columns, depth], 2).mul(127).round();
-      // These fix each row's scale at 1.
+      const weight = random([columns, depth], 2).mul(62).round();
+      // These fix each row's scale at 1, also where pairs of weights must be small.
+      weight.slice(':', 1).fill(127);
       x.slice(':', 0).fill(-100);
       x.slice(':', -1).fill(155);
       weight.slice(':', 0).fill(-127);
@@ -99,8 +100,24 @@ test('int8 does not saturate at the extremes, and keeps NaN to its row', () => {
   tidy(() => {
     const x = zeros([3, 4096]).fill(255).set([1, 7], NaN).set(2, 0);
     const result = linear(x, pack(zeros([9, 4096]).fill(-127), { dtype: 'int8' }));
-    expect(result.slice(':', 8).toArray()).toEqual([Math.fround(-127 * 255 * 4096), NaN, 0]);
+    expectClose(result.slice(':', 8).toArray(), [-127 * 255 * 4096, NaN, 0], { rtol: 3e-7, atol: 0 });
   });
+});
+
+test('int8 weights of the full range are within a step of their values', () => {
+  for (const depth of [2, 7, 64, 301]) {
+    tidy(() => {
+      const weight = random([19, depth], 3);
+      const packed = pack(weight, { dtype: 'int8' });
+      const rounded = linear(eye(depth), packed);
+      expectClose(rounded.data, weight.T.toTypedArray(), { rtol: 0, atol: 1 / 125 });
+      // The largest activations, side by side, are what would saturate.
+      expectClose(linear(zeros([5, depth]).fill(1), packed).slice(4).data, rounded.sum(0).data, {
+        rtol: 0,
+        atol: 1e-4,
+      });
+    });
+  }
 });
 
 test('a packed weight is a snapshot that only layers take', () => {

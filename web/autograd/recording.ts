@@ -4,7 +4,7 @@ import { checkOptions } from '../options.js';
 import { addressOf, isHandle, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkFunction, refuseAsync } from './checks.js';
-import { recordUserRule, withRecording, type UserRule } from './pass.js';
+import { recordUserRule, withRecording, type UserRule } from '../tensor/pass.js';
 
 /**
  * Runs `fn` without recording, and returns what it returns. Its results do not require gradients, and it may

@@ -6,7 +6,7 @@ import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkFunction } from './checks.js';
-import { runPass, withRecording } from './pass.js';
+import { runPass, withRecording } from '../tensor/pass.js';
 
 /** A tensor, or tensors nested in arrays and plain objects. */
 export type TensorTree = Tensor | readonly TensorTree[] | { readonly [name: string]: TensorTree };

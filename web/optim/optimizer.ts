@@ -1,5 +1,5 @@
 import { checkRange } from '../autograd/checks.js';
-import { withRecording } from '../autograd/pass.js';
+import { withRecording } from '../tensor/pass.js';
 import { dtypeInfo } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { full, zeros } from '../functions/create.js';

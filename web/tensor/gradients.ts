@@ -1,4 +1,4 @@
-import { runPass } from '../autograd/pass.js';
+import { runPass } from './pass.js';
 import type { DType } from '../dtype.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';

@@ -19,15 +19,23 @@ constexpr size_t kBlockWords = 96 << 10;
 constexpr size_t kRowPanels = 4;
 
 // How this CPU's relaxed dot product reads a second operand that needs all 8 bits.
-enum class Dot : uint8_t { kUnusable, kUnsigned, kSigned };
+enum class Dot : uint8_t {
+  kUnusable,
+  kUnsigned,
+  kSigned,
+  kPairs,  // Unsigned, but each pair of products must fit 16 bits: x86 without VNNI.
+};
 
-// x86 without VNNI saturates pairs of products, which is of no use here.
 Dot probe_dot() {
   if (!kIsRelaxed) return Dot::kUnusable;
   static volatile int32_t weights = static_cast<int32_t>(0x80808080);
   static volatile int32_t activations = -1;
   const int32_t sum = dot_bytes(splat<i32x4>(weights), splat<i32x4>(activations), i32x4{})[0];
-  return sum == 4 * -128 * 255 ? Dot::kUnsigned : sum == 4 * -128 * -1 ? Dot::kSigned : Dot::kUnusable;
+  if (sum == 4 * -128 * 255) return Dot::kUnsigned;
+  if (sum == 4 * -128 * -1) return Dot::kSigned;
+  const bool takes_pairs =
+      dot_byte_pairs(splat<i32x4>(weights | 0x40404040), splat<i32x4>(activations))[0] == 2 * -64 * 255;
+  return takes_pairs ? Dot::kPairs : Dot::kUnusable;
 }
 
 struct Strip {
@@ -39,10 +47,12 @@ struct Strip {
   float* c;
 };
 
-template <bool kUsesByteDot, size_t kRows, size_t kPanels>
+// kUnsigned stands for kSigned too, which differs only in how strips are prepared.
+template <Dot kDot, size_t kRows, size_t kPanels>
 [[gnu::noinline]] size_t multiply_tiles(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
   constexpr size_t kVectors = 2 * kPanels;
   const size_t panel_stride = product.b.depth * kWidth;
+  const i16x8 ones = constant<int16_t{1}>();
   for (; column + (kPanels == 1 ? 1 : kPanels * kWidth) <= last; column += kPanels * kWidth) {
     const int32_t* a = strip.words;
     const ptrdiff_t to_odd = strip.odd_words - a;
@@ -55,8 +65,11 @@ template <bool kUsesByteDot, size_t kRows, size_t kPanels>
       FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
         const auto left = splat<i32x4>(a[row * kChunk + k]);
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-          if constexpr (kUsesByteDot) {
+          if constexpr (kDot == Dot::kUnsigned) {
             sums[row][v] = dot_bytes(right[v], left, sums[row][v]);
+          } else if constexpr (kDot == Dot::kPairs) {
+            // V8's dot_bytes would rebuild the ones each time.
+            sums[row][v] += dot_halves(dot_byte_pairs(right[v], left), ones);
           } else {
             const auto pairs = std::bit_cast<i16x8>(right[v]);
             const auto odd_left = splat<i32x4>((a + to_odd)[row * kChunk + k]);
@@ -92,29 +105,30 @@ template <bool kUsesByteDot, size_t kRows, size_t kPanels>
   return column;
 }
 
-template <bool kUsesByteDot, size_t kRows>
+template <Dot kDot, size_t kRows>
 void multiply_strip(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
   if constexpr (kRows > 1) {
-    if (strip.rows < kRows) return multiply_strip<kUsesByteDot, kRows / 2>(product, strip, column, last);
+    if (strip.rows < kRows) return multiply_strip<kDot, kRows / 2>(product, strip, column, last);
   } else {
-    column = multiply_tiles<kUsesByteDot, 1, kUsesByteDot ? kRowPanels : 2>(product, strip, column, last);
+    column = multiply_tiles<kDot, 1, kDot == Dot::kUnusable ? 2 : kRowPanels>(product, strip, column, last);
   }
-  multiply_tiles<kUsesByteDot, kRows, 1>(product, strip, column, last);
+  multiply_tiles<kDot, kRows, 1>(product, strip, column, last);
 }
 
 // Tiles have these rows, half as many, or one.
 constexpr size_t kByteDotRows = 6;
+constexpr size_t kPairDotRows = 4;
 constexpr size_t kHalfDotRows = 3;
 
 void multiply_block(const Int8Product& product, Dot dot, size_t first, size_t last) {
   alignas(kAlignment) int32_t words[kByteDotRows * kMaxInt8Depth];
   Strip strip{};
   for (size_t row = 0; row < product.rows; row += strip.rows) {
-    strip.rows = dot == Dot::kUnusable ? kHalfDotRows : kByteDotRows;
+    strip.rows = dot == Dot::kUnusable ? kHalfDotRows : dot == Dot::kPairs ? kPairDotRows : kByteDotRows;
     while (strip.rows > product.rows - row) strip.rows /= 2;
     const size_t count = strip.rows * round_up(product.b.depth, kChunk);
     pack_strip(words, product.a, {row, strip.rows, 0, product.b.depth});
-    for (size_t index = 0; dot != Dot::kUnsigned && index < count; index += 4) {
+    for (size_t index = 0; (dot == Dot::kSigned || dot == Dot::kUnusable) && index < count; index += 4) {
       const auto bytes = load<u32x4>(words + index);
       if (dot == Dot::kUnusable) store(words + count + index, bytes >> 8 & 0x00FF00FF);
       store(words + index, dot == Dot::kSigned ? bytes ^ 0x80808080 : bytes & 0x00FF00FF);
@@ -126,10 +140,12 @@ void multiply_block(const Int8Product& product, Dot dot, size_t first, size_t la
     strip.words = words;
     strip.odd_words = words + count;
     strip.c = product.c + row * product.c_stride;
-    if (kIsRelaxed && dot != Dot::kUnusable) {
-      multiply_strip<true, kByteDotRows>(product, strip, first, last);
+    if (!kIsRelaxed || dot == Dot::kUnusable) {
+      multiply_strip<Dot::kUnusable, kHalfDotRows>(product, strip, first, last);
+    } else if (dot == Dot::kPairs) {
+      multiply_strip<Dot::kPairs, kPairDotRows>(product, strip, first, last);
     } else {
-      multiply_strip<false, kHalfDotRows>(product, strip, first, last);
+      multiply_strip<Dot::kUnsigned, kByteDotRows>(product, strip, first, last);
     }
     for (size_t each = row; each < row + strip.rows && !product.epilogue.is_empty(); ++each) {
       const size_t offset = each * product.c_stride + first;
@@ -139,6 +155,8 @@ void multiply_block(const Int8Product& product, Dot dot, size_t first, size_t la
 }
 
 }  // namespace
+
+bool needs_small_pairs() { return probe_dot() == Dot::kPairs; }
 
 void multiply(const Int8Product& product) {
   const size_t columns = product.b.columns;

@@ -18,7 +18,10 @@ struct Int8Weights {
   size_t depth;  // In words.
 };
 
-// c = epilogue(a * b). The integer sums are exact, so the result is the same on every CPU.
+// Whether, on this CPU, neighbouring weights must not add up to more than a byte holds.
+bool needs_small_pairs();
+
+// c = epilogue(a * b). The integer sums are exact.
 struct Int8Product {
   size_t rows;
   Factor a;  // Words of quantised activations.

@@ -35,7 +35,7 @@ Span span_of(const float* values, size_t count) {
   const auto take = [&](size_t slot, f32x4 x) {
     low[slot] = lesser(low[slot], x);
     high[slot] = greater(high[slot], x);
-    faults |= std::bit_cast<i32x4>(x - x);  // NOLINT(misc-redundant-expression): NaN unless x is finite.
+    faults |= std::bit_cast<i32x4>(x - x);  // NaN unless x is finite.
   };
   size_t index = 0;
   for (; index + 8 <= count; index += 8) {
@@ -102,10 +102,16 @@ void quantize_planes(uint32_t* words, const float* first_plane, size_t planes, s
   }
 }
 
-WeightScale quantize_weights(uint32_t* words, const float* values, size_t channels, size_t taps) {
+WeightScale quantize_weights(uint32_t* words, const float* values, size_t channels, size_t taps, bool has_small_pairs) {
   const Span span = span_of(values, channels * taps);
   if (std::isnan(span.low)) return {NAN, 0};
   WeightScale result{std::max(std::max(span.high, -span.low) / 127, kSmallestScale), 0};
+  for (size_t channel = 1; has_small_pairs && channel < channels; channel += 2) {
+    for (size_t at = channel * taps; at < (channel + 1) * taps; ++at) {
+      // Rounding the two can add 1.
+      result.scale = greater(result.scale, std::abs(values[at - taps] / 2 + values[at] / 2) * (1.0F / 63));
+    }
+  }
   const float inverse = 1 / result.scale;
   std::fill_n(words, ceil_div<size_t>(channels, 4) * taps, 0);
   auto* bytes = reinterpret_cast<int8_t*>(words);

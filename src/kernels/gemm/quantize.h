@@ -28,6 +28,7 @@ struct WeightScale {
 };
 
 // Turns one output's [channels][taps] values into [channels / 4][taps] words, padded with zeros.
-WeightScale quantize_weights(uint32_t* words, const float* values, size_t channels, size_t taps);
+// `has_small_pairs` raises the scale until each half of a word sums to at most 127, which costs up to one bit.
+WeightScale quantize_weights(uint32_t* words, const float* values, size_t channels, size_t taps, bool has_small_pairs);
 
 }  // namespace ft::kernels

@@ -1,8 +1,8 @@
 // Drives a backward pass. C++ walks the tape, and returns here for each rule that a user wrote.
 import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
-import type { Tensor } from '../tensor/tensor.js';
-import type { Operand } from '../tensor/types.js';
+import type { Tensor } from './tensor.js';
+import type { Operand } from './types.js';
 
 /** Gives a gradient, or null, for each input. */
 export type UserRule = (gradient: Tensor, inputs: Tensor[], result: Tensor) => unknown;

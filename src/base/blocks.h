@@ -1,0 +1,13 @@
+// malloc, with the last few small blocks of each size kept at hand. A small op makes and frees four, and
+// malloc, which takes a lock for each, would be a third of its time. Main thread only.
+#pragma once
+
+#include <cstddef>
+
+namespace ft {
+
+// Null if memory is full. The block may go back through free_block or std::free.
+void* allocate_block(size_t bytes);
+void free_block(void* block, size_t bytes);
+
+}  // namespace ft
