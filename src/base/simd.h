@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #ifdef __wasm_simd128__
@@ -93,14 +94,19 @@ FT_INLINE T opaque(T value) {
   return value;
 }
 
-// A constant in every lane, for hot loops. V8 rebuilds a literal vector from integer registers at
-// each use, in three or four instructions; `volatile` turns that into one load.
+// A load that the compiler may share, and move out of a loop, but cannot turn into a literal. Linking inlines it.
+[[gnu::const, gnu::noinline]] inline i32x4 fetch_constant(const void* address) {
+  return *static_cast<const volatile i32x4*>(address);
+}
+
+// A constant in every lane, for hot loops. V8 would rebuild a literal vector from integer registers at
+// each use, in three or four instructions.
 template <auto kValue>
 FT_INLINE auto constant() {
   using V = Vector<decltype(kValue)>;
 #ifdef __wasm__
-  static const volatile V kStored = kValue - V{};
-  return V{kStored};
+  static const V kStored = kValue - V{};
+  return std::bit_cast<V>(fetch_constant(&kStored));
 #else
   return splat<V>(kValue);
 #endif
@@ -181,10 +187,19 @@ FT_INLINE bool any(Mask mask) {
 #endif
 }
 
+// On x86 this is a third of the instructions of `any`.
+FT_INLINE bool any_sign_bit(f32x4 x) {
+#ifdef __wasm_simd128__
+  return wasm_i32x4_bitmask(std::bit_cast<v128_t>(x)) != 0;
+#else
+  return any(std::bit_cast<i32x4>(x) < 0);
+#endif
+}
+
 template <IsFloat V>
 FT_INLINE auto sign_bit(V x) {
   using Bits = decltype(x < x);
-  return std::bit_cast<Bits>(x) & std::bit_cast<Bits>(splat<V>(-0.0));
+  return std::bit_cast<Bits>(x) & constant<std::numeric_limits<Lane<Bits>>::min()>();
 }
 
 // x, negated in the lanes where `sign` has its sign bit set.

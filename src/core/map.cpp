@@ -21,6 +21,7 @@ constexpr size_t kDirectTile = 1 << 15;
 constexpr size_t kShortRow = 48;
 // A tile of a transposed operand spans whole cache lines in both directions.
 constexpr size_t kTransposedTileRows = 32;
+constexpr size_t kDirectTransposedRows = 128;
 
 // Operand 0 is the output. Without a kernel, it is a copy of operand 1.
 class TiledLoop {
@@ -135,8 +136,9 @@ class TiledLoop {
       needs_stage = needs_stage || operand.is_staged;
     }
 
-    const size_t capacity = needs_stage || transposed_axis >= 0 ? Stage::kCapacity : kDirectTile;
-    const size_t fewest_rows = transposed_axis >= 0 ? std::min(kTransposedTileRows, rows_.size) : 1;
+    const size_t capacity = needs_stage ? Stage::kCapacity : kDirectTile;
+    const size_t square_rows = needs_stage ? kTransposedTileRows : kDirectTransposedRows;
+    const size_t fewest_rows = transposed_axis >= 0 ? std::min(square_rows, rows_.size) : 1;
     tile_columns_ = std::min(columns_.size, capacity / fewest_rows / kernels::kMapGroup * kernels::kMapGroup);
     tile_rows_ = std::min(rows_.size, capacity / tile_columns_);
     row_tiles_ = (rows_.size - 1) / tile_rows_ + 1;

@@ -103,15 +103,16 @@ void transpose_squares(const Plane& target, const Plane& source, size_t rows, si
 }
 
 void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
-  constexpr size_t kTileRows = 32;
-  constexpr size_t kTileColumns = 64;
+  constexpr size_t kTileRows = 128;
+  constexpr size_t kTileColumns = 256;
   const size_t whole_rows = rows - rows % 4;
   const size_t whole_columns = columns - columns % 4;
-  // Rows that lie a multiple of 1 KiB apart compete for a few cache sets, and would evict one another
-  // before their lines were full. Going through a buffer is then three times as fast.
-  const bool needs_buffer = target.row_step % 1024 == 0;
-  alignas(16) std::byte buffer[kTileRows * kTileColumns * 4];
-  const Plane buffered{buffer, kTileColumns * 4, 4};
+  // Going through a buffer lets both sides move in long runs, which the hardware prefetches. Its rows are an
+  // odd number of cache lines apart, so that they do not compete for a few sets.
+  const bool needs_buffer = std::abs(target.row_step) >= 512;
+  constexpr size_t kBufferStep = 4 * kTileColumns + 64;
+  alignas(64) std::byte buffer[kTileRows * kBufferStep];
+  const Plane buffered{buffer, kBufferStep, 4};
   for (size_t row = 0; row < whole_rows; row += kTileRows) {
     for (size_t column = 0; column < whole_columns; column += kTileColumns) {
       const size_t height = std::min(kTileRows, whole_rows - row);

@@ -33,8 +33,8 @@ class ExpNonpositive {
 
   f32x4 lowest_ = constant<-88.0F>();
   f32x4 log2e_ = constant<std::numbers::log2e_v<float>>();
-  // Rounds to an integer n and leaves the exponent field of 2^n in the low bits. At `lowest_` that is 0.
-  f32x4 rounder_ = constant<0x1.8p23F + 127>();
+  // At `lowest_`, the exponent field that this leaves is 0.
+  f32x4 rounder_ = constant<kExponentRounder>();
   // Of 2^fraction, highest degree first.
   f32x4 series_[kTerms] = {constant<0.0013264727F>(), constant<0.009671513F>(), constant<0.055507336F>(),
                            constant<0.24022242F>(),   constant<0.693147F>(),    constant<1.0F>()};

@@ -34,22 +34,20 @@ inline constexpr float kLn2Low = -2.12194440e-4F;
 
 // exp(x) = 2^n * (1 + fraction).
 struct ExpParts {
-  i32x4 shifted_n;  // n << 23, ready to add to the bits of a float.
+  i32x4 scale;  // The bits of 2^n, if that is a normal float. Adding to its exponent can make it one.
   f32x4 fraction;
 };
 
+// Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
+inline constexpr float kExponentRounder = 0x1.8p23F + 127;
+
 FT_INLINE ExpParts split_exp(f32x4 x) {
-  // Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits.
-  const f32x4 rounder = constant<0x1.8p23F>();
+  const f32x4 rounder = constant<kExponentRounder>();
   const f32x4 rounded = madd(x, constant<std::numbers::log2e_v<float>>(), rounder);
   const f32x4 n = rounded - rounder;
   const f32x4 r = madd(n, constant<-kLn2Low>(), madd(n, constant<-kLn2High>(), x));
   const f32x4 tail = polynomial<0.0013882518F, 0.008366538F, 0.0416672F, 0.16666543F, 0.49999997F>(r);
   return {std::bit_cast<i32x4>(rounded) << 23, madd(r * r, tail, r)};
-}
-
-FT_INLINE f32x4 power_of_two(i32x4 shifted_n) {
-  return std::bit_cast<f32x4>(shifted_n + std::bit_cast<i32x4>(constant<1.0F>()));
 }
 
 // Below this magnitude, exp is a normal float32.
@@ -58,37 +56,43 @@ inline constexpr float kNormalExpLimit = 87.0F;
 // exp for magnitudes up to kNormalExpLimit, and NaN.
 FT_INLINE f32x4 exp_in_range(f32x4 x) {
   const ExpParts parts = split_exp(x);
-  const f32x4 scale = power_of_two(parts.shifted_n);
+  const auto scale = std::bit_cast<f32x4>(parts.scale);
   return madd(parts.fraction, scale, scale);
 }
 
 FT_INLINE f32x4 exp(f32x4 x) {
-  if (!any(abs(x) > constant<kNormalExpLimit>())) [[likely]]
-    return exp_in_range(x);
+  const f32x4 usual = exp_in_range(x);
+  if (!any_sign_bit(constant<kNormalExpLimit * kNormalExpLimit>() - x * x)) [[likely]]
+    return usual;
   // Scaling in two steps lets the result overflow or turn subnormal. Lanes that were in range get
   // the same bits as above, so that a result never depends on its neighbours.
   const ExpParts parts = split_exp(lesser(greater(x, constant<-104.0F>()), constant<89.0F>()));
   const i32x4 second =
       (abs(x) > constant<kNormalExpLimit>()) & (x < 0 ? splat<i32x4>(-64 << 23) : splat<i32x4>(64 << 23));
-  const f32x4 scale = power_of_two(parts.shifted_n - second);
-  return madd(parts.fraction, scale, scale) * power_of_two(second);
+  const f32x4 scale = std::bit_cast<f32x4>(parts.scale - second);
+  return madd(parts.fraction, scale, scale) * std::bit_cast<f32x4>(second + (127 << 23));
 }
 
 FT_INLINE f32x4 expm1(f32x4 x) {
   const ExpParts parts = split_exp(lesser(greater(x, constant<-20.0F>()), constant<89.0F>()));
   // Halved, since 2^n alone can overflow where the result does not.
   const f32x4 half = constant<0.5F>();
-  const auto scale = std::bit_cast<f32x4>(parts.shifted_n + std::bit_cast<i32x4>(half));
+  const auto scale = std::bit_cast<f32x4>(parts.scale - constant<1 << 23>());
   const f32x4 halved = madd(parts.fraction, scale, scale - half);
   return abs(x) < constant<0x1p-25F>() ? x : halved + halved;
 }
 
 FT_INLINE f32x4 tanh(f32x4 x) {
   // With e = expm1(2x), tanh = e / (e + 2), which is 1 in float32 from 9.1 on.
-  const f32x4 magnitude = lesser(abs(x), constant<10.0F>());
-  const ExpParts parts = split_exp(magnitude + magnitude);
-  const f32x4 scale = power_of_two(parts.shifted_n);
-  const f32x4 e = madd(parts.fraction, scale, scale - constant<1.0F>());
+  const f32x4 magnitude = lesser(flip_sign(x, x), constant<10.0F>());
+  // split_exp with the doubling folded in. One part of ln 2 will do, since its error grows only as tanh flattens.
+  const f32x4 rounder = constant<kExponentRounder>();
+  const f32x4 rounded = madd(magnitude, constant<2 * std::numbers::log2e_v<float>>(), rounder);
+  const f32x4 r = madd(rounded - rounder, constant<-std::numbers::ln2_v<float> / 2>(), magnitude);
+  const f32x4 fraction =
+      r * polynomial<64 * 0.0013882518F, 32 * 0.008366538F, 16 * 0.0416672F, 8 * 0.16666543F, 2.0F, 2.0F>(r);
+  const auto scale = std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
+  const f32x4 e = madd(fraction, scale, scale - constant<1.0F>());
   return flip_sign(e / (e + constant<2.0F>()), x);
 }
 
@@ -126,7 +130,8 @@ FT_INLINE LogParts split_log(f32x4 x) {
                                 -0.25001583F, 0.33333325F, -0.49999988F>(f);
   f32x4 rest = madd(f * f, tail, f);
   const i32x4 is_ordinary = (x > 0) & (x < constant<kInfinity>());
-  if (any(~is_ordinary)) rest = is_ordinary ? rest : x == 0 ? constant<-kInfinity>() : x > 0 ? x : constant<kNan>();
+  if (any_sign_bit(std::bit_cast<f32x4>(~is_ordinary)))
+    rest = is_ordinary ? rest : x == 0 ? constant<-kInfinity>() : x > 0 ? x : constant<kNan>();
   return {convert<f32x4>(exponent - (is_subnormal & constant<23>())), rest};
 }
 

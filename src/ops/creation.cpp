@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/error.h"
@@ -43,17 +44,16 @@ int64_t limited_count(double count) {
 
 // Exact over both 64-bit ranges, where float64 is not.
 Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype) {
-  const auto wide = [](const Scalar& value) {
-    return value.exact_dtype() == DType::kUint64 ? __int128_t{static_cast<uint64_t>(value.integer())} : value.integer();
-  };
-  const __int128_t stride = wide(step);
-  const __int128_t distance = stride > 0 ? wide(stop) - wide(start) : wide(start) - wide(stop);
-  const auto gaps = static_cast<uint64_t>(std::min<__int128_t>(distance - 1, UINT64_MAX));
-  const uint64_t steps = gaps / static_cast<uint64_t>(stride > 0 ? stride : -stride);
-  const int64_t count = distance <= 0 ? 0 : limited_count(static_cast<double>(steps) + 1);
-  const auto at = [first = static_cast<uint64_t>(wide(start)), each = static_cast<uint64_t>(stride)](uint64_t index) {
-    return first + index * each;
-  };
+  const auto bits = [](const Scalar& value) { return static_cast<uint64_t>(value.integer()); };
+  const auto order = [&](const Scalar& value) { return std::pair{value.number() >= 0, bits(value)}; };
+  const bool rises = step.number() > 0;
+  const auto [low, high] = rises ? std::pair{order(start), order(stop)} : std::pair{order(stop), order(start)};
+  // From a negative end, the distance can pass 2^64.
+  const bool is_too_far = !low.first && high.first && high.second > low.second;
+  const uint64_t gaps = is_too_far ? UINT64_MAX : high.second - low.second - 1;
+  const uint64_t steps = gaps / (rises ? bits(step) : 0 - bits(step));
+  const int64_t count = high <= low ? 0 : limited_count(static_cast<double>(steps) + 1);
+  const auto at = [first = bits(start), each = bits(step)](uint64_t index) { return first + index * each; };
   const bool is_unsigned = start.number() >= 0 && stop.number() >= -1;
   if (count > 0 && dtype != DType::kString) {
     require_fit(start, dtype);

@@ -17,14 +17,16 @@ constexpr size_t kBlockDepth = 2048;
 constexpr size_t kBlockOutputs = 2048;
 constexpr size_t kLinesAtOnce = 4;
 
-// For a matrix that is dense along the depth: four dot products at a time.
+// For a matrix that is dense along the depth: several dot products at a time. Their lines are far apart,
+// so that each walks a long run of memory, which the hardware prefetches.
 template <class T>
 void add_dots(T* sums, size_t count, const T* vector, size_t depth, const T* matrix, ptrdiff_t stride) {
   using V = Vector<T>;
-  for (size_t first = 0; first < count; first += kLinesAtOnce) {
+  const size_t gap = ceil_div(count, kLinesAtOnce);
+  for (size_t first = 0; first < gap; ++first) {
     const T* lines[kLinesAtOnce];
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) lines[i] =
-        matrix + static_cast<ptrdiff_t>(std::min(first + i, count - 1)) * stride;
+        matrix + static_cast<ptrdiff_t>(std::min(first + i * gap, count - 1)) * stride;
     V partial[kLinesAtOnce][2] = {};
     size_t k = 0;
     for (; k + 2 * kLanes<V> <= depth; k += 2 * kLanes<V>) {
@@ -37,7 +39,7 @@ void add_dots(T* sums, size_t count, const T* vector, size_t depth, const T* mat
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
       T total = sum_lanes(partial[i][0] + partial[i][1]);
       for (size_t rest = k; rest < depth; ++rest) total += lines[i][rest] * vector[rest];
-      sums[first + i] += total;
+      sums[first + i * gap] += total;
     }
   }
 }

@@ -52,18 +52,21 @@ template <Dot kDot, size_t kRows, size_t kPanels>
 [[gnu::noinline]] size_t multiply_tiles(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
   constexpr size_t kVectors = 2 * kPanels;
   const size_t panel_stride = product.b.depth * kWidth;
+  StripCursor<int32_t, kRows>(strip.words).template prime<i32x4>();
   const i16x8 ones = constant<int16_t{1}>();
   for (; column + (kPanels == 1 ? 1 : kPanels * kWidth) <= last; column += kPanels * kWidth) {
-    const int32_t* a = strip.words;
-    const ptrdiff_t to_odd = strip.odd_words - a;
+    StripCursor<int32_t, kRows> a(strip.words);
+    StripCursor<int32_t, kRows> odd(strip.odd_words);
     const uint32_t* b = product.b.panels + column * product.b.depth;
     i32x4 sums[kRows][kVectors] = {};
     const auto step = [&](size_t k) __attribute__((always_inline)) {
+      a.step_to(k);
+      odd.step_to(k);
       i32x4 right[kVectors];
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] =
           load<i32x4>(b + v / 2 * panel_stride + k * kWidth + v % 2 * 4);
       FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
-        const auto left = splat<i32x4>(a[row * kChunk + k]);
+        const auto left = a.template broadcast<i32x4>(row);
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
           if constexpr (kDot == Dot::kUnsigned) {
             sums[row][v] = dot_bytes(right[v], left, sums[row][v]);
@@ -72,7 +75,7 @@ template <Dot kDot, size_t kRows, size_t kPanels>
             sums[row][v] += dot_halves(dot_byte_pairs(right[v], left), ones);
           } else {
             const auto pairs = std::bit_cast<i16x8>(right[v]);
-            const auto odd_left = splat<i32x4>((a + to_odd)[row * kChunk + k]);
+            const auto odd_left = odd.template broadcast<i32x4>(row);
             sums[row][v] += dot_halves(pairs << 8 >> 8, std::bit_cast<i16x8>(left)) +
                             dot_halves(pairs >> 8, std::bit_cast<i16x8>(odd_left));
           }
@@ -81,7 +84,8 @@ template <Dot kDot, size_t kRows, size_t kPanels>
     };
     if (product.b.depth != 0) {
       walk_depth(product.b.depth, step, [&] {
-        a = opaque(a + kRows * kChunk);
+        a.next_chunk();
+        odd.next_chunk();
         b = opaque(b + kChunk * kWidth);
       });
     }

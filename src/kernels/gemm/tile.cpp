@@ -31,21 +31,23 @@ template <class T, size_t kRows, size_t kPanels>
   constexpr size_t kVectors = 2 * kPanels;
   const size_t panel_stride = product.panel_stride;
   const size_t depth = product.depth;
+  StripCursor<T, kRows>(product.strip).template prime<V>();
   for (; column + kPanels * kWidth <= product.columns; column += kPanels * kWidth) {
-    const T* a = product.strip;
+    StripCursor<T, kRows> a(product.strip);
     const T* b = product.panels + column / kWidth * panel_stride;
     V sums[kRows][kVectors] = {};
     const auto step = [&](size_t k) __attribute__((always_inline)) {
+      a.step_to(k);
       V right[kVectors];
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] =
           load<V>(b + v / 2 * panel_stride + k * kWidth + v % 2 * kLanes<V>);
       FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
-        const V left = splat<V>(a[row * kChunk + k]);
+        const V left = a.template broadcast<V>(row);
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[row][v] = madd(left, right[v], sums[row][v]);
       }
     };
     walk_depth(depth, step, [&] {
-      a = opaque(a + kRows * kChunk);
+      a.next_chunk();
       b = opaque(b + kChunk * kWidth);
     });
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "base/simd.h"
 #include "kernels/gemm/factor.h"
 
 namespace ft::kernels {
@@ -29,6 +30,34 @@ template <class Step, class NextChunk>
     if (depth == 4) return;
   }
 }
+
+// Follows one depth of a strip. V8 spends an instruction on the offset of each broadcast load, unless an
+// earlier one had the same offset. So the pointer moves at every step, and the offsets stay the same.
+template <class T, size_t kRows>
+class StripCursor {
+ public:
+  FT_INLINE explicit StripCursor(const T* strip) : at_(strip) {}
+
+  // Once before any loop, so that even the first step finds its offsets in registers.
+  template <class V>
+  FT_INLINE void prime() const {
+    [[maybe_unused]] volatile V sink;
+    FT_UNROLL for (size_t row = 1; row < kRows; ++row) sink = broadcast<V>(row);
+  }
+
+  template <class V>
+  FT_INLINE V broadcast(size_t row) const {
+    return simd::splat<V>(at_[row * kChunk]);
+  }
+
+  FT_INLINE void step_to(size_t k) {
+    if (k != 0) at_ = simd::opaque(at_ + 1);
+  }
+  FT_INLINE void next_chunk() { at_ = simd::opaque(at_ + (kRows - 1) * kChunk + 1); }
+
+ private:
+  const T* at_;
+};
 
 template <class T>
 struct StripProduct {
