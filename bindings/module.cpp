@@ -44,15 +44,18 @@ Address find_op() {
   return 0;
 }
 
-void call(Address op, size_t slots) {
+}  // namespace
+
+// Every op passes through these two, and Embind's wrappers would be a third of a small op's time.
+extern "C" EMSCRIPTEN_KEEPALIVE void call(const Op* op, size_t slots) {
   try {
-    (*at<const Op>(op))(frame, slots);
+    (*op)(frame, slots);
   } catch (const Error& error) {
     write_result(*frame, error);
   }
 }
 
-}  // namespace
+extern "C" EMSCRIPTEN_KEEPALIVE void release(Tensor* handle) { delete handle; }
 
 // Called on a worker's own instance, which has no Embind glue.
 extern "C" EMSCRIPTEN_KEEPALIVE void work() { run_worker(); }
@@ -67,9 +70,6 @@ EMSCRIPTEN_BINDINGS(flattensor) {
   using namespace emscripten;
   class_<Tensor>("Tensor")
       .class_function("at", &at<Tensor>, allow_raw_pointers())
-      .class_function("call", &call)
-      .class_function(
-          "release", +[](Address handle) { delete at<Tensor>(handle); })
       .function(
           "address", +[](const Tensor& x) { return address_of(x.data()); })
       .function(

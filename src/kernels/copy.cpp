@@ -57,6 +57,18 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
         return __builtin_shufflevector(backward, backward, 3, 2, 1, 0);
       });
     }
+    if (step == 2 * kWidth) {
+      // The second load starts early, so as to end with the last element.
+      const auto evens = [&](size_t at) {
+        return __builtin_shufflevector(load<V>(source + 8 * at), load<V>(source + 8 * at + 12), 0, 2, 5, 7);
+      };
+      size_t done = 0;
+      for (; done + 16 <= count; done += 16, source = opaque(source + 128), target = opaque(target + 16)) {
+        FT_UNROLL for (size_t at = 0; at < 16; at += 4) store(target + at, evens(at));
+      }
+      for (size_t at = 0; done + at < whole; at += 4) store(target + at, evens(at));
+      return whole;
+    }
     return produce([&] {
       return V{load<T>(source), load<T>(source + step), load<T>(source + 2 * step), load<T>(source + 3 * step)};
     });

@@ -26,6 +26,12 @@ DType exact_lanes(DType dtype) {
 
 DType float_lanes(DType dtype) { return exact_lanes(dtype) == DType::kFloat32 ? DType::kFloat32 : kWide; }
 
+// Before two passes over elements that lie apart, a dense copy pays if it stays in cache.
+bool is_worth_gathering(const Tensor& x) {
+  const auto is_apart = [](int64_t stride) { return std::abs(stride) > 1; };
+  return !x.is_contiguous() && x.size() <= 1 << 21 && std::ranges::all_of(x.strides(), is_apart);
+}
+
 // The lines of a tensor along some axes. Each method gives one value for each line.
 class Lines {
  public:
@@ -56,6 +62,10 @@ class Lines {
 
   Tensor position_of(Fold op) const {
     require_int32_length();
+    if (is_worth_gathering(x_)) {
+      const Tensor gathered = dense(x_);
+      return Lines(gathered, *this).position_of(op);
+    }
     return fold(Fold::kFirstMatch, exact_lanes(x_.dtype()), DType::kInt32, extreme(op));
   }
 
@@ -71,6 +81,8 @@ class Lines {
   }
 
  private:
+  Lines(const Tensor& x, const Lines& like) : x_(x), axes_(like.axes_), length_(like.length_), shape_(like.shape_) {}
+
   const Tensor& x_;
   AxisSet axes_;
   int64_t length_;

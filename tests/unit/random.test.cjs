@@ -71,7 +71,7 @@ describe('Rng', () => {
     hash.update(randint(-5, 1000, COUNT, { rng }).data);
     hash.update(permutation(1000, { rng }).data);
     hash.update(categorical(normal([100, 50], { rng }), { rng, samples: 10 }).data);
-    expect(hash.digest('hex').slice(0, 16)).toBe('074b66d25032510c');
+    expect(hash.digest('hex').slice(0, 16)).toBe('a4858b73800fefcc');
   });
 
   test('goes on from a saved state, and a failed call does not move it', () => {

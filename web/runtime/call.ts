@@ -30,7 +30,7 @@ function invoke(label: string, name: string, args: unknown[]): unknown {
   try {
     frame.used = 0;
     for (const value of args) frame.write(label, value, 0);
-    started.module.Tensor.call(op, frame.used);
+    started.module._call(op, frame.used);
     return frame.read(label);
   } finally {
     frame.shrink(label);

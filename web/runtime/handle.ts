@@ -18,7 +18,7 @@ let adopted = 0;
 
 function release(address: number): void {
   --liveCount;
-  runtime('dispose').module.Tensor.release(address);
+  runtime('dispose').module._release(address);
 }
 
 const collector = new FinalizationRegistry(release);

@@ -14,11 +14,9 @@ export interface NativeTensor {
 }
 
 export interface NativeModule {
-  Tensor: {
-    at: (handle: number) => NativeTensor;
-    call: (op: number, slots: number) => void;
-    release: (handle: number) => void;
-  };
+  Tensor: { at: (handle: number) => NativeTensor };
+  _call(op: number, slots: number): void;
+  _release(handle: number): void;
   findOp(): number;
   resizeFrame(slots: number): number;
   bytesInUse(): number;
