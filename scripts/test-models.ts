@@ -7,6 +7,7 @@ import { type ModelName, MODELS } from '../demo/models/catalog.js';
 import { downloadModel } from '../demo/models/node.js';
 import { pythonEnvironment } from './lib/python.js';
 import { outputOf, projectRoot, run, stop } from './lib/shell.js';
+import { nodeWithRelaxedSimd } from './lib/toolchain.js';
 
 /** The sample photos that come with scikit-image. */
 function photoFolder(): string {
@@ -28,4 +29,10 @@ for (const name of names as ModelName[]) {
   run(join(pythonEnvironment('torch'), 'python'), [join('tests', 'models', 'reference.py'), ...operands]);
 }
 const files = names.map((name) => `tests/models/${name}.test.cjs`);
-run(process.execPath, [createRequire(import.meta.url).resolve('jest/bin/jest'), '--runInBand', '--verbose', ...files]);
+// On the binary that browsers get, whose int8 is also the less precise on some CPUs.
+run(nodeWithRelaxedSimd(), [
+  createRequire(import.meta.url).resolve('jest/bin/jest'),
+  '--runInBand',
+  '--verbose',
+  ...files,
+]);

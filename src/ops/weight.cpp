@@ -124,7 +124,7 @@ Tensor pack(const Tensor& weight, bool quantizes) {
   const Header& placed = *new (snapshot.data()) Header(header);
   if (quantizes) {
     quantize_into(placed, weight);
-  } else {
+  } else if (weight.size() != 0) {
     const Tensor rows = reshape(weight, {weight.dim(0), header.depth()});
     const kernels::Factor factor{rows.data(),
                                  rows.dtype(),

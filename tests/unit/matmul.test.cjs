@@ -133,6 +133,7 @@ test('a packed weight is a snapshot that only layers take', () => {
     expectError(() => linear(tensor([1, 2, 3]), packed), 'SHAPE', /^linear: .*\[1, 2\].*\[3\]/);
     expectError(() => pack(tensor([[1, Infinity]]), { dtype: 'int8' }), 'ARGUMENT', /finite/);
     expectError(() => pack(zeros([1, 65537]), { dtype: 'int8' }), 'LIMIT', /65536/);
+    expect(pack(zeros([2 ** 32 - 1, 0])).shape).toEqual([2 ** 32 - 1, 0]);
     packed.dispose();
     expectError(() => linear(tensor([3, 4]), packed), 'DISPOSED');
   });

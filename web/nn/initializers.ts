@@ -34,7 +34,7 @@ function initialize<D extends FloatDType>(
   const isXavier = scheme === 'xavier';
   const checked = checkOptions(op, options, isXavier ? COMMON : [...COMMON, 'mode']);
   const { gain = isXavier ? 1 : Math.SQRT2, mode = 'fanIn', dtype = 'float32', rng, requiresGrad } = checked;
-  const sizes = Array.isArray(shape) ? (shape as number[]) : [];
+  const sizes = Array.isArray(shape) && shape.every((size) => typeof size === 'number') ? shape : [];
   const [outputs, inputs, ...window] = sizes;
   if (outputs === undefined || inputs === undefined) {
     const got = sizes === shape ? `[${sizes.join(', ')}]` : describe(shape);

@@ -28,7 +28,7 @@ export abstract class GradientMethods<out D extends DType> extends ProductMethod
 
   /** Replaces the gradient, or with `null` frees it. */
   set grad(value: Tensor | null) {
-    if (value === this.#grad && !value.isDisposed) return;
+    if (this.#grad?.isDisposed === false && value === this.#grad) return;
     callAs('grad', 'setGrad', this, value);
     this.#dropGrad();
   }

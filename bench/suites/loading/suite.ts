@@ -29,6 +29,9 @@ const { serveFile } = require('./tests/support/file-server.cjs') as {
 const { PAST_LIMITS } = require('./tests/support/crafted-files.cjs') as {
   PAST_LIMITS: Record<string, () => Uint8Array>;
 };
+const { FOREIGN_LIMITS } = require('./tests/support/foreign-limits.cjs') as {
+  FOREIGN_LIMITS: Record<string, [make: () => Uint8Array, message: string]>;
+};
 
 const FOLDER = join(projectRoot, 'build', 'bench', 'loading-files');
 const FORMATS = ['ften', 'safetensors'] as const;
@@ -122,7 +125,10 @@ async function runDownloads(context: Context): Promise<void> {
 async function runRefusals(context: Context): Promise<void> {
   const { host, report, options } = context;
   const results = [];
-  for (const [name, make] of Object.entries(PAST_LIMITS).filter(([each]) => options.wantsRow(`refusal: ${each}`))) {
+  const foreign = Object.entries(FOREIGN_LIMITS).map(([name, [make]]) => [name, make] as const);
+  for (const [name, make] of [...Object.entries(PAST_LIMITS), ...foreign].filter(([each]) =>
+    options.wantsRow(`refusal: ${each}`),
+  )) {
     const path = join(FOLDER, 'refused');
     writeFileSync(path, make());
     const { code, milliseconds, wasmBytes, scriptBytes } = await inNewPage(context, (page) =>

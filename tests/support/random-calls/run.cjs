@@ -6,6 +6,7 @@ const { inspect } = require('node:util');
 const flattensor = require('flattensor');
 const nn = require('flattensor/nn');
 const optim = require('flattensor/optim');
+const { STARTS } = require('./starts.cjs');
 const { Recipes } = require('./values.cjs');
 
 const { empty, init, memory, Tensor, TensorError } = flattensor;
@@ -61,7 +62,15 @@ function* membersOf(object) {
 function findCallees(recipes) {
   const callees = [];
   const add = (name, run, receiver) =>
-    callees.push({ name, run, receiver, keys: ['out'], words: [], successes: [], failures: new Map() });
+    callees.push({
+      name,
+      run,
+      receiver,
+      keys: ['out'],
+      words: [],
+      successes: [...(STARTS[name] ?? [])],
+      failures: new Map(),
+    });
   for (const [name, exported] of Object.entries({ ...flattensor, ...nn, ...optim })) {
     if (LEFT_OUT.includes(name)) continue;
     if (/^[a-z]/.test(name)) {
@@ -84,6 +93,8 @@ function chooseArguments(callee, recipes) {
   const hasWorked = successes.length > 0 && recipes.below(4) > 0;
   const known = hasWorked ? successes : [...failures.values()];
   const chosen = [...(recipes.pick(recipes.below(2) === 0 ? known : known.slice(-2)) ?? [])];
+  // Unchanged, they can still meet a memory that is nearly full.
+  if (hasWorked && recipes.below(6) === 0) return { chosen, hasWorked };
   const position = recipes.below(chosen.length + 1);
   if (position === 0 && receiver) chosen[0] = receiver();
   else if (position < chosen.length && recipes.below(8) === 0) chosen.length = position;

@@ -2,7 +2,7 @@ const { load } = require('flattensor');
 
 const { array, dictionary, inner, model, text, vector } = require('../../support/cntk-files.cjs');
 const { expectRejection, streamOf } = require('../../support/files.cjs');
-const { bytes, expectLimit, u32 } = require('../../support/foreign-files.cjs');
+const { bytes, u32 } = require('../../support/foreign-files.cjs');
 const { loadAs } = require('../../support/foreign-tensors.cjs');
 
 const floats = (...values) => Float32Array.from(values);
@@ -72,16 +72,3 @@ test.each([
   ['split arrays in no known order', split(dictionary({ a: array([]), b: array([]) }), floats(1, 2)), 'order'],
   ['split float16', split(dictionary({ a: array([], undefined, { dataType: 4 }) }), floats(1)), 'float16'],
 ])('refuses %s', (_, file, message) => expectRejection(() => load(file), 'FORMAT', message));
-
-test.each([
-  [
-    'deep nesting',
-    () => dictionary({ a: Array.from({ length: 500 }).reduce((value) => vector([value]), one) }),
-    'nesting',
-  ],
-  ['terabytes', () => dictionary({ a: array([1e6, 1e6]) }), 'bytes in a tensor'],
-  ['too many axes', () => dictionary({ a: array(Array(1000).fill(1), floats(1)) }), '17 axes'],
-  ['arrays under a huge key', () => dictionary({ ['k'.repeat(1e5)]: vector([one, one]) }), 'nested name'],
-  ['too many arrays', () => bytes(8, 2, Buffer.alloc(6 * 140_000, bytes(0x12, 4, 0x12, 2, 0x6a, 0))), 'tensors'],
-  ['a huge split message', () => bytes('ktnc', u32(2 ** 31), 8, 2), 'header bytes'],
-])('refuses %s', (_, make, message) => expectLimit(() => load(make()), message));

@@ -69,19 +69,6 @@ describe('spaGO models', () => {
     ['a second value', bytes(gob.modelOf(weight, []), gob.modelOf(weight, [])), 'goes on'],
     ['a false count', gob.stream(gob.sliceType(65, gob.INT), [gob.signed(65), 0, gob.unsigned(2 ** 31)]), 'cut off'],
   ])('are refused with %s', (_, file, message) => expectRejection(() => load(file), 'FORMAT', message));
-
-  const manyFields = () => Object.fromEntries(Array.from({ length: 66_000 }, (_, index) => [index, gob.INT]));
-  const manyMatrices = [gob.signed(65), 0, gob.unsigned(140_000), Buffer.alloc(140_000)];
-  test.each([
-    ['deep nesting', () => gob.stream(gob.sliceType(65, 65), [gob.signed(65), 0, Buffer.alloc(1e6, 1)]), 'nesting'],
-    ['a huge key', () => gob.modelOf(weight, [other], { key: 'k'.repeat(1e5) }), 'nested name'],
-    ['too many fields', () => gob.stream(gob.structType(65, manyFields())), 'types and fields'],
-    [
-      'too many matrices',
-      () => gob.stream(gob.sliceType(65, 66), gob.marshalerType(66, 'Dense[float32]'), manyMatrices),
-      'tensors',
-    ],
-  ])('are refused with %s', (_, make, message) => expectLimit(() => load(make()), message));
 });
 
 describe('GraphPipe tensors', () => {
@@ -110,16 +97,6 @@ describe('GraphPipe tensors', () => {
     ['an unknown type', graphPipeTensor(13, [], []), 'type code 13'],
     ['a length past the end', [{ inline: UINT8 }, { vector: i64(1), count: 2 ** 29 }], 'cut off'],
   ])('are refused with %s', (_, fields, message) => expectRejection(() => load(flatBuffer(fields)), 'FORMAT', message));
-
-  test.each([
-    ['terabytes', graphPipeTensor(FLOAT64, [2 ** 32, 2 ** 32], []), 'too large'],
-    ['too many axes', graphPipeTensor(UINT8, Array(17).fill(1), [1]), '16 axes'],
-    [
-      'one long string many times',
-      graphPipeTensor(STRING, [5000], undefined, Array(5000).fill(flatText('x'.repeat(1e5)))),
-      'share',
-    ],
-  ])('are refused with %s', (_, fields, message) => expectLimit(() => load(flatBuffer(fields)), message));
 
   test('may share short strings', async () => {
     const file = flatBuffer(graphPipeTensor(STRING, [1000], undefined, Array(1000).fill(flatText('label'))));

@@ -5,7 +5,7 @@ const { inspect, load, tensor } = require('flattensor');
 
 const { serveFile } = require('../../support/file-server.cjs');
 const { expectLoaded, expectRejection, sampleFile, saved } = require('../../support/files.cjs');
-const { bytes, expectLimit, i64, npyFile, u16, u32 } = require('../../support/foreign-files.cjs');
+const { bytes, i64, npyFile, u16, u32 } = require('../../support/foreign-files.cjs');
 const { loadAs } = require('../../support/foreign-tensors.cjs');
 
 const valuesIn = (source, options) => loadAs((x) => x.toArray(), source, options);
@@ -59,15 +59,6 @@ describe('.npy', () => {
     await expectRejection(() => load(npyFile('|u1', '()', 1, { version: 4 })), 'FORMAT', 'version 4');
     await expectRejection(() => load(npyFile('|u1', '()', [1, 2])), 'FORMAT', 'should end');
   });
-
-  test.each([
-    ['terabytes', npyFile('<f8', '(1000000, 1000000)'), 'bytes in a tensor'],
-    ['an empty array with huge sizes', npyFile('<f8', '(0, 1000000, 1000000)'), 'bytes in a tensor'],
-    ['too many axes', npyFile('|u1', `(${'1,'.repeat(17)})`, 1), '17 axes'],
-    ['deep nesting', npyFile('<f4', '('.repeat(30_000)), 'nesting'],
-    ['a huge header', bytes(0x93, 'NUMPY', 2, 0, u32(2 ** 31)), 'header'],
-    ['a billion strings in no bytes', npyFile('|S0', '(1000000000,)'), 'no width'],
-  ])('refuses %s', (_, file, message) => expectLimit(() => load(file), message));
 });
 
 describe('.npz', () => {
@@ -138,25 +129,4 @@ describe('.npz', () => {
     ['a PyTorch checkpoint', zipOf({ 'model/data.pkl': bytes('x') }), 'PyTorch'],
     ['another kind of zip', zipOf({ 'word/document.xml': bytes('x') }), 'no .npy'],
   ])('refuses %s', (_, file, message) => expectRejection(() => load(file), 'FORMAT', message));
-
-  test('refuses zip bombs', async () => {
-    const zeros = () => zipOf({ 'a.npy': npyFile('|u1', '(4000000,)', new Uint8Array(4e6)) });
-    await expectLimit(() => load(patched(zeros(), 24, u32(2 ** 31))), 'inflated beyond');
-    await expectLimit(() => load(patched(zeros(), 24, u32(2 ** 28))), 'cannot hold');
-    await expectLimit(() => load(patched(zeros(), 24, u32(1000))), 'inflates past');
-    const two = zipOf({ 'a.npy': small, 'b.npy': small });
-    await expectLimit(() => load(patched(two, 42, u32(two.indexOf('PK\x03\x04', 1, 'latin1')))), 'share their data');
-    const claims = bytes(
-      'PK\x03\x04',
-      'PK\x06\x06',
-      i64(44),
-      u32(0),
-      i64(0, 1e9, 1e9, 0, 0),
-      'PK\x06\x07',
-      u32(0),
-      i64(4),
-      u32(1),
-    );
-    await expectLimit(() => load(bytes(claims, 'PK\x05\x06', u32(0, -1, -1, -1), u16(0))), '1000000000 tensors');
-  });
 });
