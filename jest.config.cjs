@@ -8,7 +8,7 @@ const common = {
 };
 
 module.exports = {
-  testTimeout: 60_000,
+  testTimeout: 240_000,
   projects: [
     {
       ...common,

@@ -10,7 +10,7 @@ const root = join(__dirname, '..', '..');
  * `import.meta.url` is that of scripts/lib, where the only modules that read it find the project's folder by it.
  */
 function requireTypeScript(path) {
-  const folder = join(root, 'build', 'test-modules', process.env.JEST_WORKER_ID ?? '0');
+  const folder = join(root, 'build', 'test-modules', String(process.pid));
   const outfile = join(folder, path.replace(/\.ts$/, '.cjs'));
   const define = { 'import.meta.url': JSON.stringify(pathToFileURL(join(root, 'scripts', 'lib', 'shell.ts')).href) };
   buildSync({
