@@ -27,6 +27,12 @@ export function checkOptions<T extends object>(
   return options;
 }
 
+/** For an op that has no options, and would otherwise ignore those of its namesake in another library. */
+export function refuseOptions(op: string, options: unknown): void {
+  const [key] = isPlainObject(options) ? Object.keys(options) : [];
+  if (key !== undefined) fail('ARGUMENT', op, `unknown option ${quote(key)}; it takes none`);
+}
+
 /** An error unless the value is one of the choices. Returns its position among them. */
 export function checkChoice<T>(op: string, name: string, value: T, choices: readonly T[]): number {
   const index = choices.indexOf(value);

@@ -3,7 +3,7 @@ import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { Tensor } from '../tensor/tensor.js';
 import { dtypeOfArray, isTypedArray } from '../typed-arrays.js';
 
 /** An `ImageData`, or an object like one: four bytes for each pixel, in the order red, green, blue, alpha. */
@@ -28,7 +28,8 @@ export function fromImageData<D extends DType = 'uint8'>(
 ): Tensor<NoInfer<D>> {
   const op = 'fromImageData';
   const { channels = 4, dtype = 'uint8' } = checkOptions(op, options, ['channels', 'dtype']);
-  const { data, width, height } = Object(image) as Record<string, unknown>;
+  // A tensor has a `data` too, and reading that can throw.
+  const { data, width, height } = Object(image instanceof Tensor ? {} : image) as Record<string, unknown>;
   if (!isTypedArray(data) || dtypeOfArray(data) !== 'uint8' || !Number.isInteger(width) || !Number.isInteger(height)) {
     fail('ARGUMENT', op, `needs { data, width, height }, with bytes for data; got ${describe(image)}`);
   }

@@ -1,6 +1,6 @@
 // Tensors made from several others.
 import type { DType } from '../dtype.js';
-import { checkChoice, checkOptions, isPlainObject } from '../options.js';
+import { checkChoice, checkOptions, isPlainObject, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
@@ -9,7 +9,8 @@ import type { Operand } from '../tensor/types.js';
 export function concat<D extends DType>(tensors: readonly Tensor<D>[], axis?: number | null): Tensor<D>;
 /** The same, for tensors of several dtypes. */
 export function concat(tensors: readonly Tensor[], axis?: number | null): Tensor;
-export function concat(tensors: readonly Tensor[], axis: number | null = 0): Tensor {
+export function concat(tensors: readonly Tensor[], axis: number | null = 0, options?: unknown): Tensor {
+  refuseOptions('concat', options);
   return call('concat', tensors, axis);
 }
 
@@ -17,7 +18,8 @@ export function concat(tensors: readonly Tensor[], axis: number | null = 0): Ten
 export function stack<D extends DType>(tensors: readonly Tensor<D>[], axis?: number): Tensor<D>;
 /** The same, for scalars or tensors of several dtypes. */
 export function stack(tensors: readonly Operand[], axis?: number): Tensor;
-export function stack(tensors: readonly Operand[], axis = 0): Tensor {
+export function stack(tensors: readonly Operand[], axis = 0, options?: unknown): Tensor {
+  refuseOptions('stack', options);
   return call('stack', tensors, axis);
 }
 
