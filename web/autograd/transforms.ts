@@ -4,7 +4,7 @@ import { zerosLike } from '../functions/create.js';
 import { isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { Tensor } from '../tensor/tensor.js';
 import { checkFunction } from './checks.js';
 import { runPass, withRecording } from '../tensor/pass.js';
 
@@ -16,7 +16,7 @@ const MAX_TREE_DEPTH = 64;
 let isDifferentiating = false;
 
 function mapTree(op: string, tree: unknown, change: (leaf: Tensor) => Tensor, depth = 0): unknown {
-  if (isHandle(tree)) return change(tree as Tensor);
+  if (tree instanceof Tensor) return change(tree as Tensor);
   if (depth === MAX_TREE_DEPTH) fail('LIMIT', op, `the first argument nests more than ${String(depth)} deep`);
   const mapBranch = (branch: unknown): unknown => mapTree(op, branch, change, depth + 1);
   if (Array.isArray(tree)) return tree.map(mapBranch);

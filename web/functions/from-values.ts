@@ -191,9 +191,9 @@ export function fromBytes<D extends DType>(
   options: { shape: Shape; dtype: D; requiresGrad?: boolean },
 ): Tensor<D> {
   const { shape, dtype, requiresGrad } = checkOptions('fromBytes', options, ['shape', 'dtype', 'requiresGrad']);
+  const given: unknown = bytes;
   const source =
-    bytesOf(bytes as unknown) ??
-    fail('ARGUMENT', 'fromBytes', `needs an ArrayBuffer or a view of one, got ${describe(bytes)}`);
+    bytesOf(given) ?? fail('ARGUMENT', 'fromBytes', `needs an ArrayBuffer or a view of one, got ${describe(bytes)}`);
   if (shape === undefined || dtype === undefined) fail('ARGUMENT', 'fromBytes', 'needs both a shape and a dtype');
   const code = dtypeCode('fromBytes', dtype);
   if (dtype === 'string') fail('DTYPE', 'fromBytes', 'strings have no fixed size; use tensor() with an array of them');

@@ -62,12 +62,12 @@ export class GraphPipeClient {
       config = '',
       signal,
     } = checkOptions('infer', options, ['outputNames', 'config', 'signal']);
-    if (!Array.isArray(outputNames as unknown) || outputNames.some((name) => typeof name !== 'string')) {
+    if (!Array.isArray(outputNames) || outputNames.some((name) => typeof name !== 'string')) {
       fail('ARGUMENT', 'infer', `outputNames must be an array of strings, got ${describe(outputNames)}`);
     }
+    const encoded: unknown = typeof config === 'string' ? encodeText(config) : config;
     const configBytes =
-      bytesOf((typeof config === 'string' ? encodeText(config) : config) as unknown) ??
-      fail('ARGUMENT', 'infer', `config must be a string or bytes, got ${describe(config)}`);
+      bytesOf(encoded) ?? fail('ARGUMENT', 'infer', `config must be a string or bytes, got ${describe(config)}`);
     const { tensors, names = [] } = listTensors('infer', 'inputs', inputs);
     // Where there is a tensor, the runtime has started.
     if (tensors.length === 0) await init();

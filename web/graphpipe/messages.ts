@@ -24,7 +24,6 @@ export interface InferResponse {
 type Message = Uint8Array<ArrayBuffer>;
 
 const strings = (values: readonly (string | Uint8Array)[]): Tensor => tensor(values, { dtype: 'string' });
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- The part's place decides its type.
 const valuesOf = <T = string>(part: Tensor | undefined): T[] => part?.toArray() as T[];
 
 function pack(label: string, op: string, parts: () => readonly Tensor[]): Message {

@@ -48,12 +48,14 @@ function text(key: string, value: unknown = ''): string {
     : fail('ARGUMENT', OP, `metadata's ${key} must be a string, got ${describe(value)}`);
 }
 
+/** Unlike Array.isArray, this leaves the type of a readonly array as it is. */
+const isList = (value: unknown): boolean => Array.isArray(value);
+
 function completePorts(key: string, ports: readonly Partial<PortMetadata>[] = []): PortMetadata[] {
-  if (!Array.isArray(ports as unknown))
-    fail('ARGUMENT', OP, `metadata's ${key} must be an array, got ${describe(ports)}`);
+  if (!isList(ports)) fail('ARGUMENT', OP, `metadata's ${key} must be an array, got ${describe(ports)}`);
   return ports.map((port) => {
     const { name, description, shape = [], dtype } = checkOptions(OP, port, ['name', 'description', 'shape', 'dtype']);
-    if (!Array.isArray(shape as unknown) || !shape.every((size) => Number.isSafeInteger(size) && size >= -1)) {
+    if (!isList(shape) || !shape.every((size) => Number.isSafeInteger(size) && size >= -1)) {
       fail('SHAPE', OP, `a shape in metadata's ${key} must be an array of sizes, with -1 for any`);
     }
     typeCodeOf(dtype);

@@ -26,12 +26,12 @@ export interface NormOptions extends ReduceOptions {
 /** The options that every reduction takes, by name. */
 export const REDUCE_OPTIONS = ['keepdims', 'out'] as const;
 
-function reduce<Result>(name: string, x: unknown, axis: unknown, options?: ReduceOptions): Result {
+function reduce<D extends DType>(name: string, x: unknown, axis: unknown, options?: ReduceOptions): Tensor<D> {
   const { keepdims = false, out } = checkOptions(name, options, REDUCE_OPTIONS);
   return callInto(name, out, x, axis, keepdims);
 }
 
-function spread<Result>(name: string, x: unknown, axis: unknown, options?: VarianceOptions): Result {
+function spread<D extends DType>(name: string, x: unknown, axis: unknown, options?: VarianceOptions): Tensor<D> {
   const { keepdims = false, correction = 0, out } = checkOptions(name, options, [...REDUCE_OPTIONS, 'correction']);
   return callInto(name, out, x, axis, keepdims, correction);
 }

@@ -124,7 +124,7 @@ async function runDownloads(context: Context): Promise<void> {
 
 async function runRefusals(context: Context): Promise<void> {
   const { host, report, options } = context;
-  const results = [];
+  const results: { name: string; milliseconds: number; bytes: number }[] = [];
   const foreign = Object.entries(FOREIGN_LIMITS).map(([name, [make]]) => [name, make] as const);
   for (const [name, make] of [...Object.entries(PAST_LIMITS), ...foreign].filter(([each]) =>
     options.wantsRow(`refusal: ${each}`),
@@ -155,8 +155,8 @@ async function runGrowth(context: Context): Promise<void> {
   for (const format of [...FORMATS, 'npz', 'cntk'] as const) {
     const series = {
       tensors: [
-        [5000, 16],
-        [50_000, 16],
+        [3000, 16],
+        [30_000, 16],
       ],
       bytes: [
         [4, 5e6],
@@ -177,7 +177,7 @@ async function runGrowth(context: Context): Promise<void> {
     }
   }
   report.table('Growth', ['row', 'small', 'large', 'ratio'], rows, [
-    'Loads from bytes, the best of six: 5,000 and 50,000 tiny tensors; 20 MB and 200 MB in four tensors.',
+    'Loads from bytes, the best of six: 3,000 and 30,000 tiny tensors; 20 MB and 200 MB in four tensors.',
   ]);
 }
 

@@ -3,6 +3,7 @@ const { load, memory } = require('flattensor');
 const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/crafted-files.cjs');
 const { useFileServers } = require('../../support/file-server.cjs');
 const { expectLoaded, expectRejection, sampleFile, streamOf } = require('../../support/files.cjs');
+const { expectLimit } = require('../../support/foreign-files.cjs');
 const { FOREIGN_LIMITS } = require('../../support/foreign-limits.cjs');
 
 const serve = useFileServers();
@@ -20,7 +21,7 @@ test.each(Object.keys(PAST_LIMITS))('%s', async (name) => {
   await expectCheapRefusal(streamOf(file, 2 ** 16), 'LIMIT');
 });
 
-test.each(Object.entries(FOREIGN_LIMITS))('%s', (_, [make, message]) => expectCheapRefusal(make(), 'LIMIT', message));
+test.each(Object.entries(FOREIGN_LIMITS))('%s', (_, [make, message]) => expectLimit(() => load(make()), message));
 
 test.each([
   ['.ften', ftenFile({ shape: [3e9], length: 3e9 })],

@@ -156,7 +156,7 @@ export class DictionaryWalker {
     const { parts } = this.#path;
     const isVariable = parts.length === 3 && parts[0] === 'inputs' && parts[2] === 'value';
     const array: FoundArray = { path: this.#path.toName(), isVariable, owner, dataType: 0, storage: 0, sizes: [] };
-    checkLimit('tensors', this.arrays.push(array));
+    checkLimit('nested tensors', this.arrays.push(array));
     this.#fields(
       end,
       (field, fieldEnd) => {

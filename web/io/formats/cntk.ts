@@ -202,6 +202,7 @@ function elementFor(entry: Entry): Element {
 }
 
 export async function write(sink: ByteSink, contents: Contents): Promise<void> {
+  checkLimit('nested tensors', contents.entries.length);
   const entries = entriesOnly('CNTK', contents);
   checkMessageSize(
     entries.reduce((sum, entry) => sum + byteLengthOf({ ...entry, dtype: elementFor(entry).stored }), 0),

@@ -43,7 +43,7 @@ function openModel(file: Uint8Array): Contents {
   const found: { name: string; bytes: Uint8Array }[] = [];
   walkGob(file, isEmbedded, (path, typeName, bytes) => {
     if (typeName === '*nn.BaseParam') refuseOldLayout();
-    if (isMatrix(typeName, bytes)) checkLimit('tensors', found.push({ name: unique(path.toName()), bytes }));
+    if (isMatrix(typeName, bytes)) checkLimit('nested tensors', found.push({ name: unique(path.toName()), bytes }));
   });
   if (found.length === 0) refuse('FORMAT', 'it is a Go gob stream with no spaGO matrix in it');
   for (const { name, bytes } of found) {
