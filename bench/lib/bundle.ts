@@ -14,7 +14,11 @@ const outputFolder = (engine: Engine) => join(projectRoot, 'build', 'bench', eng
 
 const BUILD_OPTIONS: Record<Engine, BuildOptions> = {
   // numpy-ts names Node's modules in a branch that a browser never takes.
-  chromium: { minify: true, external: ['flattensor', 'onnxruntime-web', 'node:*'] },
+  chromium: {
+    minify: true,
+    external: ['flattensor', 'onnxruntime-web', 'node:*'],
+    alias: { 'bundled-flattensor': join(projectRoot, 'dist', 'browser', 'index.js') },
+  },
   node: { platform: 'node', packages: 'external' },
 };
 

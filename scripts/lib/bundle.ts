@@ -1,8 +1,8 @@
 // Turns web/ and the wasm build into the files of the package.
-import { build, buildSync, type BuildOptions } from 'esbuild';
+import { build, buildSync, type BuildOptions, type Plugin } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 import { projectRoot, run, stop } from './shell.js';
 
@@ -68,10 +68,39 @@ async function bundleForNode(glue: string): Promise<void> {
   );
 }
 
+/**
+ * esbuild makes a chunk for each set of entries that share code, and a page without a bundler pays a request for each.
+ * When every entry, lazy ones too, imports the main one, all of that lands in one chunk.
+ */
+function oneSharedChunk(): Plugin {
+  const main = join(projectRoot, 'web', 'index.ts');
+  const entries = new Set(ENTRIES.map((entry) => join(projectRoot, 'web', `${entry}.ts`)));
+  return {
+    name: 'one-shared-chunk',
+    setup(plugin) {
+      plugin.onResolve({ filter: /^\..*\.js$/ }, ({ kind, importer, path }) => {
+        if (kind === 'dynamic-import') entries.add(join(dirname(importer), path.replace(/js$/, 'ts')));
+        return undefined;
+      });
+      plugin.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        entries.has(path) && path !== main
+          ? { contents: `import ${JSON.stringify(main)};\n${readFileSync(path, 'utf8')}`, loader: 'ts' }
+          : undefined,
+      );
+    },
+  };
+}
+
 async function bundleForBrowsers(glue: string): Promise<void> {
   const options = { ...optionsFor('browser', glue), format: 'esm', minify: true } as const;
   const outdir = join(dist, 'browser');
-  await build({ ...options, entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`), splitting: true, outdir });
+  await build({
+    ...options,
+    entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`),
+    splitting: true,
+    plugins: [oneSharedChunk()],
+    outdir,
+  });
   writeFileSync(join(outdir, 'flattensor-worker.js'), workerSource('browser'));
 }
 

@@ -1,6 +1,8 @@
 import { fail, messageOf } from '../errors.js';
 
-/** Compiles while it downloads. The type is set here, since streaming refuses what many servers send. */
+const WASM_TYPE = 'application/wasm';
+
+/** Compiles while it downloads. */
 export async function fetchAndCompile(url: string | URL): Promise<WebAssembly.Module> {
   const hint = 'pass its location as init({ wasm })';
   const response = await fetch(url).catch((cause: unknown) =>
@@ -8,7 +10,11 @@ export async function fetchAndCompile(url: string | URL): Promise<WebAssembly.Mo
   );
   if (!response.ok)
     fail('HTTP', 'init', `the wasm binary ${String(url)} gave status ${String(response.status)}; ${hint}`);
-  const typed = new Response(response.body, { headers: { 'content-type': 'application/wasm' } });
+  // Streaming refuses the types that many servers send, but browsers cache compiled code only for the original.
+  const typed =
+    response.headers.get('content-type') === WASM_TYPE
+      ? response
+      : new Response(response.body, { headers: { 'content-type': WASM_TYPE } });
   return WebAssembly.compileStreaming(typed).catch((cause: unknown) =>
     fail(
       'NOT_INITIALIZED',

@@ -72,14 +72,15 @@ async function compile(wasm: InitOptions['wasm'], isRelaxed: boolean): Promise<W
   return compileWasm(location as string | undefined, isRelaxed);
 }
 
-function instantiate(compiled: WebAssembly.Module, wasmMemory: WebAssembly.Memory): Promise<NativeModule> {
+/** The glue sets itself up while the binary is still on its way. */
+function instantiate(compiling: Promise<WebAssembly.Module>, wasmMemory: WebAssembly.Memory): Promise<NativeModule> {
   return new Promise((resolve, reject) => {
     createModule({
       wasmMemory,
       instantiateWasm(imports, receive) {
-        WebAssembly.instantiate(compiled, imports)
-          .then((instance) => {
-            receive(instance, compiled);
+        compiling
+          .then(async (compiled) => {
+            receive(await WebAssembly.instantiate(compiled, imports), compiled);
           })
           .catch(reject);
       },
@@ -93,8 +94,8 @@ async function start({ threads = 1, simd, maxMemory = MAX_MEMORY_BYTES, wasm }: 
   let compiled: WebAssembly.Module;
   let module: NativeModule;
   try {
-    compiled = await compile(wasm, isRelaxed);
-    module = await instantiate(compiled, memory);
+    const compiling = compile(wasm, isRelaxed);
+    [compiled, module] = await Promise.all([compiling, instantiate(compiling, memory)]);
   } catch (cause) {
     if (cause instanceof TensorError) throw cause;
     fail('NOT_INITIALIZED', 'init', `cannot start the wasm binary: ${messageOf(cause)}`, { cause });

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatRatio, formatTiming } from '../../lib/report.js';
 import { summarize } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
-import { ONNXRUNTIME, OURS, TENSORFLOW, wantsPeer } from '../kernels/contest.js';
+import { type Library, ONNXRUNTIME, OURS, TENSORFLOW, wantsPeer } from '../kernels/contest.js';
 import { graphPath, makeMissingGraphs } from '../kernels/graphs.js';
 import { TINY_ADD } from '../kernels/rows.js';
 import type * as StartupPage from './page.js';
@@ -14,8 +14,9 @@ const ROW = 'import to first result';
 // Lets the new process finish starting, and the last one finish ending.
 const SETTLE_MS = 150;
 
-// TensorFlow.js is bundled into its script. These are served as published, and are asked for together with their
-// script, so that none of the three pays for a second round trip.
+const BUNDLED: Library = { name: 'flattensor, bundled', id: 'bundled' };
+
+// The others are bundled into their scripts. These are served as published, and are asked for together with theirs.
 const UNBUNDLED = new Map([
   [OURS, ['flattensor']],
   [ONNXRUNTIME, ['onnxruntime-web']],
@@ -23,11 +24,13 @@ const UNBUNDLED = new Map([
 
 const NOTE =
   'Each sample is a new page with an empty cache, which fetches minified script and wasm uncompressed over ' +
-  'loopback, starts on one thread, and adds two vectors. In Node it is a new process, which reads them from disk.';
+  'loopback, starts on one thread, and adds two vectors. In Node it is a new process, which reads them from disk. ' +
+  'TensorFlow.js is bundled too; flattensor as published takes one more request.';
 
 export async function run({ options, host, report }: Context): Promise<void> {
   if (!options.wantsRow(ROW)) return;
-  const libraries = [OURS, ...[TENSORFLOW, ONNXRUNTIME].filter((peer) => wantsPeer(options, peer))];
+  const ours = options.node ? [OURS] : [BUNDLED, OURS];
+  const libraries = [...ours, ...[TENSORFLOW, ONNXRUNTIME].filter((peer) => wantsPeer(options, peer))];
   if (libraries.includes(ONNXRUNTIME)) makeMissingGraphs([TINY_ADD]);
   const model = host.urlOf(`${graphPath(TINY_ADD)}.onnx`);
   const times = libraries.map((): number[] => []);
@@ -48,6 +51,6 @@ export async function run({ options, host, report }: Context): Promise<void> {
   report.table('Start-up', ['library', ROW, 'over ours'], lines, [NOTE]);
   for (const [index, { name }] of libraries.entries()) {
     report.record(name, timings[index]);
-    if (index > 0) report.ratioTarget(`start-up over ${name}`, 1, leads[index]);
+    if (index >= ours.length) report.ratioTarget(`start-up over ${name}`, 1, leads[index]);
   }
 }
