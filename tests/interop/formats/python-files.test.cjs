@@ -39,6 +39,22 @@ test('NumPy, safetensors and protobuf read our files, and NumPy would write the 
   expect(await python('files.py', 'read', folder)).toEqual(wanted);
 });
 
+test('a reader written from the specification reads a .ften file', async () => {
+  const path = join(newFolder(), 'all.ften');
+  const tensors = {
+    ...Object.fromEntries(DTYPES_OF.safetensors.map((dtype) => [dtype, sampleTensor(dtype, [2, 3, 4])])),
+    '': sampleTensor('float64', []),
+    empty: sampleTensor('int16', [2, 0]),
+    größe: tensor([
+      ['a', ''],
+      ['日本語', 'z'],
+    ]),
+  };
+  const metadata = { author: 'Größe', '': '' };
+  await saveFile(path, tensors, { metadata });
+  expect(await python('read_ften.py', path)).toEqual({ tensors: mapValues(tensors, bitsOf), metadata });
+});
+
 test('NumPy reads an .npz with more members than a plain zip can count', async () => {
   const folder = newFolder();
   // In a process of its own, since Jest's sandbox makes so many small writes several times slower.
