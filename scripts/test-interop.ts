@@ -1,10 +1,10 @@
 // Checks files, services and results against the real programs. Arguments go to Jest.
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 import { condaPrefix } from './lib/conda.js';
 import { pythonEnvironment } from './lib/python.js';
 import { findProgram, projectRoot, run } from './lib/shell.js';
+import { jestPasses } from './lib/steps.js';
 
 function buildSpagoProgram(): string {
   const go = findProgram('go') ?? join(condaPrefix('go', '1.26.3', 'Go 1.21 or later'), 'bin', 'go');
@@ -16,11 +16,10 @@ function buildSpagoProgram(): string {
   return program;
 }
 
-const env = {
-  ...process.env,
+const programs = {
   FLATTENSOR_FORMATS_PYTHON: join(pythonEnvironment('formats'), 'python'),
   FLATTENSOR_SPAGO_PROGRAM: buildSpagoProgram(),
 };
-const jest = createRequire(import.meta.url).resolve('jest/bin/jest');
 // One file at a time: the comparisons with PyTorch install it on first use, into one folder.
-run(process.execPath, [jest, ...process.argv.slice(2), '--runInBand', '--selectProjects', 'interop'], { env });
+if (!jestPasses([...process.argv.slice(2), '--runInBand', '--selectProjects', 'interop'], programs))
+  process.exitCode = 1;

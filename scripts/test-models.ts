@@ -1,12 +1,12 @@
 // Compares the demo models with PyTorch on their real weights: npm run test:models -- [minilm] [resnet] [gpt2]
 import { mkdirSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 import { type ModelName, MODELS } from '../demo/models/catalog.js';
 import { downloadModel } from '../demo/models/node.js';
 import { pythonEnvironment } from './lib/python.js';
 import { outputOf, projectRoot, run, stop } from './lib/shell.js';
+import { jestPasses } from './lib/steps.js';
 import { nodeWithRelaxedSimd } from './lib/toolchain.js';
 
 /** The sample photos that come with scikit-image. */
@@ -30,9 +30,4 @@ for (const name of names as ModelName[]) {
 }
 const files = names.map((name) => `tests/models/${name}.test.cjs`);
 // On the binary that browsers get, whose int8 is also the less precise on some CPUs.
-run(nodeWithRelaxedSimd(), [
-  createRequire(import.meta.url).resolve('jest/bin/jest'),
-  '--runInBand',
-  '--verbose',
-  ...files,
-]);
+if (!jestPasses(['--runInBand', '--verbose', ...files], {}, nodeWithRelaxedSimd())) process.exitCode = 1;
