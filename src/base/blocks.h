@@ -1,5 +1,5 @@
 // malloc, with the last few small blocks of each size kept at hand. A small op makes and frees four, and
-// malloc, which takes a lock for each, would be a third of its time. Main thread only.
+// malloc on shared memory takes a lock for each. Main thread only.
 #pragma once
 
 #include <cstddef>
