@@ -22,11 +22,18 @@ export function fail(code: TensorErrorCode, op: string, message: string, options
 
 const MAX_QUOTED_LENGTH = 200;
 
-/** @internal Users' text in quotes, with every character that a terminal would act on escaped. */
+// Controls, line separators and bidirectional controls. Unicode property escapes would slow the script's parsing.
+// eslint-disable-next-line no-control-regex
+const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+
+/** @internal The text with an escape in place of each character that a terminal would act on. */
+export const printable = (text: string): string =>
+  text.replaceAll(UNPRINTABLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** @internal Users' text, printable and in quotes. */
 export function quote(text: string): string {
   const shown = text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(shown).replaceAll(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, escape);
+  return printable(JSON.stringify(shown));
 }
 
 /** @internal A few words for a value of any type, for the "got …" of a message. */

@@ -1,5 +1,5 @@
 // Turns web/ and the wasm build into the files of the package.
-import { build, buildSync, type BuildOptions, type Plugin } from 'esbuild';
+import { build, buildSync, transformSync, type BuildOptions, type Plugin } from 'esbuild';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -17,7 +17,12 @@ function sharedGlue(wasmFolder: string): string {
   );
   if (baseline === undefined || baseline !== relaxed) stop('The two binaries need different glue code.');
   const path = join(wasmFolder, 'glue.cjs');
-  writeFileSync(path, baseline);
+  // The glue would look for its own URL, to no use and at the cost of an exception. And some bundlers add a polyfill
+  // wherever they see `process`.
+  const define = Object.fromEntries(
+    ['document', 'window', 'WorkerGlobalScope', 'process'].map((name) => [name, 'undefined']),
+  );
+  writeFileSync(path, transformSync(baseline, { define }).code);
   return path;
 }
 
@@ -35,9 +40,7 @@ function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
     '#platform': `./web/platform/${platform}.ts`,
     '#files': `./web/io/platform/${platform}.ts`,
   };
-  const define: Record<string, string> = { WORKER_SOURCE: JSON.stringify(workerSource(platform)) };
-  // The glue looks for Node, and some bundlers add a polyfill wherever they see this name.
-  if (platform === 'browser') define.process = 'undefined';
+  const define = { WORKER_SOURCE: JSON.stringify(workerSource(platform)) };
   return { ...COMMON, platform, alias, define };
 }
 

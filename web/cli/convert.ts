@@ -1,11 +1,10 @@
 import { dtypeInfo, type DType } from '../dtype.js';
-import { TensorError } from '../errors.js';
+import { printable, TensorError } from '../errors.js';
 import { withTensor } from '../io/entries.js';
 import type { Entry } from '../io/format.js';
 import { withFile } from '../io/open.js';
 import type { FormatName } from '../io/registry.js';
 import { writeFile } from '../io/save.js';
-import { printable } from '../printable.js';
 import type { ConvertCommand } from './arguments.js';
 import { showCount, withProgressBar } from './display.js';
 

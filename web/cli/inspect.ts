@@ -1,7 +1,7 @@
+import { printable } from '../errors.js';
 import { byteLengthOf } from '../io/entries.js';
 import { inspect } from '../io/load.js';
 import type { FileInfo } from '../io/types.js';
-import { printable } from '../printable.js';
 import type { InspectCommand } from './arguments.js';
 import { showBytes, showCount } from './display.js';
 

@@ -2,8 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { messageOf } from '../errors.js';
-import { printable } from '../printable.js';
+import { messageOf, printable } from '../errors.js';
 import '../tensor/tensor.js';
 import { HELP, parseCommand, UsageError } from './arguments.js';
 import { convert } from './convert.js';

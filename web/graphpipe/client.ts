@@ -1,6 +1,5 @@
-import { describe, fail, messageOf, TensorError } from '../errors.js';
+import { describe, fail, messageOf, printable, TensorError } from '../errors.js';
 import { checkOptions } from '../options.js';
-import { printable } from '../printable.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { decodeText, encodeText } from '../text.js';

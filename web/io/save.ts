@@ -51,7 +51,7 @@ class MemorySink implements ByteSink {
 
 /** A lone surrogate has no UTF-8 form, so it would not be read back. */
 function checkText(op: string, what: string, text: unknown): void {
-  if (typeof text !== 'string' || /\p{Surrogate}/u.test(text)) {
+  if (typeof text !== 'string' || /[\ud800-\udfff]/u.test(text)) {
     fail('ARGUMENT', op, `${what} must be a well-formed string, got ${describe(text)}`);
   }
 }
