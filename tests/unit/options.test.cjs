@@ -1,7 +1,9 @@
-const { concat, stack, Tensor, tensor, TensorError, tidy } = require('flattensor');
+const { concat, stack, Tensor, tensor, TensorError, tidy, zeros } = require('flattensor');
+const nn = require('flattensor/nn');
 
 const { ROWS } = require('../cases/index.cjs');
 const { expectError } = require('../support/expect.cjs');
+const { callLayer, cases } = require('../support/layer-cases.cjs');
 const { questionsFor } = require('../support/numpy/questions.cjs');
 const { inLayout } = require('../support/numpy/values.cjs');
 
@@ -42,4 +44,24 @@ test("NumPy's options for unique and concatenate are not ignored", () => {
   expectError(() => tensor([1]).unique({ returnCounts: true }), 'ARGUMENT', /^unique: unknown option "returnCounts"/);
   for (const join of [concat, stack])
     expectError(() => join([tensor([1])], 0, { dtype: 'int8' }), 'ARGUMENT', /"dtype"/);
+});
+
+test.each(Object.entries(Object.fromEntries(cases.map((each) => [each.layer, each]))))(
+  'nn.%s refuses an unknown option',
+  (_, layerCase) => {
+    const mistyped = { ...layerCase, options: { ...layerCase.options, mistyped: 1 } };
+    tidy(() => expectError(() => callLayer(nn, mistyped, ({ shape }) => zeros(shape)), 'ARGUMENT', /"mistyped"/));
+  },
+);
+
+test('a message escapes exactly the controls, separators and bidirectional controls of a name', () => {
+  const unprintable = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Surrogate}]/gu;
+  for (let start = 0; start < 0x10000; start += 128) {
+    const name = String.fromCharCode(...Array.from({ length: 128 }, (_, index) => start + index));
+    const escaped = JSON.stringify(name).replaceAll(
+      unprintable,
+      (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+    expect(() => zeros(1, { [name]: 1 })).toThrow(escaped);
+  }
 });

@@ -1,6 +1,6 @@
 import type { DType } from '../dtype.js';
 import { checkChoice, checkOptions } from '../options.js';
-import { call, callAs, callInto, callWithOut } from '../runtime/call.js';
+import { callAs, callInto, callWithOut } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf, OutOptions } from '../tensor/types.js';
 
@@ -65,11 +65,11 @@ export function softplus<D extends DType>(
 }
 
 /** exp(x), scaled to sum to 1 along an axis. */
-export function softmax<D extends DType>(x: Tensor<D>, axis = -1): Tensor<FloatOf[D]> {
-  return call('softmax', x, axis);
+export function softmax<D extends DType>(x: Tensor<D>, axis = -1, options?: OutOptions): Tensor<FloatOf[D]> {
+  return callWithOut('softmax', options, x, axis);
 }
 
 /** The logarithm of {@link softmax}, which stays precise where that underflows. */
-export function logSoftmax<D extends DType>(x: Tensor<D>, axis = -1): Tensor<FloatOf[D]> {
-  return call('logSoftmax', x, axis);
+export function logSoftmax<D extends DType>(x: Tensor<D>, axis = -1, options?: OutOptions): Tensor<FloatOf[D]> {
+  return callWithOut('logSoftmax', options, x, axis);
 }

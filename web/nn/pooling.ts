@@ -1,5 +1,5 @@
 import type { DType } from '../dtype.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf } from '../tensor/types.js';
@@ -62,11 +62,15 @@ export function avgPool2d<D extends DType>(x: Tensor<D>, kernel: Sizes, options?
 }
 
 /** Averages `[batch?, channels, length]` down to a length of `size`. */
-export function adaptiveAvgPool1d<D extends DType>(x: Tensor<D>, size: Sizes): Tensor<FloatOf[D]> {
+export function adaptiveAvgPool1d<D extends DType>(x: Tensor<D>, size: Sizes): Tensor<FloatOf[D]>;
+export function adaptiveAvgPool1d(x: Tensor, size: Sizes, options?: unknown): Tensor {
+  refuseOptions('adaptiveAvgPool1d', options);
   return call('adaptiveAvgPool1d', x, size);
 }
 
 /** Averages `[batch?, channels, height, width]` down to a height and width of `size`. */
-export function adaptiveAvgPool2d<D extends DType>(x: Tensor<D>, size: Sizes): Tensor<FloatOf[D]> {
+export function adaptiveAvgPool2d<D extends DType>(x: Tensor<D>, size: Sizes): Tensor<FloatOf[D]>;
+export function adaptiveAvgPool2d(x: Tensor, size: Sizes, options?: unknown): Tensor {
+  refuseOptions('adaptiveAvgPool2d', options);
   return call('adaptiveAvgPool2d', x, size);
 }
