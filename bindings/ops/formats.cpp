@@ -7,7 +7,9 @@
 namespace ft::bindings {
 namespace {
 
-double crc32(const Tensor& x, int64_t before) { return io::crc32(x, static_cast<uint32_t>(before)); }
+double crc32(const Tensor& x, std::optional<int64_t> before) {
+  return io::crc32(x, static_cast<uint32_t>(before.value_or(0)));
+}
 
 const Op kOps[] = {
     {"readSpago", "bytes", io::read_spago_matrix},

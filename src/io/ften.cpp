@@ -20,7 +20,7 @@ constexpr uint64_t kDataAlignment = 64;
 // Sizes and offsets stay exact as JavaScript numbers.
 constexpr uint64_t kLargestSize = (uint64_t{1} << 53) - 1;
 // No table, with the offset that leads to it and the lengths of its two required parts, is smaller.
-constexpr uint64_t kSmallestRecordBytes = 24;
+constexpr int64_t kSmallestRecordBytes = 24;
 
 // FlatBuffers' verifier does not promise that a vector's 8-byte elements are aligned.
 uint64_t word_at(const void* words, size_t position) {
@@ -37,7 +37,28 @@ void require_sound(bool is_sound) {
   if (!is_sound) fail(ErrorCode::kFormat, "the index is not a valid FlatBuffer");
 }
 
-// Verifies the root by itself first: another version may have other fields, and the counts bound the rest of the work.
+size_t text_bytes(const ften::TensorRecord& record) { return record.name()->size(); }
+
+size_t text_bytes(const ften::MetadataRecord& record) { return size_t{record.key()->size()} + record.value()->size(); }
+
+// Verifies one of the root's lists. Offsets that lead to one place many times would make a small index unfold into a
+// huge one, so each record is taken from `room`, the bytes of the index that no record has accounted for.
+template <class Record>
+void verify_records(flatbuffers::Verifier& verifier, const flatbuffers::Table& root, flatbuffers::voffset_t field,
+                    const char* what, size_t limit, int64_t& room) {
+  require_sound(root.VerifyOffset(verifier, field));
+  const auto* list = root.GetPointer<const flatbuffers::Vector<flatbuffers::Offset<Record>>*>(field);
+  if (list == nullptr) return;
+  require_sound(verifier.VerifyVector(list));
+  if (list->size() > limit) fail(ErrorCode::kLimit, "the file has {} {}; the limit is {}", list->size(), what, limit);
+  for (const Record* record : *list) {
+    require_sound(record->Verify(verifier));
+    room -= kSmallestRecordBytes + static_cast<int64_t>(text_bytes(*record));
+    if (room < 0) fail(ErrorCode::kLimit, "the index shares records or strings that unfold to more than its size");
+  }
+}
+
+// The version is verified by itself first, since another may have other fields.
 void verify_index(std::span<const std::byte> head, const FtenLimits& limits) {
   constexpr size_t kSmallestHead = 12 + kWordBytes;
   require_sound(head.size() >= kSmallestHead && head.size() < FLATBUFFERS_MAX_BUFFER_SIZE);
@@ -55,33 +76,13 @@ void verify_index(std::span<const std::byte> head, const FtenLimits& limits) {
          version, is_intact ? "" : " or damaged", kVersion);
   }
   if (!is_intact) fail(ErrorCode::kFormat, "the index is damaged: its checksum does not match");
-  require_sound(version == kVersion);
+  require_sound(version == kVersion && flatbuffers::BufferHasIdentifier(start, ften::IndexIdentifier(), true) &&
+                root->VerifyOffsetRequired(verifier, ften::Index::VT_TENSORS));
 
-  const auto check_count = [&](flatbuffers::voffset_t field, const char* what, size_t limit) {
-    require_sound(root->VerifyOffset(verifier, field));
-    const auto* list = root->GetPointer<const flatbuffers::Vector<uint32_t>*>(field);
-    require_sound(verifier.VerifyVector(list));
-    if (list != nullptr && list->size() > limit) {
-      fail(ErrorCode::kLimit, "the file has {} {}; the limit is {}", list->size(), what, limit);
-    }
-  };
-  check_count(ften::Index::VT_TENSORS, "tensors", limits.tensors);
-  check_count(ften::Index::VT_METADATA, "metadata entries", limits.metadata_entries);
-  require_sound(ften::VerifySizePrefixedIndexBuffer(verifier));
-}
-
-// Offsets that lead to one place many times would make a small index unfold into a huge one.
-void check_sharing(const FtenHead& head, const ften::Index& index, size_t size) {
-  uint64_t unfolded = 0;
-  for (const ften::TensorRecord* record : *index.tensors()) {
-    unfolded += kSmallestRecordBytes + record->name()->size();
-  }
-  for (size_t position = 0; position < head.text_count(); ++position) {
-    unfolded += kSmallestRecordBytes / 2 + head.text(position).size();
-  }
-  if (unfolded > size) {
-    fail(ErrorCode::kLimit, "the index of {} bytes shares records or strings that unfold to {}", size, unfolded);
-  }
+  int64_t room = std::ssize(head);
+  verify_records<ften::TensorRecord>(verifier, *root, ften::Index::VT_TENSORS, "tensors", limits.tensors, room);
+  verify_records<ften::MetadataRecord>(verifier, *root, ften::Index::VT_METADATA, "metadata entries",
+                                       limits.metadata_entries, room);
 }
 
 void check_entry(const FtenEntry& entry, size_t position, uint64_t previous_end) {
@@ -108,7 +109,6 @@ void check_entry(const FtenEntry& entry, size_t position, uint64_t previous_end)
 
 FtenHead::FtenHead(std::span<const std::byte> bytes, const FtenLimits& limits) : bytes_(bytes) {
   verify_index(bytes, limits);
-  check_sharing(*this, index_of(bytes), bytes.size());
   uint64_t end = bytes.size();
   for (size_t position = 0; position < tensor_count(); ++position) {
     const FtenEntry entry = tensor(position);

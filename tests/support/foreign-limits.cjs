@@ -7,11 +7,17 @@ const gob = require('./gob-files.cjs');
 
 const [UINT8, FLOAT64, STRING] = [1, 11, 12];
 
-/** An archive of 4 MB of zeros, whose directory gives that member another size. */
-function zipClaiming(size) {
-  const zip = bytes(zipSync({ 'a.npy': npyFile('|u1', '(4000000,)', new Uint8Array(4e6)) }));
+/** An archive of one member, by default 4 MB of zeros, whose directory gives it another size. */
+function zipClaiming(size, member = npyFile('|u1', '(4000000,)', new Uint8Array(4e6))) {
+  const zip = bytes(zipSync({ 'a.npy': member }));
   zip.writeUInt32LE(size, zip.indexOf('PK\x01\x02', 0, 'latin1') + 24);
   return zip;
+}
+
+/** The directory and the array's header agree on a megabyte, and 20 follow. */
+function zipWithExcess() {
+  const header = npyFile('|u1', '(1000000,)');
+  return zipClaiming(header.length + 1e6, bytes(header, new Uint8Array(2e7)));
 }
 
 function zipOfOverlaps() {
@@ -44,6 +50,7 @@ const FOREIGN_LIMITS = {
   '.npz claims to inflate to 2 GiB': [() => zipClaiming(2 ** 31), 'inflated beyond'],
   '.npz claims more than deflate can hold': [() => zipClaiming(2 ** 28), 'cannot hold'],
   '.npz inflates past its claim': [() => zipClaiming(1000), 'inflates past'],
+  '.npz inflates past its array': [zipWithExcess, 'inflates past'],
   '.npz members overlap': [zipOfOverlaps, 'share their data'],
   '.npz lists a billion members': [() => zipListing(1e9), '1000000000 tensors'],
   'CNTK nests deep': [() => dictionary({ a: nested(500) }), 'nesting'],
@@ -58,6 +65,10 @@ const FOREIGN_LIMITS = {
   'gob nests deep': [() => gob.stream(gob.sliceType(65, 65), [gob.signed(65), 0, Buffer.alloc(1e6, 1)]), 'nesting'],
   'gob has a huge key': [() => gob.modelOf(matrix, [matrix], { key: 'k'.repeat(1e5) }), 'nested name'],
   'gob has 66,000 fields': [() => gob.stream(gob.structType(65, fields(66_000))), 'types and fields'],
+  'gob has 20,000 types': [
+    () => gob.stream(...Array.from({ length: 20_000 }, (_, index) => gob.sliceType(65 + index, gob.INT))),
+    'types and fields',
+  ],
   'gob has 140,000 matrices': [
     () => gob.stream(gob.sliceType(65, 66), gob.marshalerType(66, 'Dense[float32]'), matrices(140_000)),
     'tensors',

@@ -2,7 +2,7 @@
 import { DTYPE_NAMES, dtypeInfo } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { tensor } from '../functions/from-values.js';
-import { unpack } from '../io/formats/flatbuffer.js';
+import { unpack } from '../io/formats/common.js';
 import { isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';

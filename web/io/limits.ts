@@ -6,8 +6,6 @@ export const LIMITS = {
   /** An index, a JSON header or a zip directory. The figure is that of safetensors. */
   'header bytes': 100_000_000,
   tensors: 2 ** 17,
-  /** In gob and CNTK, which state no count, so that a refusal comes only after that many have been found. */
-  'nested tensors': 2 ** 15,
   'metadata entries': 2 ** 16,
   axes: MAX_RANK,
   /** In JSON, protobuf and gob. */
@@ -25,7 +23,7 @@ export const LIMITS = {
   'bytes inflated beyond a ratio of 100': 2 ** 30,
   /** The path that names a tensor in a gob stream or a CNTK dictionary. */
   'characters in a nested name': 1024,
-  'Go types and fields': 2 ** 14,
+  'Go types and fields': 2 ** 12,
 } as const;
 
 /** A LIMIT error if `count` is past the limit. `subject` is what has that many, such as `tensor "w"`. */

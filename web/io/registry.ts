@@ -22,8 +22,8 @@ export const FORMATS: Record<FormatName, Registration> = {
   npz: { signature: /^PK(\x03\x04|\x05\x06)/, load: () => import('./formats/npz.js') },
   // A dictionary's version and first entry; the split layout; a v1 model, which is refused by name.
   cntk: { signature: /^(\x08[\x01\x02](\x12|$)|ktnc.{4}\x08|B\0C\0N\0\0\0)/s, load: () => import('./formats/cntk.js') },
-  spago: { load: () => import('./formats/spago.js') },
-  graphpipe: { load: () => import('./formats/graphpipe.js') },
+  spago: { load: async () => (await import('./formats/unmarked.js')).spago },
+  graphpipe: { load: async () => (await import('./formats/unmarked.js')).graphpipe },
 };
 
 /** @internal The format of a file that matches no signature, and is not a web page or the like. */

@@ -77,7 +77,8 @@ export class DictionaryWalker {
     const reader = this.#reader;
     while (reader.pos < end) {
       const tag = readVarint(reader, end);
-      const [field, type] = [Math.floor(tag / 8), tag % 8];
+      const field = Math.floor(tag / 8);
+      const type = tag % 8;
       if (type === VARINT) {
         const value = readVarint(reader, end);
         onVarint?.(field, value);
@@ -156,7 +157,7 @@ export class DictionaryWalker {
     const { parts } = this.#path;
     const isVariable = parts.length === 3 && parts[0] === 'inputs' && parts[2] === 'value';
     const array: FoundArray = { path: this.#path.toName(), isVariable, owner, dataType: 0, storage: 0, sizes: [] };
-    checkLimit('nested tensors', this.arrays.push(array));
+    this.arrays.push(array);
     this.#fields(
       end,
       (field, fieldEnd) => {

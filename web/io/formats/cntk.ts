@@ -9,6 +9,7 @@ import { bytesOf } from '../../typed-arrays.js';
 import { byteLengthOf, countOf, fillTensor, readTensor, refuseDType, titleOf, withTensor } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry } from '../format.js';
 import { checkLimit } from '../limits.js';
+import { checkArrayCount } from './cntk-count.js';
 import {
   ARRAY,
   damagedCntk,
@@ -48,6 +49,11 @@ const SPLIT_HEADER_BYTES = 8;
 const VERSION_1_MARK = 'B\0C\0N\0\0\0';
 
 type Described = Omit<Entry, 'read'> & { readonly element: Element; readonly values: FoundArray['values'] };
+
+function walk(message: Uint8Array): DictionaryWalker {
+  checkArrayCount(message);
+  return new DictionaryWalker(message);
+}
 
 /** A variable goes by its name if no other has it, or else by its uid. Any other array goes by its path. */
 function describeArrays({ root, arrays }: DictionaryWalker, isModel = root.type === 'CompositeFunction'): Described[] {
@@ -114,7 +120,7 @@ async function openSplit(source: ByteSource, start: Uint8Array): Promise<Content
   if (start.length < SPLIT_HEADER_BYTES) refuseCutOff(SPLIT_HEADER_BYTES, start.length);
   const length = viewOf(start).getUint32(SPLIT_MARK.length, true);
   checkLimit('header bytes', length);
-  const walker = new DictionaryWalker(await source.read(SPLIT_HEADER_BYTES, length));
+  const walker = walk(await source.read(SPLIT_HEADER_BYTES, length));
   if (walker.hasArraysUnderSeveralKeys) {
     refuse('FORMAT', "it has CNTK's split layout with arrays under several keys, and their order is not recorded");
   }
@@ -136,7 +142,7 @@ export async function open(source: ByteSource): Promise<Contents> {
   if (mark === VERSION_1_MARK) refuse('FORMAT', 'it is a CNTK v1 model; load it in CNTK 2 and save it again');
   if (mark.startsWith(SPLIT_MARK)) return openSplit(source, start);
   if (start[0] !== DICTIONARY.version * 8) refuse('FORMAT', 'it does not start as a CNTK dictionary does');
-  const walker = new DictionaryWalker(await source.whole());
+  const walker = walk(await source.whole());
   return withoutAttributes(describeArrays(walker).map(inlineEntry), walker);
 }
 
@@ -202,7 +208,6 @@ function elementFor(entry: Entry): Element {
 }
 
 export async function write(sink: ByteSink, contents: Contents): Promise<void> {
-  checkLimit('nested tensors', contents.entries.length);
   const entries = entriesOnly('CNTK', contents);
   checkMessageSize(
     entries.reduce((sum, entry) => sum + byteLengthOf({ ...entry, dtype: elementFor(entry).stored }), 0),

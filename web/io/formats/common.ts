@@ -1,6 +1,9 @@
-// What the readers and writers of other programs' formats share.
+// What the formats' readers and writers share.
+import { fromBytes } from '../../functions/from-values.js';
+import { callAs } from '../../runtime/call.js';
+import type { Tensor } from '../../tensor/tensor.js';
 import { refuse, type Contents, type Entry } from '../format.js';
-import { checkLimit } from '../limits.js';
+import { checkLimit, LIMITS } from '../limits.js';
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
@@ -17,6 +20,17 @@ export function checkShape(shape: readonly number[], elementBytes: number, subje
   checkLimit('bytes in a tensor', shape.includes(0) ? extent : extent * elementBytes, subject);
 }
 
+/** Runs an op that takes a buffer. `label` starts the message of an error. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- The op decides the result's type.
+export function unpack<Result = Tensor>(op: string, bytes: Uint8Array, label = op): Result {
+  const buffer = fromBytes(bytes, { shape: bytes.length, dtype: 'uint8' });
+  try {
+    return callAs<Result>(label, op, buffer);
+  } finally {
+    buffer.dispose();
+  }
+}
+
 /** The keys and indices that lead from the root of a nested file to the value being read. */
 export class Path {
   readonly parts: (string | number)[] = [];
@@ -24,7 +38,7 @@ export class Path {
   constructor(private readonly separator: string) {}
 
   enter(part: string | number): void {
-    checkLimit('levels of nesting', this.parts.push(part));
+    if (this.parts.push(part) > LIMITS['levels of nesting']) checkLimit('levels of nesting', this.parts.length);
   }
 
   leave(): void {

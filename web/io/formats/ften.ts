@@ -18,6 +18,7 @@ import {
   type Span,
 } from '../format.js';
 import { checkLimit, LIMITS } from '../limits.js';
+import { viewOf } from './common.js';
 
 const PREFIX_BYTES = 4;
 const CHECKSUM_BYTES = 8;
@@ -117,7 +118,7 @@ export async function open(source: ByteSource): Promise<Contents> {
   const start = await source.read(0, 12);
   if (decodeText(start.subarray(8)) !== 'FTEN')
     refuse('FORMAT', 'it is not a .ften file: it lacks the identifier FTEN');
-  const indexBytes = new DataView(start.buffer, start.byteOffset).getUint32(0, true);
+  const indexBytes = viewOf(start).getUint32(0, true);
   checkLimit('header bytes', indexBytes);
   const head = await readTensor(source, 0, { dtype: 'uint8', shape: [PREFIX_BYTES + indexBytes + CHECKSUM_BYTES] });
   try {

@@ -1,7 +1,7 @@
 // Walks a Go gob stream (see Go's encoding/gob) to find the values that marshal themselves.
 import { decodeText } from '../../text.js';
 import { refuse } from '../format.js';
-import { checkLimit } from '../limits.js';
+import { checkLimit, LIMITS } from '../limits.js';
 import { Path, refuseCutOff } from './common.js';
 
 /** The ids of the types that every stream knows. */
@@ -33,13 +33,15 @@ const damaged = (what: string): never => refuse('FORMAT', `the gob stream is dam
 class Walker {
   #position = 0;
   #definitions = 0;
+  #marshaled = 0;
   readonly #types = new Map<number, GobType>();
   readonly #path = new Path('.');
 
   constructor(
     private readonly file: Uint8Array,
     private readonly isEmbedded: IsEmbedded,
-    private readonly visit: Visitor,
+    /** Without it, the walk only counts: it decodes no text, and allocates nothing for a value. */
+    private readonly visit?: Visitor,
   ) {}
 
   run(): void {
@@ -73,14 +75,15 @@ class Walker {
     return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
   }
 
-  #bytes(): Uint8Array {
-    return this.file.subarray(this.#skip(this.#unsigned()), this.#position);
+  #text(): string {
+    return this.#textOf(this.#unsigned());
   }
 
-  #text(): string {
-    const bytes = this.#bytes();
-    checkLimit('header bytes', bytes.length, 'a name');
-    return decodeText(bytes);
+  #textOf(length: number): string {
+    const start = this.#skip(length);
+    if (!this.visit) return '';
+    checkLimit('header bytes', length, 'a name');
+    return decodeText(this.file.subarray(start, this.#position));
   }
 
   /** Each field comes after its distance from the one before, and a zero ends the struct. */
@@ -142,8 +145,9 @@ class Walker {
   }
 
   #interface(): void {
-    const typeName = this.#text();
-    if (typeName === '') return;
+    const nameLength = this.#unsigned();
+    if (nameLength === 0) return;
+    const typeName = this.#textOf(nameLength);
     const id = this.#typeId();
     this.#unsigned();
     // This adds nothing to the name, but counts as a level.
@@ -178,7 +182,9 @@ class Walker {
 
   #composite(type: GobType, typeName: string): void {
     if (type.kind === 'marshaler') {
-      this.visit(this.#path, typeName || type.name, this.#bytes());
+      const start = this.#skip(this.#unsigned());
+      if (++this.#marshaled > LIMITS.tensors) checkLimit('tensors', this.#marshaled, 'the start of the file');
+      this.visit?.(this.#path, typeName || type.name, this.file.subarray(start, this.#position));
     } else if (type.kind === 'struct') {
       this.#struct(type.fields.length, (index) => {
         const { name = '', id = 0 } = type.fields[index] ?? {};
@@ -194,5 +200,7 @@ class Walker {
 
 /** Calls `visit` with each marshaled value of the stream. Fields for which `isEmbedded` holds stay out of its path. */
 export function walkGob(file: Uint8Array, isEmbedded: IsEmbedded, visit: Visitor): void {
+  // The stream states no count, so a cheap walk first holds it to the limits.
+  new Walker(file, isEmbedded).run();
   new Walker(file, isEmbedded, visit).run();
 }

@@ -2,8 +2,8 @@
 import { dtypeInfo } from '../../dtype.js';
 import { refuseDType } from '../entries.js';
 import type { ByteSink, ByteSource, Contents } from '../format.js';
-import { onlyEntry } from './common.js';
-import { contentsOf, unpack, writePacked } from './flatbuffer.js';
+import { onlyEntry, unpack } from './common.js';
+import { contentsOf, writePacked } from './flatbuffer.js';
 
 export async function open(source: ByteSource): Promise<Contents> {
   return contentsOf(unpack('readGraphPipe', await source.whole()));

@@ -2,16 +2,14 @@
 import { Inflate } from 'fflate/browser';
 
 import { messageOf, quote } from '../../errors.js';
-import { fromBytes } from '../../functions/from-values.js';
 import { call } from '../../runtime/call.js';
-import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { encodeText } from '../../text.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { byteLengthOf, fillTensor } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry, type Span } from '../format.js';
 import { checkLimit } from '../limits.js';
-import { entriesOnly, withoutMetadata } from './common.js';
+import { entriesOnly, unpack, withoutMetadata } from './common.js';
 import { readHeader } from './npy-header.js';
 import { arrayFrom, checkWritable, withEncoded } from './npy.js';
 import { damagedZip, dataOffsetOf, encodeDirectory, encodeMember, readDirectory, type ZipMember } from './zip.js';
@@ -21,10 +19,14 @@ const [STORED, DEFLATED] = [0, 8];
 const ENCRYPTED = 1;
 /** Enough for a member's local header and its .npy header, nearly always. */
 const PROBE_BYTES = 768;
+/** A header is unpacked in doubling steps, since a few bytes too many can inflate to a megabyte. */
+const FIRST_STEP_BYTES = 128;
 /** Deflate expands by at most this. */
 const MAX_RATIO = 1032;
-/** Deflated data is fed in by this much, so that one step makes at most a few megabytes. */
+/** Deflated data is fed in by at most this much, so that one step makes at most a few megabytes. */
 const INFLATE_STEP = 8192;
+/** Near a member's declared end the steps shrink, so that none can inflate further past it than this. */
+const MAX_OVERSHOOT_BYTES = 2 ** 20;
 /** Real data seldom shrinks by more. What members inflate to beyond it has a limit. */
 const USUAL_RATIO = 100;
 
@@ -34,8 +36,7 @@ const arrayNameOf = ({ name }: ZipMember): string => name.slice(0, -SUFFIX.lengt
 const isFile = ({ name }: ZipMember): boolean => !name.endsWith('/') && !name.startsWith('__MACOSX/');
 
 function crcOf(header: Uint8Array, data: Tensor): number {
-  const before = tidy(() => call<number>('crc32', fromBytes(header, { shape: header.length, dtype: 'uint8' }), 0));
-  return call<number>('crc32', data, before);
+  return call<number>('crc32', data, unpack<number>('crc32', header));
 }
 
 /** Returns a function that takes the member's packed bytes in order, and passes what they unpack to on to `emit`. */
@@ -53,8 +54,9 @@ function unpacker(member: ZipMember, emit: (bytes: Uint8Array, offset: number) =
   const inflater = new Inflate((bytes) => inflated.push(bytes));
   let left = member.packedSize;
   return (packed) => {
-    for (let at = 0; at < packed.length; at += INFLATE_STEP) {
-      const step = packed.subarray(at, at + INFLATE_STEP);
+    for (let at = 0; at < packed.length;) {
+      const length = Math.min(INFLATE_STEP, Math.floor((member.size - size + MAX_OVERSHOOT_BYTES) / MAX_RATIO));
+      const step = packed.subarray(at, (at += length));
       try {
         inflater.push(step, (left -= step.length) === 0);
       } catch (error) {
@@ -88,7 +90,7 @@ const probeOf = ({ name, offset, end }: ZipMember): Span => ({
 function startOf(source: ByteSource, member: ZipMember, span: Span, known: Uint8Array) {
   let start = new Uint8Array();
   let filled = 0;
-  const unpack = unpacker(member, (bytes, offset) => {
+  const feed = unpacker(member, (bytes, offset) => {
     filled = offset + bytes.length;
     if (filled > start.length) start = grown(start, 2 * filled);
     start.set(bytes, offset);
@@ -97,10 +99,10 @@ function startOf(source: ByteSource, member: ZipMember, span: Span, known: Uint8
   return async (length: number): Promise<Uint8Array> => {
     while (filled < length) {
       if (used === span.length) refuse('FORMAT', `${titleOfMember(member)} is too short to be a .npy file`);
-      const step = Math.min(span.length - used, used + PROBE_BYTES, INFLATE_STEP);
+      const step = Math.min(span.length - used, used + FIRST_STEP_BYTES, INFLATE_STEP);
       const packed =
         used < known.length ? known.subarray(used, used + step) : await source.read(span.offset + used, step);
-      unpack(packed);
+      feed(packed);
       used += packed.length;
     }
     return start.slice(0, length);
@@ -127,11 +129,11 @@ async function describeMember(source: ByteSource, member: ZipMember): Promise<En
 
   const fill = async (target: Uint8Array, stored: Tensor): Promise<void> => {
     let size = 0;
-    const unpack = unpacker(member, (bytes, offset) => {
+    const feed = unpacker(member, (bytes, offset) => {
       size = offset + bytes.length;
       if (size > skipped) target.set(bytes.subarray(Math.max(skipped - offset, 0)), Math.max(offset - skipped, 0));
     });
-    for await (const packed of source.chunks(span.offset, span.length)) unpack(packed);
+    for await (const packed of source.chunks(span.offset, span.length)) feed(packed);
     checkSize(size);
     if (crcOf(header.bytes, stored) !== member.crc) damagedZip(`${title} fails its checksum`);
   };

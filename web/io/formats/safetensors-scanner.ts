@@ -9,6 +9,7 @@ const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CL
 );
 /** A tensor of the highest rank takes 21 commas and brackets; the rest is room for fields that are ignored. */
 const MAX_VALUES_IN_LISTS = 256;
+const STEP_BYTES = 1024;
 
 /** Holds a JSON header to the limits as it arrives, since JSON.parse would first build all of it. */
 export class HeaderScanner {
@@ -21,16 +22,23 @@ export class HeaderScanner {
   #isEscaped = false;
 
   scan(chunk: Uint8Array): void {
+    // An engine optimises a function that is called often sooner, and better, than one long loop.
+    for (let start = 0; start < chunk.length; start += STEP_BYTES) {
+      this.#scanStep(chunk, start, Math.min(start + STEP_BYTES, chunk.length));
+    }
+  }
+
+  #scanStep(chunk: Uint8Array, start: number, end: number): void {
     let isInString = this.#isInString;
-    let position = this.#isEscaped ? 1 : 0;
-    while (position < chunk.length) {
+    let position = this.#isEscaped ? start + 1 : start;
+    while (position < end) {
       const byte = chunk[position++];
       if (byte === QUOTE) isInString = !isInString;
       else if (!isInString) this.#takePunctuation(byte);
       else if (byte === BACKSLASH) ++position;
     }
     this.#isInString = isInString;
-    this.#isEscaped = position > chunk.length;
+    this.#isEscaped = position > end;
   }
 
   #takePunctuation(byte: number | undefined): void {

@@ -16,6 +16,7 @@ import {
   type Span,
 } from '../format.js';
 import { checkLimit } from '../limits.js';
+import { showShape, viewOf } from './common.js';
 import { HeaderScanner, METADATA_KEY } from './safetensors-scanner.js';
 
 const PREFIX_BYTES = 8;
@@ -84,7 +85,7 @@ function toEntry(source: ByteSource, dataStart: number, name: string, record: un
     refuse('LIMIT', `${titleOf({ name })} ends past the limit of 2^53 bytes`);
   }
   if (end - begin !== length) {
-    complain(`has ${String(end - begin)} bytes, but ${dtype} of shape [${shape.join(', ')}] takes ${String(length)}`);
+    complain(`has ${String(end - begin)} bytes, but ${dtype} of shape ${showShape(shape)} takes ${String(length)}`);
   }
   const offset = dataStart + begin;
   return {
@@ -99,7 +100,7 @@ function toEntry(source: ByteSource, dataStart: number, name: string, record: un
 
 export async function open(source: ByteSource): Promise<Contents> {
   const prefix = await source.read(0, PREFIX_BYTES);
-  const headerBytes = Number(new DataView(prefix.buffer, prefix.byteOffset).getBigUint64(0, true));
+  const headerBytes = Number(viewOf(prefix).getBigUint64(0, true));
   checkLimit('header bytes', headerBytes);
   const header = await readHeader(source, headerBytes);
   const metadata = toMetadata(header[METADATA_KEY] ?? {});
@@ -140,7 +141,7 @@ export async function write(sink: ByteSink, { metadata, entries }: Contents): Pr
   const json = encodeText(`{${members.join(',')}}`);
   const head = new Uint8Array(PREFIX_BYTES + Math.ceil(json.length / 8) * 8).fill(' '.charCodeAt(0));
   checkLimit('header bytes', head.length - PREFIX_BYTES);
-  new DataView(head.buffer).setBigUint64(0, BigInt(head.length - PREFIX_BYTES), true);
+  viewOf(head).setBigUint64(0, BigInt(head.length - PREFIX_BYTES), true);
   head.set(json, PREFIX_BYTES);
   sink.reserve(head.length + end);
   await sink.write(head);

@@ -2,9 +2,8 @@
 import type { Tensor } from '../../tensor/tensor.js';
 import { refuseDType } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry } from '../format.js';
-import { checkLimit } from '../limits.js';
-import { onlyEntry, uniqueNames, viewOf, withoutMetadata } from './common.js';
-import { contentsOf, unpack, writePacked } from './flatbuffer.js';
+import { onlyEntry, uniqueNames, unpack, viewOf, withoutMetadata } from './common.js';
+import { contentsOf, writePacked } from './flatbuffer.js';
 import { isGob, walkGob, type GobType } from './gob.js';
 
 const OLD_HEADER_BYTES = 17;
@@ -43,7 +42,7 @@ function openModel(file: Uint8Array): Contents {
   const found: { name: string; bytes: Uint8Array }[] = [];
   walkGob(file, isEmbedded, (path, typeName, bytes) => {
     if (typeName === '*nn.BaseParam') refuseOldLayout();
-    if (isMatrix(typeName, bytes)) checkLimit('nested tensors', found.push({ name: unique(path.toName()), bytes }));
+    if (isMatrix(typeName, bytes)) found.push({ name: unique(path.toName()), bytes });
   });
   if (found.length === 0) refuse('FORMAT', 'it is a Go gob stream with no spaGO matrix in it');
   for (const { name, bytes } of found) {

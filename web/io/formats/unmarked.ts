@@ -2,10 +2,13 @@
 import { TensorError } from '../../errors.js';
 import { init } from '../../runtime/init.js';
 import { refuse, type ByteSource } from '../format.js';
-import { viewOf } from './common.js';
-import { unpack } from './flatbuffer.js';
+import { unpack, viewOf } from './common.js';
 import { isGob } from './gob.js';
 import { isOldMatrix } from './spago.js';
+
+// Telling them apart takes their readers, so a page fetches all of this at once.
+export * as graphpipe from './graphpipe.js';
+export * as spago from './spago.js';
 
 const SNIFFED_BYTES = 64;
 const READERS = [
