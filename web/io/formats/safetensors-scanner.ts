@@ -3,10 +3,14 @@ import { checkLimit, LIMITS } from '../limits.js';
 
 export const METADATA_KEY = '__metadata__';
 
-const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Array.from(
-  '"\\:,{}[]',
-  (character) => character.charCodeAt(0),
-);
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 /** A tensor of the highest rank takes 21 commas and brackets; the rest is room for fields that are ignored. */
 const MAX_VALUES_IN_LISTS = 256;
 const STEP_BYTES = 1024;
