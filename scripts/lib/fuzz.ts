@@ -1,4 +1,4 @@
-// Runs the libFuzzer programs of tests/fuzz, starting from files that the package itself writes.
+// Runs the libFuzzer programs of tests/fuzz, starting from files that the package itself writes, and a few einsums.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
@@ -33,7 +33,7 @@ async function makeSeeds(): Promise<Uint8Array[]> {
   });
   await client.metadata();
   await client.infer(tensors, { config: 'seed' });
-  return seeds;
+  return [...seeds, ...['ij,jk->ik', 'ii', '...ab, ...b ,c->c...a'].map((spec) => Buffer.from(spec))];
 }
 
 /** The names of the fuzzers. */

@@ -28,7 +28,8 @@ void check_round_trip(const Tensor& input, Read read, Write write) {
   }
   const Tensor first = write(parsed);
   const Tensor second = write(read(first));
-  if (!std::ranges::equal(std::span(first.data(), first.size()), std::span(second.data(), second.size()))) std::abort();
+  const auto bytes = [](const Tensor& x) { return std::span(x.data(), x.size() * width_of(x.dtype())); };
+  if (!std::ranges::equal(bytes(first), bytes(second))) std::abort();
 }
 
 }  // namespace ft::fuzz

@@ -1,4 +1,4 @@
-// Damaged files give tensors or a TensorError, and leak nothing. FLATTENSOR_FUZZ_SECONDS lengthens each run.
+// Damaged files give tensors or a TensorError, and leak nothing.
 const fc = require('fast-check');
 const { unzipSync, zipSync } = require('fflate');
 const { load, TensorError } = require('flattensor');
@@ -8,13 +8,8 @@ const { usage } = require('../../support/expect.cjs');
 const { saved } = require('../../support/files.cjs');
 const { bytes, u32 } = require('../../support/foreign-files.cjs');
 const { DTYPES_OF, sampleTensor } = require('../../support/foreign-tensors.cjs');
+const { check } = require('../../support/fuzzing.cjs');
 const gob = require('../../support/gob-files.cjs');
-
-const seconds = Number(process.env.FLATTENSOR_FUZZ_SECONDS ?? 0);
-const settings = {
-  seed: 1,
-  ...(seconds ? { numRuns: 1e9, interruptAfterTimeLimit: 1000 * seconds } : { numRuns: 300 }),
-};
 
 const singles = (format) =>
   Promise.all(DTYPES_OF[format].map((dtype) => saved(() => sampleTensor(dtype, [2, 3]), { format })));
@@ -68,25 +63,21 @@ function damage(file, { at, patch, growth }) {
   return bytes(file.subarray(0, start), added, file.subarray(start + added.length - growth));
 }
 
-test.each(Object.keys(SEEDS))(
-  '%s',
-  async (format) => {
-    const seeds = await SEEDS[format]();
-    const before = usage();
-    const outcomes = new Set();
-    const check = async (seed, edits, isNamed) => {
-      try {
-        (await load(edits.reduce(damage, seed), isNamed ? { format } : {})).dispose();
-        outcomes.add('loaded');
-      } catch (error) {
-        if (!(error instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(error.code)) throw error;
-        outcomes.add('refused');
-      }
-      return usage().tensors === before.tensors && usage().bytes === before.bytes;
-    };
-    const edits = fc.array(edit, { minLength: 1, maxLength: 4 });
-    await fc.assert(fc.asyncProperty(fc.constantFrom(...seeds), edits, fc.boolean(), check), settings);
-    expect([...outcomes].sort()).toEqual(['loaded', 'refused']);
-  },
-  1000 * (seconds + 60),
-);
+test.each(Object.keys(SEEDS))('%s', async (format) => {
+  const seeds = await SEEDS[format]();
+  const before = usage();
+  const outcomes = new Set();
+  const survives = async (seed, edits, isNamed) => {
+    try {
+      (await load(edits.reduce(damage, seed), isNamed ? { format } : {})).dispose();
+      outcomes.add('loaded');
+    } catch (error) {
+      if (!(error instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(error.code)) throw error;
+      outcomes.add('refused');
+    }
+    return usage().tensors === before.tensors && usage().bytes === before.bytes;
+  };
+  const edits = fc.array(edit, { minLength: 1, maxLength: 4 });
+  await check(fc.constantFrom(...seeds), edits, fc.boolean(), survives);
+  expect([...outcomes].sort()).toEqual(['loaded', 'refused']);
+});

@@ -1,16 +1,10 @@
-// Seeded and short, unless FLATTENSOR_FUZZ_SECONDS gives each property that long and a seed of its own.
 const fc = require('fast-check');
 const { inspect, load, TensorError } = require('flattensor');
 
 const { safetensorsFile, sealFten } = require('../../support/crafted-files.cjs');
 const { usage } = require('../../support/expect.cjs');
 const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files.cjs');
-
-const seconds = Number(process.env.FLATTENSOR_FUZZ_SECONDS ?? 0);
-const settings = seconds ? { numRuns: Infinity, interruptAfterTimeLimit: 1000 * seconds } : { seed: 1, numRuns: 200 };
-jest.setTimeout(60_000 + 1000 * seconds);
-
-const check = (...parts) => fc.assert(fc.asyncProperty(...parts), settings);
+const { check } = require('../../support/fuzzing.cjs');
 
 /** Any bytes give a result or a refusal, from bytes and from a stream, and leak nothing. */
 async function expectSurvival(bytes, pieceBytes, options) {
