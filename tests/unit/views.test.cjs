@@ -200,7 +200,11 @@ test('a view that has no meaning is refused', () => {
   const x = ones([2, 3]);
   for (const shape of [[4], [-1, -1], [-1, 4], [-2, -3], [0, -1]]) expectError(() => x.reshape(shape), 'SHAPE');
   for (const items of [[2], [0, 0, 0], ['...', '...']]) expectError(() => x.slice(...items), 'INDEX');
-  for (const item of ['::0', '1:2:3:4', 'a', 0.5, true, undefined]) expectError(() => x.slice(item), 'ARGUMENT');
+  // A pattern that backtracks would never finish with this one.
+  const spacious = `${' '.repeat(1e4)}:`.repeat(2) + `${' '.repeat(1e4)}a`;
+  for (const item of ['::0', '1:2:3:4', ':::', '', '1 2', 'a', spacious, 0.5, true, undefined]) {
+    expectError(() => x.slice(item), 'ARGUMENT');
+  }
   for (const op of ['reshape', 'flip', 'squeeze', 'tile']) expectError(() => x[op](-1, 1), 'ARGUMENT', /in an array/);
   expectError(() => x.transpose([0, 0]), 'ARGUMENT');
   const misfits = [() => x.squeeze(0), () => x.broadcastTo([3]), () => x.split(2, 1), () => x.unfold(0, 3)];

@@ -8,7 +8,7 @@ type Bound = number | null | undefined;
  */
 export type SliceItem = number | string | null | readonly [start?: Bound, stop?: Bound, step?: Bound];
 
-const RANGE = /^\s*([+-]?\d+)?\s*:\s*([+-]?\d+)?\s*(?::\s*([+-]?\d+)?\s*)?$/;
+const INTEGER_OR_NOTHING = /^([+-]?\d+)?$/;
 
 /** As far past the end of any axis as infinity is, but an integer. */
 const finite = (bound: unknown): unknown =>
@@ -20,10 +20,12 @@ export function encodeSliceItem(item: unknown): unknown {
   if (Array.isArray(item) && item.length <= 3) return [finite(item[0]), finite(item[1]), finite(item[2])];
   if (typeof item === 'string') {
     if (item === '...') return true;
-    const range = RANGE.exec(item);
-    if (range)
-      return range.slice(1).map((part: string | undefined) => (part === undefined ? undefined : finite(Number(part))));
-    if (/^\s*[+-]?\d+\s*$/.test(item)) return Number(item);
+    const parts = item.split(':', 4).map((part) => part.trim());
+    if (parts.length <= 3 && parts.every((part) => INTEGER_OR_NOTHING.test(part))) {
+      const bounds = parts.map((part) => (part === '' ? undefined : Number(part)));
+      if (bounds.length > 1) return encodeSliceItem(bounds);
+      if (bounds[0] !== undefined) return bounds[0];
+    }
   }
   return fail(
     'ARGUMENT',
