@@ -4,8 +4,15 @@
  */
 import './tensor/tensor.js';
 
+export * from './nn/activations.js';
+export * from './nn/attention.js';
 export * from './nn/convolution.js';
-export * from './nn/layers.js';
+export * from './nn/dropout.js';
+export * from './nn/embedding.js';
+export * from './nn/initializers.js';
+export * from './nn/interpolate.js';
 export * from './nn/linear.js';
+export * from './nn/losses.js';
+export * from './nn/normalization.js';
 export * from './nn/pack.js';
-export * from './nn/training.js';
+export * from './nn/pooling.js';

@@ -4,6 +4,7 @@
 
 #include "base/shared_bytes.h"
 #include "base/simd.h"
+#include "kernels/lanes.h"
 
 namespace ft::kernels {
 namespace {
@@ -58,10 +59,7 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
       });
     }
     if (step == 2 * kWidth) {
-      // The second load starts early, so as to end with the last element.
-      const auto evens = [&](size_t at) {
-        return __builtin_shufflevector(load<V>(source + 8 * at), load<V>(source + 8 * at + 12), 0, 2, 5, 7);
-      };
+      const auto evens = [&](size_t at) { return load_strided<V>(reinterpret_cast<const T*>(source) + 2 * at, 2); };
       size_t done = 0;
       for (; done + 16 <= count; done += 16, source = opaque(source + 128), target = opaque(target + 16)) {
         FT_UNROLL for (size_t at = 0; at < 16; at += 4) store(target + at, evens(at));

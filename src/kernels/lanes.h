@@ -1,4 +1,4 @@
-// Loops for the kernels of layers, which are written once for float32 and float64.
+// Loops and loads for kernels that are written once for every type of lane.
 #pragma once
 
 #include <limits>

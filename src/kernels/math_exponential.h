@@ -41,12 +41,15 @@ struct ExpParts {
 // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
 inline constexpr float kExponentRounder = 0x1.8p23F + 127;
 
+// Of (exp(r) - 1 - r) / r^2, highest degree first.
+inline constexpr float kExpTail[] = {0.0013882518F, 0.008366538F, 0.0416672F, 0.16666543F, 0.49999997F};
+
 FT_INLINE ExpParts split_exp(f32x4 x) {
   const f32x4 rounder = constant<kExponentRounder>();
   const f32x4 rounded = madd(x, constant<std::numbers::log2e_v<float>>(), rounder);
   const f32x4 n = rounded - rounder;
   const f32x4 r = madd(n, constant<-kLn2Low>(), madd(n, constant<-kLn2High>(), x));
-  const f32x4 tail = polynomial<0.0013882518F, 0.008366538F, 0.0416672F, 0.16666543F, 0.49999997F>(r);
+  const f32x4 tail = polynomial<kExpTail[0], kExpTail[1], kExpTail[2], kExpTail[3], kExpTail[4]>(r);
   return {std::bit_cast<i32x4>(rounded) << 23, madd(r * r, tail, r)};
 }
 
@@ -90,7 +93,7 @@ FT_INLINE f32x4 tanh(f32x4 x) {
   const f32x4 rounded = madd(magnitude, constant<2 * std::numbers::log2e_v<float>>(), rounder);
   const f32x4 r = madd(rounded - rounder, constant<-std::numbers::ln2_v<float> / 2>(), magnitude);
   const f32x4 fraction =
-      r * polynomial<64 * 0.0013882518F, 32 * 0.008366538F, 16 * 0.0416672F, 8 * 0.16666543F, 2.0F, 2.0F>(r);
+      r * polynomial<64 * kExpTail[0], 32 * kExpTail[1], 16 * kExpTail[2], 8 * kExpTail[3], 2.0F, 2.0F>(r);
   const auto scale = std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) << 23);
   const f32x4 e = madd(fraction, scale, scale - constant<1.0F>());
   return flip_sign(e / (e + constant<2.0F>()), x);

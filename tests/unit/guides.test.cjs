@@ -3,7 +3,9 @@ const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const root = join(__dirname, '../..');
-const PAGES = ['files', 'graphpipe', 'guide', 'memory', 'numerics', 'porting', 'training'].map((name) => `${name}.md`);
+const PAGES = ['files', 'graphpipe', 'guide', 'memory', 'nn', 'numerics', 'porting', 'training'].map(
+  (name) => `${name}.md`,
+);
 
 test.each(PAGES)('the code in %s runs, and gives each value that follows a "// =>"', (page) => {
   const text = readFileSync(join(root, 'docs', page), 'utf8');

@@ -2,9 +2,9 @@
 import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { addressOf, isHandle, tidy } from '../runtime/handle.js';
+import { recordUserRule, withRecording, type UserRule } from '../tensor/pass.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkFunction, refuseAsync } from './checks.js';
-import { recordUserRule, withRecording, type UserRule } from '../tensor/pass.js';
 
 /**
  * Runs `fn` without recording, and returns what it returns. Its results do not require gradients, and it may

@@ -4,9 +4,9 @@ import { zerosLike } from '../functions/create.js';
 import { isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';
+import { runPass, withRecording } from '../tensor/pass.js';
 import { Tensor } from '../tensor/tensor.js';
 import { checkFunction } from './checks.js';
-import { runPass, withRecording } from '../tensor/pass.js';
 
 /** A tensor, or tensors nested in arrays and plain objects. */
 export type TensorTree = Tensor | readonly TensorTree[] | { readonly [name: string]: TensorTree };

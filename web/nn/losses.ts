@@ -1,15 +1,8 @@
-// Losses, dropout and initialisers.
-import { checkRange } from '../autograd/checks.js';
 import type { DType } from '../dtype.js';
-import { describe, fail } from '../errors.js';
-import { withRandomKey, type Rng } from '../functions/rng.js';
 import { checkChoice, checkOptions } from '../options.js';
-import { call, callAs } from '../runtime/call.js';
-import { addressOf } from '../runtime/handle.js';
+import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
-
-export * from './initializers.js';
 
 /** The option that every loss takes. */
 export interface LossOptions {
@@ -33,14 +26,6 @@ export interface BinaryCrossEntropyOptions extends LossOptions {
   weight?: Operand;
   /** Scales the part of the loss that comes from positive targets. */
   posWeight?: Operand;
-}
-
-/** The options of {@link dropout}. */
-export interface DropoutOptions {
-  /** The default is true. Without it, nothing is dropped. */
-  training?: boolean;
-  /** Makes the choice of elements repeatable. */
-  rng?: Rng;
 }
 
 function reductionOf(op: string, { reduction = 'mean' }: LossOptions): string {
@@ -78,14 +63,4 @@ export function binaryCrossEntropyWithLogits<D extends DType>(
   const op = 'binaryCrossEntropyWithLogits';
   const checked = checkOptions(op, options, ['weight', 'posWeight', 'reduction']);
   return call(op, logits, target, checked.weight, checked.posWeight, reductionOf(op, checked));
-}
-
-/** Zeroes each element with probability `p`, and scales the rest by `1 / (1 - p)`. */
-export function dropout<D extends DType>(x: Tensor<D>, p = 0.5, options?: DropoutOptions): Tensor<D> {
-  const op = 'dropout';
-  const { training = true, rng } = checkOptions(op, options, ['training', 'rng']);
-  addressOf(op, x);
-  checkRange(op, 'p', p, 1);
-  if (typeof training !== 'boolean') fail('ARGUMENT', op, `training must be a boolean, got ${describe(training)}`);
-  return training && p > 0 ? withRandomKey(op, rng, (key) => call(op, key, x, p)) : callAs(op, 'contiguous', x);
 }

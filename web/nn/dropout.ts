@@ -1,0 +1,26 @@
+import { checkRange } from '../autograd/checks.js';
+import type { DType } from '../dtype.js';
+import { describe, fail } from '../errors.js';
+import { withRandomKey, type Rng } from '../functions/rng.js';
+import { checkOptions } from '../options.js';
+import { call, callAs } from '../runtime/call.js';
+import { addressOf } from '../runtime/handle.js';
+import type { Tensor } from '../tensor/tensor.js';
+
+/** The options of {@link dropout}. */
+export interface DropoutOptions {
+  /** The default is true. Without it, nothing is dropped. */
+  training?: boolean;
+  /** Makes the choice of elements repeatable. */
+  rng?: Rng;
+}
+
+/** Zeroes each element with probability `p`, and scales the rest by `1 / (1 - p)`. */
+export function dropout<D extends DType>(x: Tensor<D>, p = 0.5, options?: DropoutOptions): Tensor<D> {
+  const op = 'dropout';
+  const { training = true, rng } = checkOptions(op, options, ['training', 'rng']);
+  addressOf(op, x);
+  checkRange(op, 'p', p, 1);
+  if (typeof training !== 'boolean') fail('ARGUMENT', op, `training must be a boolean, got ${describe(training)}`);
+  return training && p > 0 ? withRandomKey(op, rng, (key) => call(op, key, x, p)) : callAs(op, 'contiguous', x);
+}
