@@ -36,6 +36,12 @@ export function quote(text: string): string {
   return printable(JSON.stringify(shown));
 }
 
+/** What follows a colon, and is no port, is a password, even one whose slashes were not escaped. */
+const USER_INFO = /^([^/?#]*\/\/)(?:[^/?#:[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?|[^/?#]*)@/s;
+
+/** @internal A URL without its password, query and fragment, any of which can hold a secret. */
+export const redact = (url: string): string => url.replace(USER_INFO, '$1').replace(/([?#]).*/s, '$1…');
+
 /** @internal A few words for a value of any type, for the "got …" of a message. */
 export function describe(value: unknown): string {
   if (typeof value === 'string') return quote(value);

@@ -1,4 +1,4 @@
-import { describe, fail, messageOf, printable, TensorError } from '../errors.js';
+import { describe, fail, messageOf, printable, redact, TensorError } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -83,9 +83,8 @@ export class GraphPipeClient {
     return decodeMetadata(label, await this.#post(label, encodeRequest('metadata'), signal));
   }
 
-  /** A password or a query may be a secret, and messages end up in logs. */
   #label(op: string): string {
-    return `${op}: ${printable(this.#url.replace(/(?<=\/\/)[^/]*@/, '').replace(/[?#].*/s, ''))}`;
+    return `${op}: ${printable(redact(this.#url))}`;
   }
 
   async #post(label: string, request: Uint8Array<ArrayBuffer>, signal: AbortSignal | undefined): Promise<Uint8Array> {

@@ -9,7 +9,7 @@ const { bitsOf, DTYPES_OF, sampleTensor } = require('../../support/foreign-tenso
 const { useModelServers } = require('../../support/model-server.cjs');
 
 const serveModel = useModelServers();
-const MOCK_URL = 'http://user:secret@127.0.0.1/model?key=secret';
+const MOCK_URL = 'http://user:sec/ret@127.0.0.1/model?key=secret';
 const answering = (body, status = 200, options = {}) =>
   new GraphPipeClient(MOCK_URL, { fetch: async () => new Response(body, { status }), ...options });
 const failure = (code, message) => ({ table: [{ inline: i64(code) }, flatText(message)] });
@@ -33,7 +33,7 @@ test('every type goes to a server and back, and nothing leaks', async () => {
 
 test('a failure in either form is REMOTE, with the message and without secrets or escapes', async () => {
   const plain = await expectRejection(() => answering('no "x"\x1b[2J\n', 400).infer([]), 'REMOTE');
-  expect(plain.message).toBe('infer: http://127.0.0.1/model: no "x"\\u001b[2J (HTTP 400)');
+  expect(plain.message).toBe('infer: http://127.0.0.1/model?…: no "x"\\u001b[2J (HTTP 400)');
   const listed = flatBuffer([
     { list: [{ table: graphPipeTensor(1, [], [1]) }] },
     { list: [failure(7, 'bad'), failure(0, 'worse')] },

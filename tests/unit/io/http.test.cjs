@@ -248,7 +248,10 @@ describe('requests', () => {
     expect(server.requests[0].headers.authorization).toBe(`Basic ${Buffer.from('ann:sécret').toString('base64')}`);
     const invalid = await expectRejection(() => load('http://ann:se/cret@[?token=sesame'), 'ARGUMENT', /valid URL/);
     const header = await expectRejection(() => load(server.url, { headers: { a: 'sesame\n1' } }), 'ARGUMENT');
-    expect([error, invalid, header].map(({ stack }) => stack.split('\n')[0]).join()).not.toMatch(/ann|cret|sesame/);
+    const fetch = (address) => Promise.reject(new Error(`no route to ${address}`));
+    const echoed = await expectRejection(() => load(url, { fetch }), 'HTTP', /no route to \S+\/file\?…/);
+    const firstLines = [error, invalid, header, echoed].map(({ stack }) => stack.split('\n')[0]);
+    expect(firstLines.join()).not.toMatch(/ann|cret|sesame/);
   });
 
   test('a Request, a Response, a URL object and a custom fetch all work', async () => {

@@ -1,7 +1,7 @@
 // Requests to one URL: credentials, retries, and what a response says about its file.
 import { HIDES_HEADERS } from '#files';
 
-import { describe, messageOf, quote } from '../../errors.js';
+import { describe, messageOf, quote, redact } from '../../errors.js';
 import { refuse } from '../format.js';
 import { untilAborted } from './local.js';
 
@@ -15,12 +15,6 @@ export interface EndpointOptions {
   fetch?: (input: string | Request, init: RequestInit) => Promise<Response>;
   signal?: AbortSignal;
 }
-
-/** What follows a colon, and is no port, is a password, even one whose slashes were not escaped. */
-const USER_INFO = /^([^/?#]*\/\/)(?:[^/?#:[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?|[^/?#]*)@/s;
-
-/** A URL without its password, query and fragment, any of which can hold a secret. */
-export const redact = (url: string): string => url.replace(USER_INFO, '$1').replace(/([?#]).*/s, '$1…');
 
 /** The length of a response's body after decoding, if it can be known. */
 export function lengthOf({ headers, type }: Response): number | undefined {

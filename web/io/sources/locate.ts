@@ -1,10 +1,10 @@
 // Tells the kinds of source apart. They are known by their type's name, since they may come from another realm.
 import { openPath, pathOf, resolveUrl } from '#files';
 
-import { describe, quote } from '../../errors.js';
+import { describe, quote, redact } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { refuse } from '../format.js';
-import { Endpoint, lengthOf, redact, refuseStatus, type EndpointOptions } from './endpoint.js';
+import { Endpoint, lengthOf, refuseStatus, type EndpointOptions } from './endpoint.js';
 import { HttpOrigin } from './http.js';
 import { blobOrigin, bytesOrigin, Chunks, streamOrigin, typeOf, unshared } from './local.js';
 import type { Origin } from './origin.js';
