@@ -1,9 +1,10 @@
 #include "op_table.h"
 #include "ops/attention.h"
 #include "ops/embedding.h"
+#include "ops/interpolate.h"
 #include "ops/normalization.h"
 #include "ops/pooling.h"
-#include "ops/resample.h"
+#include "ops/rotary.h"
 
 namespace ft::bindings {
 namespace {

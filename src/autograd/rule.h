@@ -27,9 +27,6 @@ inline constexpr Reads kInput1 = 1 << 1;
 inline constexpr Reads kInput2 = 1 << 2;
 inline constexpr Reads kInput3 = 1 << 3;
 inline constexpr Reads kInput4 = 1 << 4;
-inline constexpr Reads kInput5 = 1 << 5;
-inline constexpr Reads kInput6 = 1 << 6;
-inline constexpr Reads kInput7 = 1 << 7;
 inline constexpr Reads kEveryInput = 1 << 8;
 inline constexpr Reads kResult = 1 << 9;
 

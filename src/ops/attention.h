@@ -27,12 +27,4 @@ struct AttentionPass {
 // The gradients of q, k, v and, if wanted, the mask, each in a shape that its input broadcasts to.
 std::array<Tensor, 4> attention_backward(const Tensor& gradient, const AttentionPass& pass, bool wants_mask);
 
-// Turns pairs among the first `depth` features of [..., length, features].
-Tensor rotary_embedding(const Tensor& x, int64_t offset, double base, bool is_interleaved,
-                        std::optional<int64_t> depth);
-
-// The same by given angles, [length, pairs], whose dtype the result has.
-// Rule "rotate": inputs {x, cosines, sines}, attributes {is_interleaved}.
-Tensor rotate(const Tensor& x, const Tensor& cosines, const Tensor& sines, bool is_interleaved);
-
 }  // namespace ft

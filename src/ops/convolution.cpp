@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "ops/elementwise.h"
+#include "ops/layer_support.h"
 #include "ops/record.h"
 #include "ops/views.h"
 
@@ -17,24 +18,15 @@ using kernels::Window;
 constexpr int64_t kLargestOption = 1 << 28;
 constexpr Window kNoAxis{1, 1, 1, 1, 1, 0};
 
-int64_t per_axis(const Dims& values, int axes, int axis, const char* name, int64_t lowest) {
-  if (values.size() != 1 && values.size() != axes)
-    fail(ErrorCode::kArgument, "{} must be one number or {}, got {}", name, axes, values);
-  const int64_t value = values[values.size() == 1 ? 0 : axis];
-  if (value < lowest || value > kLargestOption)
-    fail(ErrorCode::kArgument, "{} must be from {} to {}, got {}", name, lowest, kLargestOption, value);
-  return value;
-}
-
 // One axis of the operands, with its options checked.
 struct Axis {
   Axis(int axes, int axis, const Tensor& x, const Dims& weight, const ConvolutionOptions& options)
       : size(x.dim(axis - axes)),
         taps(weight[2 + axis]),
-        stride(per_axis(options.stride, axes, axis, "stride", 1)),
-        dilation(per_axis(options.dilation, axes, axis, "dilation", 1)),
+        stride(per_axis(options.stride, axes, 1, "stride", kLargestOption)[axis]),
+        dilation(per_axis(options.dilation, axes, 1, "dilation", kLargestOption)[axis]),
         reach((taps - 1) * dilation),
-        padding(options.padding ? per_axis(*options.padding, axes, axis, "padding", 0) : reach / 2) {
+        padding(options.padding ? per_axis(*options.padding, axes, 0, "padding", kLargestOption)[axis] : reach / 2) {
     if (taps < 1) fail(ErrorCode::kShape, "the weight of shape {} has an empty kernel", weight);
   }
 
@@ -144,7 +136,7 @@ Tensor transposed_convolution(int axes, const Tensor& x, const Weight& weight, c
   Dims shape = x.shape().with(x.rank() - axes - 1, outputs);
   for (int index = 0; index < axes; ++index) {
     const Axis axis(axes, index, x, sizes, options);
-    const int64_t extra = per_axis(output_padding, axes, index, "outputPadding", 0);
+    const int64_t extra = per_axis(output_padding, axes, 0, "outputPadding", kLargestOption)[index];
     if (extra >= std::max(axis.stride, axis.dilation)) {
       fail(ErrorCode::kArgument, "outputPadding must be less than the stride {} or the dilation {}, got {}",
            axis.stride, axis.dilation, extra);

@@ -234,10 +234,10 @@ void put(const Tensor& x, Indices indices, const Operand& values, std::optional<
   scatter(select_entries, x, table_shape(x, axis), indices.tensor, values, axis.value_or(0));
 }
 
-Tensor true_positions(const Tensor& mask) {
-  const Tensor truths = dense(mask);
+Tensor true_positions(const Tensor& x, DType dtype) {
+  const Tensor truths = dense(x, DType::kBool);
   const size_t count = kernels::count_true(truths.data<uint8_t>(), truths.size());
-  Tensor positions = Tensor::empty({static_cast<int64_t>(count)}, DType::kUint32);
+  Tensor positions = Tensor::empty({static_cast<int64_t>(count)}, dtype);
   kernels::find_true(positions.data<uint32_t>(), truths.data<uint8_t>(), count);
   return positions;
 }

@@ -27,8 +27,9 @@ Tensor index_add(const Tensor& x, Indices indices, const Operand& values, std::o
 void put_along_axis(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 void put(const Tensor& x, Indices indices, const Operand& values, std::optional<int64_t> axis);
 
-// Where a bool tensor is true, in row-major order, as a uint32 vector.
-Tensor true_positions(const Tensor& mask);
+// Where x is not zero, in row-major order, as a vector of uint32 or int32.
+Tensor true_positions(const Tensor& x, DType dtype = DType::kUint32);
+
 // NumPy's x[mask] and x[mask] = values: a bool mask has the shape of x's leading axes.
 Tensor masked_select(const Tensor& x, Indices mask);
 void masked_assign(const Tensor& x, Indices mask, const Operand& values);

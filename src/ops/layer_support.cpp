@@ -13,12 +13,12 @@ Tensor dense_input(const Tensor& x, DType dtype) {
 
 void* data_or_null(const Tensor& x) { return x ? x.data() : nullptr; }
 
-Dims per_axis(const Dims& values, int count, int64_t least, const char* name) {
+Dims per_axis(const Dims& values, int count, int64_t least, const char* name, int64_t most) {
   if (values.size() != 1 && values.size() != count)
     fail(ErrorCode::kArgument, "{} must be one integer or a list of {}, got {}", name, count, values);
   for (const int64_t value : values) {
-    if (value < least || value > INT32_MAX)
-      fail(ErrorCode::kArgument, "{} must be from {} to {}, got {}", name, least, INT32_MAX, value);
+    if (value < least || value > most)
+      fail(ErrorCode::kArgument, "{} must be from {} to {}, got {}", name, least, most, value);
   }
   return values.size() == count ? values : Dims::filled(count, values[0]);
 }

@@ -11,7 +11,7 @@ Tensor dense_input(const Tensor& x, DType dtype);
 // Null for none.
 void* data_or_null(const Tensor& x);
 
-// One value for each of `count` axes, from that many or from one, each from `least` to 2^31 - 1.
-Dims per_axis(const Dims& values, int count, int64_t least, const char* name);
+// One value for each of `count` axes, from that many or from one, each from `least` to `most`.
+Dims per_axis(const Dims& values, int count, int64_t least, const char* name, int64_t most = INT32_MAX);
 
 }  // namespace ft

@@ -11,13 +11,6 @@
 namespace ft {
 namespace {
 
-kernels::Factor factor_of(const Tensor& matrix) {
-  return {matrix.data(),
-          matrix.dtype(),
-          {static_cast<ptrdiff_t>(matrix.strides()[0])},
-          {static_cast<ptrdiff_t>(matrix.strides()[1])}};
-}
-
 // Each row gets its own scale, so one large activation costs only that row its precision.
 void multiply_quantized(const Tensor& result, const Tensor& rows, const kernels::Int8Weights& weights,
                         const kernels::Epilogue& epilogue) {

@@ -1,9 +1,5 @@
-// Resizing by separable filters: interpolation, and what average pooling is built on.
+// Resizing by separable filters, on which interpolation and average pooling are built.
 #pragma once
-
-#include <optional>
-#include <span>
-#include <string_view>
 
 #include "base/function_ref.h"
 #include "core/tensor.h"
@@ -25,9 +21,5 @@ Tensor resample_backward(const Tensor& gradient, const Dims& input_shape, const 
 
 // Averages the last axes down to `sizes`, over windows that cover them as evenly as can be.
 Tensor adaptive_average(const Tensor& x, const Dims& sizes);
-
-// Takes either sizes or factors, for the axes after the first two.
-Tensor interpolate(const Tensor& x, const std::optional<Dims>& size, std::span<const double> factors,
-                   std::string_view mode, bool aligns_corners, bool antialiases);
 
 }  // namespace ft

@@ -7,7 +7,6 @@
 #include "base/shared_bytes.h"
 #include "core/map.h"
 #include "core/walk.h"
-#include "kernels/gather.h"
 #include "kernels/sort.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
@@ -29,14 +28,6 @@ Tensor flattened(const Tensor& x) { return reshape(x, {static_cast<int64_t>(x.si
 
 void require_int32_indices(int64_t length) {
   if (length > INT32_MAX) fail(ErrorCode::kLimit, "indices are int32, which cannot count {} elements", length);
-}
-
-Tensor nonzero_positions(const Tensor& x) {
-  const Tensor truths = dense(x, DType::kBool);
-  const auto* mask = truths.data<uint8_t>();
-  Tensor positions = Tensor::empty({static_cast<int64_t>(kernels::count_true(mask, x.size()))}, DType::kInt32);
-  kernels::find_true(positions.data<uint32_t>(), mask, positions.size());
-  return positions;
 }
 
 // The same shape, with each string's place among the distinct ones.
@@ -152,7 +143,7 @@ std::vector<Tensor> nonzero(const Tensor& x) {
   require_numbers(x.dtype());
   if (x.rank() == 0) fail(ErrorCode::kShape, "needs at least one axis, got shape []");
   require_int32_indices(static_cast<int64_t>(x.size()));
-  Tensor rest = nonzero_positions(x);
+  Tensor rest = true_positions(x, DType::kInt32);
   std::vector<Tensor> indices(static_cast<size_t>(x.rank()));
   for (int axis = x.rank() - 1; axis > 0; --axis) {
     const Scalar size(std::min<int64_t>(x.dim(axis), INT32_MAX));
@@ -174,7 +165,7 @@ std::vector<Tensor> unique(const Tensor& x, bool wants_indices, bool wants_inver
     binary(ElementOp::kNe, narrow(sorted, 0, 1, size - 1), narrow(sorted, 0, 0, size - 1),
            Out(narrow(is_first, 0, 1, size - 1)));
   }
-  const Tensor starts = nonzero_positions(is_first);
+  const Tensor starts = true_positions(is_first, DType::kInt32);
   const Tensor indices = take(order, {starts}, 0);
   std::vector<Tensor> results{take(elements, {indices}, 0)};
   if (wants_indices) results.push_back(indices);

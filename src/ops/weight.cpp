@@ -105,6 +105,13 @@ Tensor Weight::unpacked() const {
   return reshape(narrow(narrow(values, 0, 0, header.shape[0]), 1, 0, header.shape[1]), header.shape);
 }
 
+kernels::Factor factor_of(const Tensor& matrix) {
+  return {matrix.data(),
+          matrix.dtype(),
+          {static_cast<ptrdiff_t>(matrix.strides()[0])},
+          {static_cast<ptrdiff_t>(matrix.strides()[1])}};
+}
+
 Tensor pack(const Tensor& weight, bool quantizes) {
   require_floats(weight.dtype(), "the weight");
   if (weight.rank() < 2 || weight.rank() > 4) {
@@ -126,11 +133,7 @@ Tensor pack(const Tensor& weight, bool quantizes) {
     quantize_into(placed, weight);
   } else if (weight.size() != 0) {
     const Tensor rows = reshape(weight, {weight.dim(0), header.depth()});
-    const kernels::Factor factor{rows.data(),
-                                 rows.dtype(),
-                                 {static_cast<ptrdiff_t>(rows.strides()[0])},
-                                 {static_cast<ptrdiff_t>(rows.strides()[1])}};
-    kernels::pack_panels(placed.panels(), factor,
+    kernels::pack_panels(placed.panels(), factor_of(rows),
                          {0, static_cast<size_t>(rows.dim(0)), 0, static_cast<size_t>(rows.dim(1))});
   }
   return snapshot;

@@ -29,6 +29,9 @@ class Weight {
   bool is_packed_;
 };
 
+// A matrix as the kernels take it. It points to the tensor's memory.
+kernels::Factor factor_of(const Tensor& matrix);
+
 // A snapshot of a weight in the kernels' own layout. It keeps the weight's float dtype unless it quantises.
 Tensor pack(const Tensor& weight, bool quantizes);
 

@@ -5,6 +5,7 @@
 #include "ops/normalization.h"
 #include "ops/pooling.h"
 #include "ops/resample.h"
+#include "ops/rotary.h"
 #include "ops/views.h"
 
 namespace ft::autograd {
