@@ -25,7 +25,7 @@ const RATE_HALVING_STEPS = 200;
 const SCORING_BATCH = 250;
 
 /** Untrained weights that require gradients. */
-export function initialWeights(rng: Rng): Weights {
+function initialWeights(rng: Rng): Weights {
   const requiresGrad = true;
   const entries = Object.entries(SHAPES).map(([name, shape]) => [
     name,

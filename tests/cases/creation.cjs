@@ -1,5 +1,5 @@
 const ft = require('flattensor');
-const { DTYPES } = require('../support/numpy/values.cjs');
+const { DTYPES } = require('../support/naive.cjs');
 
 const NUMBERS = DTYPES.filter((dtype) => dtype !== 'string');
 const LIKE = { shapes: [[[3, 4]]] };

@@ -1,12 +1,11 @@
 // Checks `backward` against central differences in float64.
 const { noGrad, Tensor, tensor, tidy } = require('flattensor');
 const { expectClose, seededValues } = require('./expect.cjs');
+const { sizeOf } = require('./naive.cjs');
 
 const STEP = 1e-6;
 /** A larger leaf is probed at this many of its elements, and along one direction that moves them all. */
 const PROBES = 12;
-
-const sizeOf = (shape) => shape.reduce((product, size) => product * size, 1);
 
 /** Ways to make an input of some shape from a leaf: the leaf's shape, and the view of it. */
 const ARRANGEMENTS = {

@@ -1,11 +1,11 @@
 const { tensor } = require('flattensor');
 
 const { seededValues } = require('./expect.cjs');
+const { sizeOf } = require('./naive.cjs');
 
 /** A tensor of repeatable values between -1 and 1. */
 function seededTensor(shape, seed = 1, dtype = 'float32') {
-  const size = shape.reduce((product, length) => product * length, 1);
-  return tensor(seededValues(size, seed), { shape, dtype });
+  return tensor(seededValues(sizeOf(shape), seed), { shape, dtype });
 }
 
 /** `fn` of 0 ... count - 1. */

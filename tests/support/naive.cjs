@@ -47,6 +47,8 @@ function expectElements(actual, shape, valueAt) {
 
 const int32 = (values, shape) => tensor(values, { dtype: 'int32', shape });
 
+const sizeOf = (shape) => shape.reduce((product, size) => product * size, 1);
+
 module.exports = {
   build,
   counting,
@@ -57,4 +59,5 @@ module.exports = {
   FLOAT_DTYPES,
   int32,
   INTEGER_DTYPES,
+  sizeOf,
 };

@@ -1,15 +1,14 @@
 const { ones, tensor, tidy } = require('flattensor');
 const { conv1d, conv2d, convTranspose2d, pack } = require('flattensor/nn');
 
-const { expectClose, expectError, seededValues } = require('../support/expect.cjs');
+const { expectClose, expectError } = require('../support/expect.cjs');
+const { seededTensor: random } = require('../support/layer-inputs.cjs');
+const { sizeOf } = require('../support/naive.cjs');
 const { eachConvolutionTerm } = require('../support/naive-layers.cjs');
-
-const count = (shape) => shape.reduce((a, b) => a * b);
-const random = (shape, seed, dtype = 'float32') => tensor(seededValues(count(shape), seed), { shape, dtype });
 
 function naiveConvolution(x, weight, options) {
   const shape = eachConvolutionTerm(x.shape, weight.shape, options, () => {});
-  const [inputs, weights, sums] = [x.toTypedArray(), weight.toTypedArray(), new Float64Array(count(shape))];
+  const [inputs, weights, sums] = [x.toTypedArray(), weight.toTypedArray(), new Float64Array(sizeOf(shape))];
   eachConvolutionTerm(x.shape, weight.shape, options, (i, w, o) => (sums[o] += inputs[i] * weights[w]));
   return { shape, sums };
 }
@@ -50,7 +49,7 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
       const expected = sums.map((sum, i) =>
         Math.max(sum + bias.data[Math.floor(i / pixels) % shape[1]] + residual.data[i], 0),
       );
-      const atol = (dtype === 'float64' ? 1e-15 : 3e-7) * (count(weightShape.slice(1)) + 2);
+      const atol = (dtype === 'float64' ? 1e-15 : 3e-7) * (sizeOf(weightShape.slice(1)) + 2);
       for (const [input, filters] of [
         [x, weight],
         [x, pack(weight)],
@@ -89,7 +88,7 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
         expected[1][w] += seeds[o] * inputs[i];
       });
       seeds.forEach(
-        (value, o) => (expected[2][Math.floor(o / count(result.shape.slice(2))) % weightShape[0]] += value),
+        (value, o) => (expected[2][Math.floor(o / sizeOf(result.shape.slice(2))) % weightShape[0]] += value),
       );
       leaves.forEach((leaf, index) => expectClose(leaf.grad.toTypedArray(), expected[index], { atol: 1e-4 }));
 
@@ -106,7 +105,7 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
         eachConvolutionTerm(inputShape, weightShape, options, () => {}),
         1,
       );
-      const [values, weights, expected] = [x.data, weight.data, new Float64Array(count(inputShape))];
+      const [values, weights, expected] = [x.data, weight.data, new Float64Array(sizeOf(inputShape))];
       eachConvolutionTerm(inputShape, weightShape, options, (i, w, o) => (expected[i] += values[o] * weights[w]));
       const shortest = convTranspose2d(x, weight, null, options).shape;
       const outputPadding = [2, 3].map((axis) => inputShape[axis] - shortest[axis]);

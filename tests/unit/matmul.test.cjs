@@ -1,17 +1,9 @@
 const { eye, tensor, tidy, zeros } = require('flattensor');
 const { linear, pack } = require('flattensor/nn');
 
-const { expectClose, expectError, seededValues } = require('../support/expect.cjs');
+const { expectClose, expectError } = require('../support/expect.cjs');
+const { seededTensor: random } = require('../support/layer-inputs.cjs');
 const { naiveMatmul } = require('../support/naive-layers.cjs');
-
-const random = (shape, seed, dtype = 'float32') =>
-  tensor(
-    seededValues(
-      shape.reduce((a, b) => a * b),
-      seed,
-    ),
-    { shape, dtype },
-  );
 
 /** The same values under other strides. */
 const LAYOUTS = {

@@ -3,7 +3,8 @@
 const { arange, full, ones, tensor, tidy, zeros } = require('flattensor');
 
 const { expectClose, expectError, seededValues } = require('../support/expect.cjs');
-const { inLayout, sizeOf } = require('../support/numpy/values.cjs');
+const { sizeOf } = require('../support/naive.cjs');
+const { inLayout } = require('../support/numpy/values.cjs');
 
 // Looking a global up is slow inside Jest.
 const { abs, exp, log, max, min, round } = Math;

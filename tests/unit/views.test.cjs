@@ -2,9 +2,8 @@
 const fc = require('fast-check');
 const { arange, broadcastArrays, broadcastShapes, ones, tensor, tidy } = require('flattensor');
 const { expectError } = require('../support/expect.cjs');
-const { build, counting, DTYPES, elementOf } = require('../support/naive.cjs');
+const { build, counting, DTYPES, elementOf, sizeOf } = require('../support/naive.cjs');
 
-const sizeOf = (shape) => shape.reduce((product, size) => product * size, 1);
 const placesOf = ({ shape, at }) => [build(shape, (...index) => at(index))].flat(Infinity);
 const inRowMajorOrder = (shape, places) => ({
   shape,

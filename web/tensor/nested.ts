@@ -26,7 +26,7 @@ export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: 
 }
 
 /** The bytes of each element of a string tensor, in row-major order, as views of one new buffer. */
-export function stringElements(op: string, tensor: AnyTensor): Uint8Array[] {
+function stringElements(op: string, tensor: AnyTensor): Uint8Array[] {
   const [joined, ends] = callAs<[TensorBase<'uint8'>, TensorBase<'uint32'>]>(op, 'joinStrings', tensor);
   try {
     const bytes = joined.data.slice();

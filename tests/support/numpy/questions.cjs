@@ -3,7 +3,8 @@ const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 
 const { pythonIn } = require('./python.cjs');
-const { DTYPES, inputFor } = require('./values.cjs');
+const { DTYPES } = require('../naive.cjs');
+const { inputFor } = require('./values.cjs');
 
 const STRIDED = ['contiguous', 'transposed', 'stepped', 'reversed'];
 const INDEX_DTYPES = ['int32', 'int64', 'uint8', 'int16'];

@@ -1,11 +1,7 @@
 // Repeatable inputs for the rows of tests/cases, and tensors that hold them in each layout.
 const { tensor, tidy } = require('flattensor');
 
-// prettier-ignore
-const DTYPES = [
-  'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64',
-  'float16', 'bfloat16', 'float32', 'float64', 'string',
-];
+const { sizeOf } = require('../naive.cjs');
 
 /** The bits of precision, and the exponents of the least and the greatest normal value. */
 const FLOATS = {
@@ -80,7 +76,6 @@ function ascending(a, b) {
   return Number.isNaN(a) - Number.isNaN(b) || (a > b) - (a < b);
 }
 
-const sizeOf = (shape) => shape.reduce((size, each) => size * each, 1);
 const made = new Map();
 
 /**
@@ -135,4 +130,4 @@ function inLayout(input, layout) {
   return tidy(() => tensor(elements, { dtype: input.dtype }).asStrided(input.shape, strides, offset));
 }
 
-module.exports = { DTYPES, FLOATS, inLayout, inputFor, sizeOf, ulp };
+module.exports = { FLOATS, inLayout, inputFor, ulp };

@@ -23,7 +23,7 @@ const END = 0x06054b50;
 const END_64 = 0x06064b50;
 const LOCATOR = 0x07064b50;
 
-export const LOCAL_BYTES = 30;
+const LOCAL_BYTES = 30;
 const CENTRAL_BYTES = 46;
 const END_BYTES = 22;
 const END_64_BYTES = 56;
