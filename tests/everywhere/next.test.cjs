@@ -9,18 +9,22 @@ describeInBrowser('Next.js', (open) => {
   const app = useExampleApp('next');
   const { serveWith } = useServers();
 
-  test.each(['--turbopack', '--webpack'])(
-    'a client component and a route handler, built with %s',
-    async (bundler) => {
+  async function expectServerToWork(...command) {
+    const next = app.path('node_modules', '.bin', 'next');
+    const origin = await serveWith(app, next, [...command, '--hostname', '127.0.0.1', '--port', '0'], QUIET);
+    expectJobDone(await (await fetch(`${origin}/api/job`)).json(), { threads: 2 });
+    await expectPageToWork(await open(origin), ['page']);
+  }
+
+  describe.each(['--turbopack', '--webpack'])('a client component and a route handler, with %s', (bundler) => {
+    test('the development server', () => expectServerToWork('dev', bundler));
+
+    test('a build', async () => {
       const { stdout, stderr } = await app.runBin('next', ['build', bundler], {
         env: { ...userEnvironment(), ...QUIET },
       });
       expect(stdout + stderr).not.toMatch(/warning/i);
-      const next = app.path('node_modules', '.bin', 'next');
-      const origin = await serveWith(app, next, ['start', '--hostname', '127.0.0.1', '--port', '0'], QUIET);
-      await expectPageToWork(await open(origin), ['page']);
-      expectJobDone(await (await fetch(`${origin}/api/job`)).json(), { threads: 2 });
-    },
-    400_000,
-  );
+      await expectServerToWork('start');
+    }, 400_000);
+  });
 });
