@@ -41,8 +41,9 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
     const auto* from = reinterpret_cast<const T*>(source);
     size_t done = 0;
     for (; done + 4 * kLanes<V> <= count; done += 4 * kLanes<V>) {
-      FT_UNROLL for (size_t i = 0; i < 4 * kLanes<V>; i += kLanes<V>)
-          store(target + done + i, load<V>(from + done + i));
+      FT_UNROLL for (size_t i = 0; i < 4 * kLanes<V>; i += kLanes<V>) {
+        store(target + done + i, load<V>(from + done + i));
+      }
     }
     for (; done < count; done += kLanes<V>) {
       const size_t at = std::min(done, count - kLanes<V>);

@@ -48,8 +48,9 @@ void element_loop(void* out, const void* a, const void* b, const void* parameter
   constexpr ElementOpInfo kInfo = Op::kInfo;
   V p[kParameterCount] = {};
   if constexpr (kInfo.has(kParameters)) {
-    FT_UNROLL for (int i = 0; i < kParameterCount; ++i) p[i] =
-        splat<V>(static_cast<T>(static_cast<const double*>(parameters)[i]));
+    FT_UNROLL for (int i = 0; i < kParameterCount; ++i) {
+      p[i] = splat<V>(static_cast<T>(static_cast<const double*>(parameters)[i]));
+    }
   }
   auto* target = static_cast<std::conditional_t<kInfo.has(kPredicate), uint8_t, T>*>(out);
   const auto* first = static_cast<const T*>(a);

@@ -51,7 +51,7 @@ void radix_sort(Key* keys, int32_t* indices, Key* spare_keys, int32_t* spare_ind
   const auto digit = [](Key key, size_t byte) { return static_cast<uint8_t>(key >> (8 * byte)); };
   for (size_t i = 0; i < length; ++i) {
     const Key key = keys[i];
-    FT_UNROLL for (size_t byte = 0; byte < sizeof(Key); ++byte)++ counts[byte][digit(key, byte)];
+    FT_UNROLL for (size_t byte = 0; byte < sizeof(Key); ++byte) counts[byte][digit(key, byte)] += 1;
     indices[i] = static_cast<int32_t>(i);
   }
   int32_t* const wanted = indices;

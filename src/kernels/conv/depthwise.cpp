@@ -29,8 +29,9 @@ void convolve_any(T* sums, const PaddedPlane& plane, const T* padded, const T* w
       for (size_t tap = 0; tap < taps; ++tap) {
         const T* source = padded + offsets[tap] + column;
         const V weight = splat<V>(weights[tap]);
-        FT_UNROLL for (size_t i = 0; i < kRows; ++i) partial[i] =
-            madd(load<V>(source + rows[i] * length), weight, partial[i]);
+        FT_UNROLL for (size_t i = 0; i < kRows; ++i) {
+          partial[i] = madd(load<V>(source + rows[i] * length), weight, partial[i]);
+        }
       }
       FT_UNROLL for (size_t i = 0; i < kRows; ++i) store(sums + rows[i] * width + column, partial[i]);
     }

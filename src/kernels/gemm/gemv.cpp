@@ -25,15 +25,17 @@ void add_dots(T* sums, size_t count, const T* vector, size_t depth, const T* mat
   const size_t gap = ceil_div(count, kLinesAtOnce);
   for (size_t first = 0; first < gap; ++first) {
     const T* lines[kLinesAtOnce];
-    FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) lines[i] =
-        matrix + static_cast<ptrdiff_t>(std::min(first + i * gap, count - 1)) * stride;
+    FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
+      lines[i] = matrix + static_cast<ptrdiff_t>(std::min(first + i * gap, count - 1)) * stride;
+    }
     V partial[kLinesAtOnce][2] = {};
     size_t k = 0;
     for (; k + 2 * kLanes<V> <= depth; k += 2 * kLanes<V>) {
       FT_UNROLL for (size_t half = 0; half < 2; ++half) {
         const V x = load<V>(vector + k + half * kLanes<V>);
-        FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) partial[i][half] =
-            madd(load<V>(lines[i] + k + half * kLanes<V>), x, partial[i][half]);
+        FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
+          partial[i][half] = madd(load<V>(lines[i] + k + half * kLanes<V>), x, partial[i][half]);
+        }
       }
     }
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
@@ -53,8 +55,9 @@ FT_INLINE void add_multiples(T* sums, size_t count, const T* vector, const T* ma
   size_t index = 0;
   for (; index + kLanes<V> <= count; index += kLanes<V>) {
     V sum = load<V>(sums + index);
-    FT_UNROLL for (ptrdiff_t i = 0; i < ptrdiff_t{kLines}; ++i) sum =
-        madd(load<V>(matrix + i * stride + index), factors[i], sum);
+    FT_UNROLL for (ptrdiff_t i = 0; i < ptrdiff_t{kLines}; ++i) {
+      sum = madd(load<V>(matrix + i * stride + index), factors[i], sum);
+    }
     store(sums + index, sum);
   }
   for (; index < count; ++index) {

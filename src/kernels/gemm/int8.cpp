@@ -63,8 +63,9 @@ template <Dot kDot, size_t kRows, size_t kPanels>
       a.step_to(k);
       odd.step_to(k);
       i32x4 right[kVectors];
-      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] =
-          load<i32x4>(b + v / 2 * panel_stride + k * kWidth + v % 2 * 4);
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        right[v] = load<i32x4>(b + v / 2 * panel_stride + k * kWidth + v % 2 * 4);
+      }
       FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
         const auto left = a.template broadcast<i32x4>(row);
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {

@@ -15,8 +15,9 @@ FT_INLINE void sum_columns(T* c, const T* a, const T* b, size_t& column, size_t 
   for (; column + kVectors * kLanes<V> <= columns; column += kVectors * kLanes<V>) {
     V sums[kVectors] = {};
     for (size_t k = 0; k < depth; ++k) {
-      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] +=
-          a[k] * load<V>(b + k * columns + column + v * kLanes<V>);
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        sums[v] += a[k] * load<V>(b + k * columns + column + v * kLanes<V>);
+      }
     }
     FT_UNROLL for (size_t v = 0; v < kVectors; ++v) store(c + column + v * kLanes<V>, sums[v]);
   }

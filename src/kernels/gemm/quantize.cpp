@@ -77,8 +77,9 @@ void quantize_run(uint32_t* words, const float* values, size_t count, Quantizati
   size_t index = 0;
   for (; index + 16 <= count; index += 16, words += 4) {
     i32x4 quads[4];
-    FT_UNROLL for (size_t i = 0; i < 4; ++i) quads[i] =
-        std::bit_cast<i32x4>(quantize(load<f32x4>(values + index + 4 * i))) & constant<0xFF>();
+    FT_UNROLL for (size_t i = 0; i < 4; ++i) {
+      quads[i] = std::bit_cast<i32x4>(quantize(load<f32x4>(values + index + 4 * i))) & constant<0xFF>();
+    }
     store(words, narrow_to_bytes(quads[0], quads[1], quads[2], quads[3]));
   }
   for (; index < count; index += 4)

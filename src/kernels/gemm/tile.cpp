@@ -39,8 +39,9 @@ template <class T, size_t kRows, size_t kPanels>
     const auto step = [&](size_t k) __attribute__((always_inline)) {
       a.step_to(k);
       V right[kVectors];
-      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) right[v] =
-          load<V>(b + v / 2 * panel_stride + k * kWidth + v % 2 * kLanes<V>);
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        right[v] = load<V>(b + v / 2 * panel_stride + k * kWidth + v % 2 * kLanes<V>);
+      }
       FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
         const V left = a.template broadcast<V>(row);
         FT_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[row][v] = madd(left, right[v], sums[row][v]);
