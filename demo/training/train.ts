@@ -1,6 +1,6 @@
 // Trains the network of model.ts on MNIST: npx tsx demo/training/train.ts [--steps N] [--checkpoint FILE]
 // With a checkpoint, it goes on from that file if there is one, and writes it at the end.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 
 import { init } from 'flattensor';
@@ -28,4 +28,8 @@ while (trainer.steps < lastStep) {
 const seconds = ((performance.now() - start) / 1000).toFixed(1);
 const percent = (100 * accuracy(readDigits('test'), trainer.weights)).toFixed(2);
 console.log(`${percent}% of held-out digits after ${String(trainer.steps)} steps (${seconds} s)`);
-if (checkpoint !== undefined) writeFileSync(checkpoint, await trainer.checkpoint());
+if (checkpoint !== undefined) {
+  // The old checkpoint stays whole until the new one is.
+  writeFileSync(`${checkpoint}.part`, await trainer.checkpoint());
+  renameSync(`${checkpoint}.part`, checkpoint);
+}
