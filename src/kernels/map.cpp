@@ -19,6 +19,16 @@ void MapKernel::operator()(size_t count, void* out, const void* a, const void* b
   if (whole != 0) loop(out, a, b, takes_parameters ? parameters : c, whole);
   if (rest == 0) return;
 
+  if (whole != 0 && out != a && out != b && out != c) {
+    // A group that overlaps the one before it spares the copies, which short rows would feel.
+    const size_t first = count - kMapGroup;
+    const auto last_group = [&](const void* array, int input) -> const void* {
+      return input < arity ? static_cast<const std::byte*>(array) + first * width_of(inputs[input]) : nullptr;
+    };
+    return loop(static_cast<std::byte*>(out) + first * width_of(output), last_group(a, 0), last_group(b, 1),
+                takes_parameters ? parameters : last_group(c, 2), kMapGroup);
+  }
+
   const void* sources[] = {a, b, c};
   uint64_t padded[kMaxMapInputs + 1][kMapGroup] = {};
   for (int input = 0; input < arity; ++input) {

@@ -25,7 +25,7 @@ struct MapKernel {
   // Constants for a loop of one or two inputs, which gets them in place of `c`.
   const double* parameters = nullptr;
 
-  // Takes any count: a last, partial group goes through a padded copy.
+  // Takes any count. `out` is one of the inputs, or apart from them all.
   void operator()(size_t count, void* out, const void* a, const void* b = nullptr, const void* c = nullptr) const;
 };
 
