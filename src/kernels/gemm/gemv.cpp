@@ -46,6 +46,34 @@ void add_dots(T* sums, size_t count, const T* vector, size_t depth, const T* mat
   }
 }
 
+// For a matrix in panels, several at a time and as far apart. It sets the sums of whole panels.
+template <class T>
+void sum_panels(T* sums, size_t count, const T* vector, size_t depth, const T* matrix, size_t panel_stride) {
+  using V = Vector<T>;
+  constexpr size_t kWidth = 2 * kLanes<V>;
+  const size_t panels = ceil_div(count, kWidth);
+  const size_t gap = ceil_div(panels, kLinesAtOnce);
+  for (size_t first = 0; first < gap; ++first) {
+    const auto panel = [&](size_t i) { return std::min(first + i * gap, panels - 1); };
+    const T* lines[kLinesAtOnce];
+    FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) lines[i] = matrix + panel(i) * panel_stride;
+    V partial[kLinesAtOnce][2] = {};
+    for (size_t k = 0; k < depth; ++k) {
+      const V x = splat<V>(vector[k]);
+      FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
+        FT_UNROLL for (size_t half = 0; half < 2; ++half) {
+          partial[i][half] = madd(load<V>(lines[i] + k * kWidth + half * kLanes<V>), x, partial[i][half]);
+        }
+      }
+    }
+    FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
+      FT_UNROLL for (size_t half = 0; half < 2; ++half) {
+        store(sums + panel(i) * kWidth + half * kLanes<V>, partial[i][half]);
+      }
+    }
+  }
+}
+
 // For a matrix that is dense along the outputs: adds multiples of kLines rows to the sums.
 template <class T, size_t kLines>
 FT_INLINE void add_multiples(T* sums, size_t count, const T* vector, const T* matrix, ptrdiff_t stride) {
@@ -88,7 +116,10 @@ void gemv(const Product& product, const Factor& vector, const Factor& matrix, si
       }
       const T* block = static_cast<const T*>(matrix.data) + matrix.lines[first] + matrix.depth[k];
       std::fill_n(sums, count + kLinesAtOnce, 0);
-      if (matrix.depth.stride == 1) {
+      if (matrix.panel_stride != 0) {
+        const T* panels = block + first / panel_width(product.dtype) * matrix.panel_stride;
+        sum_panels(sums, count, values, depth, panels, matrix.panel_stride);
+      } else if (matrix.depth.stride == 1) {
         add_dots(sums, count, values, depth, block, matrix.lines.stride);
       } else {
         add_rows(sums, count, values, depth, block, matrix.depth.stride);
@@ -113,8 +144,9 @@ bool try_gemv(const Product& product) {
   const Factor& vector = is_row ? product.a : product.b;
   const Factor& matrix = is_row ? product.b : product.a;
   const bool is_plain = product.a.dtype == product.dtype && product.b.dtype == product.dtype &&
-                        product.b.panel_stride == 0 && matrix.lines.table == nullptr && matrix.depth.table == nullptr;
-  if (!is_plain || (matrix.lines.stride != 1 && matrix.depth.stride != 1)) return false;
+                        vector.panel_stride == 0 && matrix.lines.table == nullptr && matrix.depth.table == nullptr;
+  const bool is_dense = matrix.panel_stride != 0 || matrix.lines.stride == 1 || matrix.depth.stride == 1;
+  if (!is_plain || !is_dense) return false;
   const auto run = product.dtype == DType::kFloat64 ? gemv<double> : gemv<float>;
   run(product, vector, matrix, is_row ? product.columns : product.rows, is_row ? 1 : product.c_stride);
   return true;

@@ -51,10 +51,13 @@ struct Strip {
 template <Dot kDot, size_t kRows, size_t kPanels>
 [[gnu::noinline]] size_t multiply_tiles(const Int8Product& product, const Strip& strip, size_t column, size_t last) {
   constexpr size_t kVectors = 2 * kPanels;
-  const size_t panel_stride = product.b.depth * kWidth;
+  // A tile's panels are far apart, so that each walks a long run of memory, which the hardware prefetches.
+  const size_t gap = kPanels == 1 ? last - column : (last - column) / (kPanels * kWidth) * kWidth;
+  const size_t end = column + gap;
+  const size_t panel_stride = product.b.depth * gap;
   StripCursor<int32_t, kRows>(strip.words).template prime<i32x4>();
   const i16x8 ones = constant<int16_t{1}>();
-  for (; column + (kPanels == 1 ? 1 : kPanels * kWidth) <= last; column += kPanels * kWidth) {
+  for (; column < end; column += kWidth) {
     StripCursor<int32_t, kRows> a(strip.words);
     StripCursor<int32_t, kRows> odd(strip.odd_words);
     const uint32_t* b = product.b.panels + column * product.b.depth;
@@ -99,15 +102,16 @@ template <Dot kDot, size_t kRows, size_t kPanels>
     FT_UNROLL for (size_t row = 0; row < kRows; ++row, c += c_stride) {
       const Quantization left = strip.quantization[row];
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-        const i32x4 exact = sums[row][v] - left.zero * load<i32x4>(product.b.sums + column + 4 * v);
-        store(c + 4 * v, convert<f32x4>(exact) * (left.scale * load<f32x4>(product.b.scales + column + 4 * v)));
+        const size_t at = v / 2 * gap + v % 2 * 4;
+        const i32x4 exact = sums[row][v] - left.zero * load<i32x4>(product.b.sums + column + at);
+        store(c + at, convert<f32x4>(exact) * (left.scale * load<f32x4>(product.b.scales + column + at)));
       }
     }
     for (size_t row = 0; !is_whole && row < kRows; ++row) {
       std::copy_n(edge + row * kWidth, last - column, strip.c + row * product.c_stride + column);
     }
   }
-  return column;
+  return end + (kPanels - 1) * gap;
 }
 
 template <Dot kDot, size_t kRows>
