@@ -21,9 +21,9 @@ inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
 // Horner's rule, highest degree first.
-template <float kLeading, float... kRest>
-FT_INLINE f32x4 polynomial(f32x4 x) {
-  f32x4 sum = constant<kLeading>();
+template <auto kLeading, auto... kRest, class V>
+FT_INLINE V polynomial(V x) {
+  V sum = constant<kLeading>();
   ((sum = madd(sum, x, constant<kRest>())), ...);
   return sum;
 }
@@ -117,6 +117,21 @@ FT_INLINE f32x4 cosh(f32x4 x) {
   return mend_huge_hyperbolic(abs(x), madd(e, constant<0.5F>(), constant<0.5F>() / e));
 }
 
+// x = mantissa * 2^exponent, with the mantissa between sqrt(1/2) and sqrt(2).
+struct Split {
+  f32x4 mantissa;
+  i32x4 exponent;
+};
+
+// For a positive, finite x.
+FT_INLINE Split split_float(f32x4 x) {
+  const i32x4 is_subnormal = x < constant<0x1p-126F>();
+  const auto bits = std::bit_cast<i32x4>(is_subnormal ? x * constant<0x1p23F>() : x);
+  // Counting from the bits of sqrt(1/2) centres the mantissa on 1.
+  const i32x4 exponent = (bits - constant<0x3F3504F3>()) >> 23;
+  return {std::bit_cast<f32x4>(bits - (exponent << 23)), exponent - (is_subnormal & constant<23>())};
+}
+
 // log(x) = exponent * ln 2 + rest.
 struct LogParts {
   f32x4 exponent;
@@ -124,18 +139,15 @@ struct LogParts {
 };
 
 FT_INLINE LogParts split_log(f32x4 x) {
-  const i32x4 is_subnormal = x < constant<0x1p-126F>();
-  const f32x4 normal = is_subnormal ? x * constant<0x1p23F>() : x;
-  // Counting from the bits of sqrt(1/2) centres the mantissa on 1.
-  const i32x4 exponent = (std::bit_cast<i32x4>(normal) - constant<0x3F3504F3>()) >> 23;
-  const f32x4 f = std::bit_cast<f32x4>(std::bit_cast<i32x4>(normal) - (exponent << 23)) - constant<1.0F>();
+  const Split split = split_float(x);
+  const f32x4 f = split.mantissa - constant<1.0F>();
   const f32x4 tail = polynomial<-0.07621856F, 0.12904494F, -0.13242985F, 0.14181814F, -0.16609082F, 0.20001975F,
                                 -0.25001583F, 0.33333325F, -0.49999988F>(f);
   f32x4 rest = madd(f * f, tail, f);
   const i32x4 is_ordinary = (x > 0) & (x < constant<kInfinity>());
   if (any_sign_bit(std::bit_cast<f32x4>(~is_ordinary)))
     rest = is_ordinary ? rest : x == 0 ? constant<-kInfinity>() : x > 0 ? x : constant<kNan>();
-  return {convert<f32x4>(exponent - (is_subnormal & constant<23>())), rest};
+  return {convert<f32x4>(split.exponent), rest};
 }
 
 FT_INLINE f32x4 log(f32x4 x) {
@@ -196,6 +208,42 @@ FT_INLINE f32x4 erf(f32x4 x) {
       polynomial<0.00018557403F, -0.0018261633F, 0.009890892F, -0.041500688F, -0.8431183F, -2.6389668F, -1.8496056F>(
           lesser(abs(x), constant<4.0F>()) - one);
   return abs(x) <= one ? near_zero : flip_sign(one - exp_in_range(log_erfc), x);
+}
+
+// (mantissa * 2^exponent)^y for a mantissa near 1, good to 1e-10 wherever float32 can hold it.
+FT_INLINE f64x2 wide_power(f64x2 mantissa, f64x2 exponent, f64x2 y) {
+  // The logarithm, by the series of 2 atanh(ratio).
+  const f64x2 one = constant<1.0>();
+  const f64x2 ratio = (mantissa - one) / (mantissa + one);
+  constexpr double kScale = 2 * std::numbers::log2e;
+  const f64x2 series =
+      polynomial<kScale / 13, kScale / 11, kScale / 9, kScale / 7, kScale / 5, kScale / 3, kScale>(ratio * ratio);
+  const f64x2 log2_result = lesser(greater(madd(ratio, series, exponent) * y, constant<-200.0>()), constant<200.0>());
+
+  const f64x2 rounder = constant<0x1.8p52 + 1023>();
+  const f64x2 rounded = log2_result + rounder;
+  const f64x2 rest = (log2_result - (rounded - rounder)) * constant<std::numbers::ln2>();
+  return polynomial<1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0>(
+             rest) *
+         std::bit_cast<f64x2>(std::bit_cast<i64x2>(rounded) << 52);
+}
+
+// The exponent magnifies any error of the logarithm, so the work is done in float64.
+FT_INLINE f32x4 power(f32x4 x, f32x4 y) {
+  const Split base = split_float(abs(x));
+  const auto exponent = convert<f32x4>(base.exponent);
+  f32x4 result = narrow(wide_power(widen_low(base.mantissa), widen_low(exponent), widen_low(y)),
+                        wide_power(widen_high(base.mantissa), widen_high(exponent), widen_high(y)));
+  const f32x4 half = y * constant<0.5F>();
+  result = x < 0 ? (nearest(y) != y ? constant<kNan>() : nearest(half) != half ? -result : result) : result;
+
+  const f32x4 infinite = constant<kInfinity>();
+  const i32x4 is_ordinary = (x != 0) & (abs(x) < infinite) & (abs(y) < infinite);
+  if (!any(~is_ordinary)) [[likely]]
+    return result;
+  return is_ordinary
+             ? result
+             : each_lane(x, y, [](float a, float b) { return static_cast<float>(std::pow(double{a}, double{b})); });
 }
 
 FT_FLOAT64_FROM_LIBM(exp)

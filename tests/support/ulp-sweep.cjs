@@ -57,7 +57,7 @@ function worstError(name, stride) {
 
 const FUNCTIONS = Object.keys(REFERENCES);
 
-module.exports = { FUNCTIONS, worstError };
+module.exports = { errorInUlps, FUNCTIONS, worstError };
 
 if (require.main === module) {
   const [stride = '1', simd = 'baseline'] = process.argv.slice(2);
