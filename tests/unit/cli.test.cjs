@@ -98,6 +98,36 @@ test('a failure is one line, and leaves the old file', async () => {
   ]);
 });
 
+test('an input that proves unsound after its last wanted tensor leaves the old file', async () => {
+  const folder = newFolder();
+  const { body } = await sampleFile();
+  writeFileSync(join(folder, 'old.ften'), 'old');
+  const prepare = (child) => child.stdin.end(Buffer.concat([body, Buffer.from('more')]));
+  expect(await run(folder, ['convert', '-', 'old.ften'], { prepare })).toMatchObject({ code: 1 });
+  expect([readdirSync(folder), readFileSync(join(folder, 'old.ften'), 'latin1').slice(0, 9)]).toEqual([
+    ['old.ften'],
+    'old',
+  ]);
+});
+
+test('a download that starts again gives only the second file', async () => {
+  const folder = newFolder();
+  const [first, second] = [await sampleFile({ count: 16 }), await sampleFile({ count: 1, seed: 2 })];
+  const server = await serveFile((_, index) =>
+    index === 0 ? { body: first.body, etag: '"1"', cutAfter: 3e6 } : { body: second.body, etag: '"2"' },
+  );
+  const { code } = await run(folder, ['convert', server.url, 'out.ften']).finally(server.close);
+  expect([code, readdirSync(folder)]).toEqual([0, ['out.ften']]);
+  expect(readFileSync(join(folder, 'out.ften')).equals(second.body)).toBe(true);
+});
+
+test('convert can write over its input, and takes .model for CNTK', async () => {
+  const folder = newFolder();
+  writeFileSync(join(folder, 'w.model'), await saved(() => ({ w: tensor([1.5]) })));
+  expect(await run(folder, ['convert', 'w.model', 'w.model'])).toMatchObject({ code: 0 });
+  expect(await inspect(join(folder, 'w.model'))).toMatchObject({ format: 'cntk', tensors: [{ name: 'w' }] });
+});
+
 test('help and version', async () => {
   const [help, shown] = await Promise.all([run(undefined, ['convert', '-h']), run(undefined, ['--version'])]);
   expect([help.code, help.out, shown.out]).toEqual([

@@ -1,10 +1,9 @@
 // From the words of a command line to what they ask for.
-import { extname } from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { DTYPE_NAMES, type DType } from '../dtype.js';
 import { messageOf, quote } from '../errors.js';
-import { FORMATS, type FormatName } from '../io/registry.js';
+import { formatOfPath, FORMATS, type FormatName } from '../io/registry.js';
 import type { FileSource } from '../io/types.js';
 
 export const HELP = `Usage:
@@ -59,12 +58,6 @@ const OPTIONS = {
   version: { type: 'boolean', short: 'v' },
 } as const;
 
-/** Extensions that are not the name of their format. */
-const EXTENSIONS = new Map([
-  ['model', 'cntk'],
-  ['cmf', 'cntk'],
-]);
-
 function misuse(message: string): never {
   throw new UsageError(message);
 }
@@ -107,11 +100,11 @@ export function parseCommand(args: string[]): InspectCommand | ConvertCommand | 
   if (name === 'inspect') return { ...common, name, from: format, isJson: values.json ?? false };
 
   if (path === '-') misuse('convert writes to a file, not to standard output');
-  const extension = extname(path).slice(1).toLowerCase();
+  // With no default format to fall back on, CNTK's usual extension is clear enough.
   const to =
     format ??
-    formats.find((each) => each === (EXTENSIONS.get(extension) ?? extension)) ??
-    misuse(`the extension of ${quote(path)} names no format; pass --format`);
+    formatOfPath(path) ??
+    (/\.model$/i.test(path) ? 'cntk' : misuse(`the extension of ${quote(path)} names no format; pass --format`));
   const dtype = choice(
     'dtype',
     values.dtype,

@@ -38,19 +38,22 @@ export async function convert(
   signal: AbortSignal,
 ): Promise<void> {
   const summary = await withProgressBar((onProgress) =>
-    withFile('convert', source, { format: from, names, onProgress, signal }, 'all', async (file) => {
-      const entries = dtype ? castEntries(file.entries, dtype) : file.entries;
-      const metadata = HOLD_METADATA.includes(to) ? file.metadata : {};
-      await writeFile('convert', path, to, { metadata, entries });
-      const cast = entries.filter((entry, index) => entry !== file.entries[index]).length;
-      return [
-        `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
-        ...(dtype ? [`${String(cast)} cast to ${dtype}`] : []),
-        ...(Object.keys(metadata).length < Object.keys(file.metadata).length
-          ? [`${to} has no place for the metadata`]
-          : []),
-      ];
-    }),
+    // In this order, since the input can prove unsound after its last tensor has been read.
+    writeFile('convert', path, (write) =>
+      withFile('convert', source, { format: from, names, onProgress, signal }, 'all', async (file) => {
+        const entries = dtype ? castEntries(file.entries, dtype) : file.entries;
+        const metadata = HOLD_METADATA.includes(to) ? file.metadata : {};
+        await write(to, { metadata, entries });
+        const cast = entries.filter((entry, index) => entry !== file.entries[index]).length;
+        return [
+          `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
+          ...(dtype ? [`${String(cast)} cast to ${dtype}`] : []),
+          ...(Object.keys(metadata).length < Object.keys(file.metadata).length
+            ? [`${to} has no place for the metadata`]
+            : []),
+        ];
+      }),
+    ),
   ).catch(withAdviceForShell);
   process.stderr.write(`${summary.join('; ')}.\n`);
 }

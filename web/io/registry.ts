@@ -26,6 +26,12 @@ export const FORMATS: Record<FormatName, Registration> = {
   graphpipe: { load: async () => (await import('./formats/unmarked.js')).graphpipe },
 };
 
+/** @internal The format that a path's extension clearly names. `.model` names none, since many libraries use it. */
+export function formatOfPath(path: string): FormatName | undefined {
+  const extension = /\.(\w+)$/.exec(path)?.[1]?.toLowerCase();
+  return extension === 'cmf' ? 'cntk' : (Object.keys(FORMATS) as FormatName[]).find((name) => name === extension);
+}
+
 /** @internal The format of a file that matches no signature, and is not a web page or the like. */
 export async function identifyUnmarked(source: ByteSource): Promise<FormatName> {
   const { identify } = await import('./formats/unmarked.js').catch((cause: unknown) =>

@@ -9,7 +9,7 @@ import { init } from '../runtime/init.js';
 import { Tensor } from '../tensor/tensor.js';
 import { checkContents, checkFormatName, loadFormat, withLabel } from './checks.js';
 import { refuse, type ByteSink, type Contents, type Entry, type Metadata } from './format.js';
-import type { FormatName } from './registry.js';
+import { formatOfPath, type FormatName } from './registry.js';
 import { labelOf } from './sources/locate.js';
 import type { SaveOptions } from './types.js';
 
@@ -71,10 +71,10 @@ async function withContents<T>(
   op: string,
   tensors: unknown,
   options: SaveOptions | undefined,
-  use: (format: FormatName, contents: Contents) => Promise<T>,
+  use: (format: FormatName | undefined, contents: Contents) => Promise<T>,
 ): Promise<T> {
-  const { format = 'ften', metadata = {} } = checkOptions(op, options, ['format', 'metadata']);
-  checkFormatName(op, format);
+  const { format, metadata = {} } = checkOptions(op, options, ['format', 'metadata']);
+  if (format !== undefined) checkFormatName(op, format);
   const record = tensors instanceof Tensor ? { '': tensors } : tensors;
   if (!isPlainObject(record)) fail('ARGUMENT', op, `needs a tensor or an object of tensors, got ${describe(tensors)}`);
   const views: Tensor[] = [];
@@ -101,20 +101,32 @@ async function writeTo(sink: ByteSink, format: FormatName, contents: Contents): 
   await writing.write(sink, contents);
 }
 
-/** @internal Writes entries to a path, one at a time, and replaces the file only when the new one is whole. */
-export async function writeFile(
+/**
+ * @internal Lends `use` a function that writes entries, one at a time, and starts afresh if it is called again. The file
+ * is replaced only once `use` has succeeded. Calls for one file take turns, so wait for nothing before calling this.
+ */
+export async function writeFile<T>(
   op: string,
   path: string | { readonly href: string },
-  format: FormatName,
-  contents: Contents,
-): Promise<void> {
+  use: (write: (format: FormatName | undefined, contents: Contents) => Promise<void>) => Promise<T>,
+): Promise<T> {
   const address: unknown = typeof path === 'string' ? path : (Object(path) as { href?: unknown }).href;
   if (typeof address !== 'string' || address === '') fail('ARGUMENT', op, `needs a path first, got ${describe(path)}`);
+  const rethrow = (error: unknown): never => {
+    throw withLabel(op, labelOf(path), error);
+  };
   try {
     const target = pathOf(address) ?? refuse('IO', 'only a path in Node can be written; use save() for the bytes');
-    await replaceFile(target, (sink) => writeTo(sink, format, contents));
+    return await replaceFile(target, (newSink) =>
+      // Errors are labelled at once, since `use` may be reading another file.
+      use((format, contents) =>
+        newSink()
+          .then((sink) => writeTo(sink, format ?? formatOfPath(target) ?? 'ften', contents))
+          .catch(rethrow),
+      ),
+    );
   } catch (error) {
-    throw withLabel(op, labelOf(path), error);
+    return rethrow(error);
   }
 }
 
@@ -123,7 +135,7 @@ export async function save(tensors: Saveable, options?: SaveOptions): Promise<Ui
   return withContents('save', tensors, options, async (format, contents) => {
     const sink = new MemorySink();
     try {
-      await writeTo(sink, format, contents);
+      await writeTo(sink, format ?? 'ften', contents);
       return sink.finish();
     } catch (error) {
       throw withLabel('save', '', error);
@@ -131,13 +143,17 @@ export async function save(tensors: Saveable, options?: SaveOptions): Promise<Ui
   });
 }
 
-/** In Node, streams the tensors to a file. An existing file is replaced only when the new one is whole. */
+/**
+ * In Node, streams the tensors to a file, by default in the format that its extension names, or else as `.ften`. An
+ * existing file is replaced only when the new one is whole, and keeps its owner and permissions; a read-only one is
+ * refused. Links are followed. Calls for one file take effect in the order in which they were made.
+ */
 export async function saveFile(
   path: string | { readonly href: string },
   tensors: Saveable,
   options?: SaveOptions,
 ): Promise<void> {
   return withContents('saveFile', tensors, options, (format, contents) =>
-    writeFile('saveFile', path, format, contents),
+    writeFile('saveFile', path, (write) => write(format, contents)),
   );
 }

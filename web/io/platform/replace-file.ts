@@ -1,77 +1,67 @@
-// Writes a file beside its place, and renames it only when it is whole.
-import { randomBytes } from 'node:crypto';
-import { open, realpath, rename, rm, stat, type FileHandle } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+// Finds the file that a path means, and lets those who replace it take turns.
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 
-import { PIECE_BYTES, refuse, type ByteSink } from '../format.js';
-import { refuseSystemError } from './system-error.js';
+import { refuse, type ByteSink } from '../format.js';
+import { Draft, statFile } from './draft.js';
+import { cannotWrite } from './system-error.js';
 
-const cannotWrite = refuseSystemError('write');
+/** By file, while it is being replaced: the end of the last turn. */
+const lastTurns = new Map<string, Promise<unknown>>();
 
-/** Gathers writes that follow one another, so that many small tensors cost few system calls. */
-class FileSink implements ByteSink {
-  size = 0;
-  /** Holds less than one piece between calls, so there is always room for another. */
-  readonly #batch = new Uint8Array(2 * PIECE_BYTES);
-  #batchOffset = 0;
-  #batchLength = 0;
-
-  constructor(private readonly file: FileHandle) {}
-
-  reserve(): void {
-    // A file grows with no copy.
+/** The real path of a file, also of one that is yet to be made, or that a dangling link names. */
+function follow(path: string): string {
+  // The system follows the links first, and refuses a loop, or one that its rules forbid.
+  const exists = statFile(path);
+  if (path.endsWith('/') || path.endsWith(sep)) refuse('IO', 'cannot write it: it names a directory');
+  let link;
+  try {
+    if (exists) return realpathSync.native(path);
+    const folder = realpathSync.native(dirname(path));
+    if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return join(folder, basename(path));
+    link = readlinkSync(path);
+    // `join` would cancel a `..` against a link before it.
+    if (!isAbsolute(link)) link = folder + sep + link;
+  } catch (error) {
+    return cannotWrite(error);
   }
+  return follow(link);
+}
 
-  async write(bytes: Uint8Array, offset = this.size): Promise<void> {
-    if (bytes.length === 0) return;
-    this.size = Math.max(this.size, offset + bytes.length);
-    if (offset === this.#batchOffset + this.#batchLength && bytes.length <= PIECE_BYTES) {
-      this.#batch.set(bytes, this.#batchLength);
-      this.#batchLength += bytes.length;
-      if (this.#batchLength >= PIECE_BYTES) await this.flush();
-    } else {
-      const stable = bytes.length <= PIECE_BYTES ? bytes.slice() : bytes;
-      await this.flush();
-      await this.#writeOut(stable, offset);
-    }
-  }
-
-  async flush(): Promise<void> {
-    await this.#writeOut(this.#batch.subarray(0, this.#batchLength), this.#batchOffset);
-    this.#batchLength = 0;
-  }
-
-  /** The system may write less than it is given, and takes under 2 GiB in a call. */
-  async #writeOut(bytes: Uint8Array, offset: number): Promise<void> {
-    for (let done = 0; done < bytes.length;) {
-      const part = bytes.subarray(done, done + 64 * PIECE_BYTES);
-      done += (await this.file.write(part, 0, part.length, offset + done).catch(cannotWrite)).bytesWritten;
-    }
-    this.#batchOffset = offset + bytes.length;
+async function inTurn<T>(file: string, work: () => Promise<T>): Promise<T> {
+  // On other systems, names that differ only in case are usually one file.
+  const key = process.platform === 'linux' ? file : file.normalize().toLowerCase();
+  const turn = (lastTurns.get(key) ?? Promise.resolve()).then(work, work);
+  lastTurns.set(key, turn);
+  try {
+    return await turn;
+  } finally {
+    if (lastTurns.get(key) === turn) lastTurns.delete(key);
   }
 }
 
-/** Follows a link to the file, and keeps its permissions. On failure the old file stands, and no other is left. */
-export async function replaceFile(path: string, write: (sink: ByteSink) => Promise<void>): Promise<void> {
-  const target = await realpath(path).catch(() => path);
-  const old = await stat(target).catch(() => undefined);
-  if (old && !old.isFile())
-    refuse('IO', `cannot write it: it is ${old.isDirectory() ? 'a directory' : 'not a regular file'}`);
-  const temporary = join(dirname(target), `.flattensor-${randomBytes(8).toString('hex')}.tmp`);
-  const file = await open(temporary, 'wx', old?.mode).catch(cannotWrite);
-  try {
-    // `open` applied the umask. Some file systems have no permissions to set.
-    if (old) await file.chmod(old.mode).catch(() => undefined);
-    const sink = new FileSink(file);
-    await write(sink);
-    await sink.flush();
-    // Without this, a power cut could leave the new name on data that never reached the disk.
-    await file.sync().catch(cannotWrite);
-    await file.close().catch(cannotWrite);
-    await rename(temporary, target).catch(cannotWrite);
-  } catch (error) {
-    await file.close().catch(() => undefined);
-    await rm(temporary, { force: true });
-    throw error;
-  }
+/**
+ * Replaces a file with what `write` put in the last sink that it asked for. On failure the old file stands, and no other
+ * is left. The path is followed before the first wait, so that calls keep their order and their working directory.
+ */
+export async function replaceFile<T>(
+  path: string,
+  write: (newSink: () => Promise<ByteSink>) => Promise<T>,
+): Promise<T> {
+  const target = follow(path);
+  return inTurn(target, async () => {
+    let draft: Draft | undefined;
+    try {
+      const result = await write(async () => {
+        await draft?.discard();
+        draft = await Draft.create(target);
+        return draft.sink;
+      });
+      await draft?.commit();
+      return result;
+    } catch (error) {
+      await draft?.discard();
+      throw error;
+    }
+  });
 }

@@ -5,3 +5,5 @@ export const refuseSystemError =
   (action: string) =>
   (cause: unknown): never =>
     fail('IO', 'file', `cannot ${action} it: ${messageOf(cause).replace(/(, \w+ '|\. Received ).*/s, '')}`, { cause });
+
+export const cannotWrite = refuseSystemError('write');
