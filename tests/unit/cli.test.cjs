@@ -78,6 +78,58 @@ test('convert picks and casts tensors, and keeps metadata where it can', async (
   expect(picked.error).toMatch('no place for the metadata');
 });
 
+describe('convert --dtype', () => {
+  async function cast(from, values, to) {
+    const folder = newFolder();
+    writeFileSync(
+      join(folder, 'in'),
+      await saved(() => ({ fine: tensor([1], { dtype: from }), odd: tensor(values, { dtype: from }) })),
+    );
+    writeFileSync(join(folder, 'out.ften'), 'old');
+    const result = await run(folder, ['convert', 'in', 'out.ften', '--dtype', to]);
+    expect(readdirSync(folder)).toEqual(['in', 'out.ften']);
+    return { ...result, path: join(folder, 'out.ften') };
+  }
+
+  test.each([
+    ['float32', 1e5, 'float16'],
+    ['float32', -65520, 'float16'],
+    ['bfloat16', 65536, 'float16'],
+    ['float32', 3.4028234663852886e38, 'bfloat16'],
+    ['float64', 1e39, 'float32'],
+    ['int32', 70000, 'float16'],
+    ['int32', 128, 'int8'],
+    ['int8', -1, 'uint64'],
+    ['int64', 2n ** 32n + 1n, 'uint32'],
+    ['uint64', 2n ** 63n, 'int64'],
+    ['float32', NaN, 'int32'],
+    ['float16', Infinity, 'int64'],
+    ['float32', -1, 'uint8'],
+    ['float32', 2 ** 31, 'int32'],
+    ['float32', 2 ** 63, 'int64'],
+    ['float64', 2 ** 64, 'uint64'],
+    ['float32', NaN, 'bool'],
+  ])('refuses the %s %s as %s, and leaves the old file', async (from, value, to) => {
+    const { code, error, path } = await cast(from, [[...Array(70_000).fill(0), value]], to);
+    expect([code, readFileSync(path, 'latin1').slice(0, 9)]).toEqual([1, 'old']);
+    expect(error).toContain(`tensor "odd" has the value ${value}, which ${to} cannot hold`);
+  });
+
+  test.each([
+    ['float32', [65519, 1e-10, -Infinity, NaN], 'float16', [65504, 0, -Infinity, NaN]],
+    ['int32', 2049, 'float16', 2048],
+    ['float64', [-128.9, 127.9], 'int8', [-128, 127]],
+    ['float32', [-0.5, 255], 'uint8', [0, 255]],
+    ['float64', [-(2 ** 63), 2 ** 63 - 1024], 'int64', [-(2n ** 63n), 2n ** 63n - 1024n]],
+    ['uint64', [2n ** 63n - 1n], 'int64', [2n ** 63n - 1n]],
+    ['uint8', [0, 255], 'bool', [false, true]],
+    ['float32', [], 'int8', []],
+  ])('rounds the %s %s to %s', async (from, values, to, expected) => {
+    const { code, path } = await cast(from, values, to);
+    expect([code, (await contentsOf(path)).odd]).toEqual([0, [to, expected]]);
+  });
+});
+
 test('a failure is one line, and leaves the old file', async () => {
   const folder = await folderWithModel();
   writeFileSync(join(folder, 'old.cntk'), 'old');

@@ -20,7 +20,8 @@ Options:
   --from FORMAT    The format of IN; by default its content tells.
   --names A,B      Only these tensors. --name picks one whose name has a comma.
   --dtype DTYPE    Cast the numeric tensors. A float dtype leaves integer and bool
-                   tensors as they are, unless there are no float ones.
+                   tensors as they are, unless there are no float ones. A value
+                   out of the dtype's range is an error.
   -h, --help       Show this.
   -v, --version    Show the version.
 

@@ -1,27 +1,12 @@
-import { dtypeInfo, type DType } from '../dtype.js';
 import { printable, TensorError } from '../errors.js';
-import { withTensor } from '../io/entries.js';
-import type { Entry } from '../io/format.js';
 import { withFile } from '../io/open.js';
 import type { FormatName } from '../io/registry.js';
 import { writeFile } from '../io/save.js';
 import type { ConvertCommand } from './arguments.js';
+import { castEntries } from './cast.js';
 import { showCount, withProgressBar } from './display.js';
 
 const HOLD_METADATA: readonly FormatName[] = ['ften', 'safetensors'];
-
-const isFloat = (dtype: DType): boolean => dtypeInfo(dtype).kind === 'float';
-
-/** Halving a model's weights must not turn its indices and masks into floats. */
-function castEntries(entries: readonly Entry[], dtype: DType): Entry[] {
-  const isFloatsOnly = isFloat(dtype) && entries.some((entry) => isFloat(entry.dtype));
-  return entries.map((entry) => {
-    if (entry.dtype === dtype || entry.dtype === 'string' || (isFloatsOnly && !isFloat(entry.dtype))) return entry;
-    const read: Entry['read'] = () =>
-      withTensor(entry, (tensor) => Object.assign(tensor, { requiresGrad: false }).astype(dtype));
-    return { ...entry, dtype, requiresGrad: entry.requiresGrad && isFloat(dtype), read };
-  });
-}
 
 /** The library's advice is for programs. */
 function withAdviceForShell(error: unknown): never {
