@@ -89,6 +89,12 @@ describe('.npz', () => {
     expect(await valuesIn(bytes(zip.subarray(0, -2), u16(5), 'hello'))).toEqual({ a: [5, 6] });
   });
 
+  test('no array is left out for its folder, or for a count that is too low', async () => {
+    const zip = zipOf({ 'a.npy': small, '__MACOSX/b.npy': small, 'c.npy': small });
+    zip.set(bytes(u16(1, 1)), zip.length - 14);
+    expect(Object.keys(await valuesIn(zip))).toEqual(['a', '__MACOSX/b', 'c']);
+  });
+
   test('zip64 sizes, offsets and end records', async () => {
     const zip = zipOf({ 'a.npy': small }, 0);
     const start = directoryOf(zip);

@@ -33,7 +33,7 @@ const USUAL_RATIO = 100;
 const titleOfMember = ({ name }: ZipMember): string => `member ${quote(name)}`;
 const arrayNameOf = ({ name }: ZipMember): string => name.slice(0, -SUFFIX.length);
 /** An archive that a desktop made also has folders, and on macOS a file of attributes for each member. */
-const isFile = ({ name }: ZipMember): boolean => !name.endsWith('/') && !name.startsWith('__MACOSX/');
+const isFile = ({ name }: ZipMember): boolean => !/\/$|^__MACOSX\/(.*\/)?\._/.test(name);
 
 function crcOf(header: Uint8Array, data: Tensor): number {
   return call<number>('crc32', data, unpack<number>('crc32', header));

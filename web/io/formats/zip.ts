@@ -85,8 +85,9 @@ export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
   const directory = await source.read(start, length);
   const view = viewOf(directory);
   const members: ZipMember[] = [];
-  for (let at = 0; members.length < count;) {
-    if (at + CENTRAL_BYTES > length || view.getUint32(at, true) !== CENTRAL) damagedZip('its directory lacks a member');
+  // The count can be too low: without zip64, some writers let it wrap at 16 bits.
+  for (let at = 0; at + CENTRAL_BYTES <= length && view.getUint32(at, true) === CENTRAL;) {
+    checkLimit('tensors', members.length + 1, 'the start of the directory');
     const [short, long] = [
       (field: number) => view.getUint16(at + field, true),
       (field: number) => view.getUint32(at + field, true),
@@ -100,6 +101,7 @@ export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
     members.push({ name, flags: short(8), method: short(10), crc: long(16), packedSize, size, offset, end: start });
     at = commentAt + short(32);
   }
+  if (members.length < count) damagedZip('its directory lacks a member');
   members.sort((a, b) => a.offset - b.offset);
   for (const [index, member] of members.entries()) {
     member.end = members[index + 1]?.offset ?? start;
@@ -153,6 +155,7 @@ export function encodeMember(name: Uint8Array, crc: number, size: number, offset
 export function encodeDirectory(headers: readonly Uint8Array[], offset: number): Uint8Array[] {
   const count = headers.length;
   const length = headers.reduce((sum, header) => sum + header.length, 0);
+  checkLimit('header bytes', length);
   const wide: Field[] = count < MAX_16 && offset + length < MAX_32 ? [] : [
     [4, END_64], [8, END_64_BYTES - 12], [2, VERSION], [2, VERSION], [8, 0], [8, count], [8, count], [8, length], [8, offset],
     [4, LOCATOR], [4, 0], [8, offset + length], [4, 1],
