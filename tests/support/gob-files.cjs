@@ -1,26 +1,28 @@
 // Go's gob encoding, as far as the tests of spaGO models need it.
 const { bytes } = require('./foreign-files.cjs');
 
-const [INT, STRING, INTERFACE] = [2, 6, 8];
+const [BOOL, INT, UINT, FLOAT, BYTES, STRING, INTERFACE] = [1, 2, 3, 4, 5, 6, 8];
 
 function unsigned(value) {
   const digits = Buffer.from(
     value
       .toString(16)
-      .padStart(8, '0')
+      .padStart(16, '0')
       .replace(/^(00)+/, ''),
     'hex',
   );
-  return value < 128 ? bytes(value) : bytes(256 - digits.length, digits);
+  return value < 128 ? bytes(Number(value)) : bytes(256 - digits.length, digits);
 }
 
-const signed = (value) => unsigned(value < 0 ? -2 * value - 1 : 2 * value);
+const signed = (value) => unsigned(value < 0 ? -2n * BigInt(value) - 1n : 2n * BigInt(value));
+const float = (value) => unsigned(bytes(Float64Array.of(value)).readBigUInt64BE());
 /** A string, a marshaled value and a message are all bytes after their length. */
 const counted = (...parts) => bytes(unsigned(bytes(parts).length), parts);
 const pair = (name, id) => bytes(1, counted(name), 1, signed(id), 0);
 
 const define = (id, kind, name, ...rest) => bytes(signed(-id), kind, 1, pair(name, id), rest, 0, 0);
 const sliceType = (id, element) => define(id, 2, '', 1, signed(element));
+const arrayType = (id, element, length) => define(id, 1, '', 1, signed(element), 1, signed(length));
 const mapType = (id, key, element) => define(id, 4, '', 1, signed(key), 1, signed(element));
 const marshalerType = (id, name = '') => define(id, 6, name);
 function structType(id, fields) {
@@ -52,4 +54,23 @@ function modelOf(weight, listed, { key = 'first', typeName = '*mat.Dense[float32
   );
 }
 
-module.exports = { counted, INT, marshalerType, modelOf, signed, sliceType, stream, structType, unsigned };
+module.exports = {
+  arrayType,
+  BOOL,
+  BYTES,
+  counted,
+  float,
+  FLOAT,
+  INT,
+  INTERFACE,
+  mapType,
+  marshalerType,
+  modelOf,
+  signed,
+  STRING,
+  UINT,
+  sliceType,
+  stream,
+  structType,
+  unsigned,
+};

@@ -1,11 +1,11 @@
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { init, loadTensor, save, saveFile, tensor, tidy } = require('flattensor');
+const { init, load, loadTensor, save, saveFile, tensor, tidy } = require('flattensor');
 const { SGD } = require('flattensor/optim');
 
 const { expectClose } = require('../../support/expect.cjs');
-const { useFolders } = require('../../support/files.cjs');
+const { expectRejection, useFolders } = require('../../support/files.cjs');
 const { loadAs, sampleTensor } = require('../../support/foreign-tensors.cjs');
 const { spago } = require('./programs.cjs');
 
@@ -31,6 +31,15 @@ test("spaGO's matrices and dumped models load with their names, values and flags
   for (const [name, wanted] of Object.entries(written)) {
     expect([name, await loadAs(describeMatrix, join(folder, name))]).toEqual([name, wanted]);
   }
+});
+
+test.each([
+  ['matrix-keys.gob', 'matrices as its keys'],
+  ['nan-keys.gob', 'all spelled "Odd.NaN"'],
+  ['own-layout.gob', 'several matrices'],
+])('%s has matrices with no name, and gives only what is asked for by name', async (name, message) => {
+  await expectRejection(() => load(join(folder, name)), 'FORMAT', message);
+  expect(await loadAs((x) => x.shape, join(folder, name), { names: ['W'] })).toEqual({ W: [1, 2] });
 });
 
 test('a matrix is written with the very bytes that spaGO writes', async () => {

@@ -1,7 +1,7 @@
-const { load } = require('flattensor');
+const { load, tensor } = require('flattensor');
 
 const { array, dictionary, inner, model, text, vector } = require('../../support/cntk-files.cjs');
-const { expectRejection, streamOf } = require('../../support/files.cjs');
+const { expectRejection, saved, streamOf } = require('../../support/files.cjs');
 const { bytes, u32 } = require('../../support/foreign-files.cjs');
 const { loadAs } = require('../../support/foreign-tensors.cjs');
 
@@ -49,6 +49,38 @@ test("a checkpoint's arrays go by their paths, in each of the element types", as
     'state/moments/3': ['int8', false, [-128, 127]],
     'state/moments/4': ['int16', false, [-2, 32767, -32768]],
   });
+});
+
+test('paths that read alike get quotes, whatever their order in the file', async () => {
+  const valued = (value) => array([], floats(value));
+  const entries = Object.entries({
+    'a/b': valued(1),
+    a: inner({ b: valued(2) }),
+    '': inner({ c: valued(3) }),
+    c: valued(4),
+    'd/e': valued(5),
+  });
+  for (const order of [entries, entries.toReversed()]) {
+    expect(await loadAs((x) => x.item(), dictionary(Object.fromEntries(order)))).toEqual({
+      '"a/b"': 1,
+      '"a"/"b"': 2,
+      '""/"c"': 3,
+      '"c"': 4,
+      'd/e': 5,
+    });
+  }
+});
+
+test("a model's attribute does not take a variable's name", async () => {
+  const file = bytes(dictionary({ W: one }), model([['Parameter1', 'W', true, array([], floats(2))]]));
+  expect(await contentsOf(file)).toEqual({ W: ['float32', true, 2] });
+});
+
+test('a name too long to be read back is not written', async () => {
+  const savedAs = (name) => saved(() => ({ [name]: tensor(1) }), { format: 'cntk' });
+  const longest = '語'.repeat(1024);
+  expect(Object.keys(await contentsOf(await savedAs(longest)))).toEqual([longest]);
+  await expectRejection(() => savedAs(`${longest}s`), 'LIMIT', '1025 characters');
 });
 
 test('the split layout is read as it streams', async () => {

@@ -4,7 +4,8 @@ import { PbfReader } from 'pbf';
 import { decodeText } from '../../text.js';
 import { refuse } from '../format.js';
 import { checkLimit } from '../limits.js';
-import { Path, refuseCutOff } from './common.js';
+import { refuseCutOff } from './common.js';
+import { Path, spelled, textKey, type Spelling, type Step } from './nested-names.js';
 
 /** Field numbers, by message. */
 export const DICTIONARY = { version: 1, entry: 2 } as const;
@@ -16,6 +17,8 @@ export const ITEMS = 1;
 
 export const [VARINT, FIXED_64, DELIMITED, FIXED_32] = [0, 1, 2, 5];
 
+const NO_KEY = textKey(new Uint8Array());
+
 /** What a dictionary says of itself. In a model, each variable is a dictionary. */
 export interface Description {
   type?: string;
@@ -25,7 +28,7 @@ export interface Description {
 }
 
 export interface FoundArray {
-  readonly path: string;
+  readonly path: Spelling;
   /** Whether it is the value of one of a model's variables. */
   readonly isVariable: boolean;
   /** The dictionary that it is in. */
@@ -104,9 +107,9 @@ export class DictionaryWalker {
     this.#fields(end, (field, entryEnd) => {
       if (field !== DICTIONARY.entry) return;
       // The key need not come first.
-      let [key, valueStart, valueEnd] = ['', 0, 0];
+      let [key, valueStart, valueEnd] = [NO_KEY, 0, 0];
       this.#fields(entryEnd, (part, partEnd) => {
-        if (part === ENTRY.key) key = this.#text(partEnd);
+        if (part === ENTRY.key) key = textKey(this.message.subarray(this.#reader.pos, partEnd));
         if (part === ENTRY.value) [valueStart, valueEnd] = [this.#reader.pos, partEnd];
       });
       this.#reader.pos = valueStart;
@@ -116,8 +119,9 @@ export class DictionaryWalker {
     });
   }
 
-  #value(key: string | number, end: number, owner: Description): void {
-    this.#path.enter(key);
+  #value(step: Step, end: number, owner: Description): void {
+    this.#path.enter(step);
+    const key = spelled(step, 'plain');
     let index = 0;
     const item = (field: number, itemEnd: number): void => {
       if (field === ITEMS) this.#value(index++, itemEnd, {});
@@ -154,7 +158,7 @@ export class DictionaryWalker {
   }
 
   #array(end: number, owner: Description): void {
-    const { parts } = this.#path;
+    const parts = this.#path.steps.map((step) => spelled(step, 'plain'));
     const isVariable = parts.length === 3 && parts[0] === 'inputs' && parts[2] === 'value';
     const array: FoundArray = { path: this.#path.toName(), isVariable, owner, dataType: 0, storage: 0, sizes: [] };
     this.arrays.push(array);

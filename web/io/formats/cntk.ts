@@ -22,7 +22,8 @@ import {
   VALUE,
   type FoundArray,
 } from './cntk-dictionary.js';
-import { checkShape, entriesOnly, refuseCutOff, showShape, uniqueNames, viewOf, withoutMetadata } from './common.js';
+import { checkShape, entriesOnly, refuseCutOff, showShape, viewOf, withoutMetadata } from './common.js';
+import { chooseAmong, countUses } from './nested-names.js';
 
 interface Element {
   readonly code: number;
@@ -55,14 +56,27 @@ function walk(message: Uint8Array): DictionaryWalker {
   return new DictionaryWalker(message);
 }
 
+/** Returns a function that gives each name back, with `_2`, `_3` and so on after one that it has seen. */
+function uniqueNames(): (name: string) => string {
+  const uses = new Map<string, number>();
+  return (name) => {
+    let count = uses.get(name) ?? 1;
+    let unique = name;
+    while (uses.has(unique)) unique = `${name}_${String(++count)}`;
+    uses.set(unique, 1).set(name, count);
+    return unique;
+  };
+}
+
 /** A variable goes by its name if no other has it, or else by its uid. Any other array goes by its path. */
 function describeArrays({ root, arrays }: DictionaryWalker, isModel = root.type === 'CompositeFunction'): Described[] {
-  const uses = new Map<string | undefined, number>();
-  for (const { owner, isVariable } of arrays) if (isVariable) uses.set(owner.name, (uses.get(owner.name) ?? 0) + 1);
+  const uses = countUses(arrays.filter(({ isVariable }) => isVariable).map(({ owner }) => owner.name));
+  const choose = chooseAmong(arrays.map(({ path }) => path));
   const unique = uniqueNames();
   return arrays.map(({ path, isVariable, owner, dataType, storage, sizes, values }) => {
     const own = isModel && isVariable ? (owner.name && uses.get(owner.name) === 1 ? owner.name : owner.uid) : undefined;
-    const name = unique(own ?? path);
+    // Variables lie in a vector, so their order is fixed.
+    const name = own === undefined ? choose(path) : unique(own);
     if (storage !== 0)
       refuse('FORMAT', `${titleOf({ name })} has CNTK's sparse storage; only dense arrays can be read`);
     const element =
@@ -209,6 +223,7 @@ function elementFor(entry: Entry): Element {
 
 export async function write(sink: ByteSink, contents: Contents): Promise<void> {
   const entries = entriesOnly('CNTK', contents);
+  for (const entry of entries) checkLimit('characters in a nested name', entry.name.length, titleOf(entry));
   checkMessageSize(
     entries.reduce((sum, entry) => sum + byteLengthOf({ ...entry, dtype: elementFor(entry).stored }), 0),
   );

@@ -3,7 +3,7 @@ import { fromBytes } from '../../functions/from-values.js';
 import { callAs } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { refuse, type Contents, type Entry } from '../format.js';
-import { checkLimit, LIMITS } from '../limits.js';
+import { checkLimit } from '../limits.js';
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
@@ -29,40 +29,6 @@ export function unpack<Result = Tensor>(op: string, bytes: Uint8Array, label = o
   } finally {
     buffer.dispose();
   }
-}
-
-/** The keys and indices that lead from the root of a nested file to the value being read. */
-export class Path {
-  readonly parts: (string | number)[] = [];
-
-  constructor(private readonly separator: string) {}
-
-  enter(part: string | number): void {
-    if (this.parts.push(part) > LIMITS['levels of nesting']) checkLimit('levels of nesting', this.parts.length);
-  }
-
-  leave(): void {
-    this.parts.pop();
-  }
-
-  /** Many tensors can lie under one long key, so a name's length has a limit. Empty parts are left out. */
-  toName(): string {
-    const length = this.parts.reduce<number>((sum, part) => sum + String(part).length, 0);
-    checkLimit('characters in a nested name', length, 'a tensor');
-    return this.parts.filter((part) => part !== '').join(this.separator);
-  }
-}
-
-/** Returns a function that gives each name back, with `_2`, `_3` and so on after one that it has seen. */
-export function uniqueNames(): (name: string) => string {
-  const uses = new Map<string, number>();
-  return (name) => {
-    let count = uses.get(name) ?? 1;
-    let unique = name;
-    while (uses.has(unique)) unique = `${name}_${String(++count)}`;
-    uses.set(unique, 1).set(name, count);
-    return unique;
-  };
 }
 
 export const withoutMetadata = (entries: readonly Entry[]): Contents => ({

@@ -2,29 +2,19 @@
 import { TensorError } from '../../errors.js';
 import { init } from '../../runtime/init.js';
 import { refuse, type ByteSource } from '../format.js';
-import { unpack, viewOf } from './common.js';
+import { unpack } from './common.js';
+import { SNIFFED_BYTES, startsAsFlatBuffer } from './flatbuffer.js';
 import { isGob } from './gob.js';
-import { isOldMatrix } from './spago.js';
+import { isOldMatrix } from './spago-matrix.js';
 
 // Telling them apart takes their readers, so a page fetches all of this at once.
 export * as graphpipe from './graphpipe.js';
 export * as spago from './spago.js';
 
-const SNIFFED_BYTES = 64;
 const READERS = [
   { format: 'spago', title: 'a spaGO matrix', op: 'readSpago' },
   { format: 'graphpipe', title: 'a GraphPipe tensor', op: 'readGraphPipe' },
 ] as const;
-
-/** A builder ends with the root table, which so lies near the start, and begins with the way to its vtable. */
-function startsAsFlatBuffer(start: Uint8Array): boolean {
-  if (start.length < 8) return false;
-  const root = viewOf(start).getUint32(0, true);
-  if (root < 4 || root % 4 !== 0 || root > SNIFFED_BYTES - 4) return false;
-  if (root + 4 > start.length) return true;
-  const toVtable = viewOf(start).getInt32(root, true);
-  return toVtable !== 0 && toVtable % 2 === 0 && toVtable < root;
-}
 
 /** A precision byte, and two 64-bit sizes whose high halves are zero. */
 const startsAsOldMatrix = (start: Uint8Array): boolean => /^[01],(\d+,){4}0,0,0,0,(\d+,){4}0,0,0,0/.test(start.join());

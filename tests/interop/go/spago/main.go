@@ -109,6 +109,13 @@ func write(folder string) map[string]tensors {
 	var model nn.Model = layer[float32](2, 3, "", files["interface.gob"])
 	check(nn.DumpToFile(&model, filepath.Join(folder, "interface.gob")))
 	check(nn.DumpToFile([]nn.Model{layer[float64](1, 2, "0.", files["list.gob"])}, filepath.Join(folder, "list.gob")))
+	for name, build := range map[string]func(tensors) any{"wrapped.gob": newWrapped, "root.gob": newRoot, "keyed.gob": newKeyed} {
+		files[name] = tensors{}
+		check(nn.DumpToFile(build(files[name]), filepath.Join(folder, name)))
+	}
+	for name, model := range unnameable() {
+		check(nn.DumpToFile(model, filepath.Join(folder, name)))
+	}
 
 	for _, shape := range [][2]int{{3, 4}, {5, 1}, {1, 1}, {0, 0}, {3, 0}, {70, 90}} {
 		for _, flag := range []bool{false, true} {
