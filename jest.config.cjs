@@ -9,6 +9,8 @@ const common = {
 
 module.exports = {
   testTimeout: 240_000,
+  // An emulated worker takes longer to exit than Jest's half a second.
+  workerGracefulExitTimeout: 10_000,
   projects: [
     {
       ...common,
@@ -16,7 +18,7 @@ module.exports = {
       testMatch: ['<rootDir>/tests/unit/**/*.test.cjs'],
       setupFilesAfterEnv: ['<rootDir>/tests/support/setup.cjs'],
     },
-    ...['browser', 'package', 'interop', 'models', 'everywhere'].map((name) => ({
+    ...['browser', 'package', 'cpus', 'interop', 'models', 'everywhere'].map((name) => ({
       ...common,
       displayName: name,
       testMatch: [`<rootDir>/tests/${name}/**/*.test.cjs`],

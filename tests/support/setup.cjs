@@ -1,7 +1,10 @@
 const { init } = require('flattensor');
 
+const { cpuFeatures } = require('./cpu-features.cjs');
+const { CPU, INIT_OPTIONS, RUNTIME } = require('./runtime-under-test.cjs');
+
 beforeAll(async () => {
-  const simd = process.env.FLATTENSOR_TEST_SIMD ?? 'baseline';
-  const threads = Number(process.env.FLATTENSOR_TEST_THREADS ?? 1);
-  expect(await init({ simd, threads })).toEqual({ simd, threads });
+  if (CPU) expect(cpuFeatures()).toEqual(CPU);
+  const { simd, threads, threadsReason } = await init(INIT_OPTIONS);
+  expect({ simd, threads, threadsReason }).toEqual(RUNTIME);
 });
