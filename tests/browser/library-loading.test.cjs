@@ -1,5 +1,6 @@
 /* global flattensor, graphpipe */
 const { createHash } = require('node:crypto');
+const { gzipSync } = require('node:zlib');
 
 const { init, tidy } = require('flattensor');
 
@@ -12,18 +13,26 @@ const { useModelServers } = require('../support/model-server.cjs');
 const TENSOR_BYTES = 2 ** 18;
 /** Keeps the browser's own cache from answering in the server's place. */
 const NO_STORE = { 'cache-control': 'no-store' };
+const LONG_AGO = 'Wed, 21 Oct 2015 07:28:00 GMT';
+const FOR_AN_HOUR = { 'cache-control': 'max-age=3600' };
 
 const digestOf = (values) => createHash('sha256').update(values).digest('hex');
 const digestsOf = ({ values }, names = Object.keys(values)) =>
   Object.fromEntries(names.map((name) => [name, digestOf(values[name])]));
 
-/** Loads in the page, and gives a digest of each tensor, or else the error. */
+/**
+ * Loads in the page, and gives a digest of each tensor, or else the error. `request` has the settings of a Request,
+ * and `token` is an Authorization that a custom fetch adds.
+ */
 const loadIn = (page, url, options = {}) =>
   page.evaluate(
-    async ({ url, options }) => {
+    async ({ url, options: { request, token, ...options } }) => {
+      const source = request ? new Request(url, request) : url;
+      if (token)
+        options.fetch = (input, init) => fetch(input, { ...init, headers: { ...init.headers, authorization: token } });
       try {
         const digests = {};
-        for (const [name, tensor] of Object.entries((await flattensor.load(url, options)).tensors)) {
+        for (const [name, tensor] of Object.entries((await flattensor.load(source, options)).tensors)) {
           const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', tensor.toTypedArray()));
           digests[name] = Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
         }
@@ -35,8 +44,9 @@ const loadIn = (page, url, options = {}) =>
     { url, options },
   );
 
-const cachedIn = (page) =>
-  page.evaluate(async () => (await (await caches.open('flattensor')).keys()).map(({ url }) => new URL(url).pathname));
+const keysIn = (page) =>
+  page.evaluate(async () => (await (await caches.open('flattensor')).keys()).map(({ url }) => url));
+const cachedIn = async (page) => (await keysIn(page)).map((url) => new URL(url).pathname);
 const fileRequests = ({ requests }) => requests.filter(({ url }) => url === '/file');
 const fileBytesSent = (server) => fileRequests(server).reduce((sum, { sent }) => sum + sent, 0);
 
@@ -130,12 +140,135 @@ describeInBrowser('loading', (open) => {
     expect(await loadIn(await openSite(), other.url)).toMatch(/^HTTP .*CORS headers/);
   });
 
+  describe("another origin's file", () => {
+    const stored = () => ({ body: gzipSync(sample.body), headers: { ...ANY_ORIGIN, 'content-encoding': 'gzip' } });
+
+    test.each([
+      ['midway', 0.5],
+      ['near its end', 0.99],
+    ])('starts again if it is stored in gzip and cut %s', async (_, share) => {
+      const plan = { ...stored(), lastModified: LONG_AGO };
+      const cutAfter = Math.floor(share * plan.body.length);
+      const other = await serve((_, index) => ({ ...plan, ...(index === 0 && { cutAfter }) }));
+      expect(await loadIn(await openSite(), other.url)).toEqual(digestsOf(sample));
+    });
+
+    test('loads in part if it is stored in gzip', async () => {
+      const other = await serve({ ...stored(), lastModified: LONG_AGO });
+      expect(await loadIn(await openSite(), other.url, { names: ['t19'] })).toEqual(digestsOf(sample, ['t19']));
+    });
+
+    test('resumes if it is plain', async () => {
+      const plan = { body: sample.body, lastModified: LONG_AGO, headers: { ...NO_STORE, ...ANY_ORIGIN } };
+      const other = await serve((_, index) => ({ ...plan, ...(index === 0 && { cutAfter: sample.body.length >> 1 }) }));
+      expect(await loadIn(await openSite(), other.url)).toEqual(digestsOf(sample));
+      expect(other.requests.at(-1).status).toBe(206);
+    });
+
+    test('is one version, though it changed within the second of its date', async () => {
+      const [first, second] = await Promise.all([1, 2].map((seed) => sampleFile({ format: 'safetensors', seed })));
+      const plan = { lastModified: new Date().toUTCString(), headers: { ...NO_STORE, ...ANY_ORIGIN } };
+      const other = await serve((_, index) => ({ ...plan, ...(index === 0 ? first : second) }));
+      expect(await loadIn(await openSite(), other.url, { names: ['t0'] })).toEqual(digestsOf(second, ['t0']));
+    });
+  });
+
+  describe('two users', () => {
+    const cache = true;
+    /** Ann's file or Bob's, wherever the request names them, until `state.isDown`. */
+    async function openPrivateSite(plan) {
+      const state = { isDown: false };
+      const file = ({ headers: { authorization = '', cookie, 'x-key': key } }) => {
+        const user = `${authorization.replace(/^Basic (.*)/, (_, text) => atob(text))} ${cookie} ${key}`;
+        const body = [sample, newer][['ann', 'bob'].findIndex((name) => user.includes(name))]?.body;
+        if (state.isDown) return { status: 503, headers: { 'retry-after': '3600' } };
+        return body ? { body, ...plan } : { status: 403 };
+      };
+      const site = await serveSite({ file });
+      return { state, origin: site.origin, page: await open(site.origin) };
+    }
+    const BY_HEADER = {
+      Authorization: (page, _, user) => loadIn(page, '/file', { cache, headers: { authorization: user } }),
+      'a custom header': (page, _, user) => loadIn(page, '/file', { cache, headers: { 'x-key': user } }),
+      "a URL's password": (page, origin, user) =>
+        loadIn(page, `${origin.replace('//', `//:${user}@`)}/file`, { cache }),
+    };
+    const UNSEEN = {
+      'a custom fetch': (page, _, token) => loadIn(page, '/file', { cache, token }),
+      async 'a cookie'(page, _, user) {
+        await page.evaluate((user) => void (document.cookie = `user=${user}`), user);
+        const result = await loadIn(page, '/file', { cache });
+        await page.evaluate(() => void (document.cookie = 'user=; max-age=0'));
+        return result;
+      },
+    };
+
+    test.each(Object.entries(BY_HEADER))('who differ in %s each have their own copy', async (_, loadAs) => {
+      const { state, origin, page } = await openPrivateSite({ etag: '"1"', headers: FOR_AN_HOUR });
+      for (state.isDown of [false, true]) {
+        expect(await loadAs(page, origin, 'ann')).toEqual(digestsOf(sample));
+        expect(await loadAs(page, origin, 'bob')).toEqual(digestsOf(newer));
+      }
+      expect(await loadAs(page, origin, 'eve')).toMatch(/^HTTP .*503/);
+      expect(await loadIn(page, '/file', { cache })).toMatch(/^HTTP .*503/);
+    });
+
+    describe.each(Object.entries(UNSEEN))('who differ in %s', (_, loadAs) => {
+      test.each([
+        ['Vary', { etag: '"1"', headers: { vary: 'Cookie, Authorization' } }],
+        ['no-store', { etag: '"1"', headers: NO_STORE }],
+        ['one date', { lastModified: LONG_AGO, headers: FOR_AN_HOUR }],
+      ])('share no copy of a file with %s', async (_, plan) => {
+        const { origin, page } = await openPrivateSite(plan);
+        expect(await loadAs(page, origin, 'ann')).toEqual(digestsOf(sample));
+        expect(await loadAs(page, origin, 'bob')).toEqual(digestsOf(newer));
+        expect(await cachedIn(page)).toEqual([]);
+      });
+
+      test("have a copy only on the server's word", async () => {
+        const { state, origin, page } = await openPrivateSite({ etag: '"ann"' });
+        await loadAs(page, origin, 'ann');
+        expect(await cachedIn(page)).toEqual(['/file']);
+        state.isDown = true;
+        expect(await loadAs(page, origin, 'bob')).toMatch(/^HTTP .*503/);
+      });
+    });
+
+    test("are not mixed up by the browser's own cache", async () => {
+      const { page } = await openPrivateSite({ headers: FOR_AN_HOUR });
+      await loadIn(page, '/file', { headers: { authorization: 'ann' } });
+      expect(await loadIn(page, '/file', { headers: { authorization: 'bob' } })).toEqual(digestsOf(newer));
+    });
+
+    test('get no copy that lies under the bare URL', async () => {
+      const { state, page } = await openPrivateSite({});
+      await page.evaluate(async () => {
+        await (await caches.open('flattensor')).add(new Request('/file', { headers: { authorization: 'ann' } }));
+      });
+      state.isDown = true;
+      expect(await loadIn(page, '/file', { cache })).toMatch(/^HTTP .*503/);
+      expect(await cachedIn(page)).toEqual([]);
+    });
+
+    test('leave no secret in a key, and few copies', async () => {
+      const other = await serve({
+        body: newer.body,
+        etag: '"1"',
+        headers: { ...ANY_ORIGIN, 'access-control-allow-headers': 'x-key' },
+      });
+      const page = await openSite();
+      for (const key of 'abcde')
+        await loadIn(page, `${other.url}?sesame`, { cache, headers: { 'x-key': `sesame-${key}` } });
+      expect(await keysIn(page)).toEqual(Array(3).fill(expect.not.stringContaining('sesame')));
+    });
+  });
+
   describe('the cache', () => {
     const cache = true;
 
     test('is revalidated, replaced when the file changes, and used when the server fails', async () => {
       let plan = { body: sample.body, etag: '"1"' };
-      const site = await serveSite({ file: () => ({ ...plan, headers: NO_STORE }) });
+      const site = await serveSite({ file: () => ({ ...plan, headers: FOR_AN_HOUR }) });
       const page = await open(site.origin);
       expect(await loadIn(page, '/file', { cache })).toEqual(digestsOf(sample));
       expect(await loadIn(page, '/file', { cache })).toEqual(digestsOf(sample));
@@ -144,12 +277,85 @@ describeInBrowser('loading', (open) => {
       expect(await loadIn(page, '/file', { cache })).toEqual(digestsOf(newer));
       plan = { status: 503 };
       expect(await loadIn(page, '/file', { cache })).toEqual(digestsOf(newer));
-      expect(fileRequests(site).map(({ status }) => status)).toEqual([200, 304, 304, 200, 503]);
+      // Each download is followed by the same question without cookies.
+      expect(fileRequests(site).map(({ status }) => status)).toEqual([200, 304, 304, 304, 200, 304, 503]);
+    });
+
+    test.each([
+      ['a hidden ETag', (version) => ({ etag: `"${version}"` }), {}],
+      ['a hidden ETag and a fixed date', (version) => ({ etag: `"${version}"`, lastModified: LONG_AGO }), {}],
+      ['an ETag', (version) => ({ etag: `"${version}"` }), { 'access-control-expose-headers': 'etag' }],
+      ['a date', (version) => ({ lastModified: new Date(version * 1000).toUTCString() }), {}],
+    ])(
+      'follows a file with %s on an origin that sends max-age and refuses preflights',
+      async (_, validator, exposed) => {
+        let plan = { body: sample.body, ...validator(1) };
+        const headers = { ...ANY_ORIGIN, ...FOR_AN_HOUR, ...exposed };
+        const other = await serve(({ method }) => (method === 'OPTIONS' ? { status: 403 } : { ...plan, headers }));
+        const page = await openSite();
+        await loadIn(page, other.url, { cache });
+        expect(await loadIn(page, other.url, { cache })).toEqual(digestsOf(sample));
+        expect(other.requests.at(-1).status).toBe(304);
+        plan = { body: newer.body, ...validator(2) };
+        expect(await loadIn(page, other.url, { cache, names: ['t1'] })).toEqual(digestsOf(newer, ['t1']));
+        expect(await loadIn(page, other.url, { cache })).toEqual(digestsOf(newer));
+      },
+    );
+
+    test.each(['this', 'another'])('follows a file on %s origin that is replaced within a second', async (which) => {
+      const now = new Date().toUTCString();
+      const plan = { body: sample.body, lastModified: now, headers: { ...ANY_ORIGIN, ...FOR_AN_HOUR, date: now } };
+      const [page, other] = [await openSite({ file: plan }), await serve(plan)];
+      const url = which === 'this' ? '/file' : other.url;
+      await loadIn(page, url, { cache });
+      plan.body = newer.body;
+      expect(await loadIn(page, url, { cache })).toEqual(digestsOf(newer));
+    });
+
+    test.each([{ etag: '"1"' }, { lastModified: LONG_AGO }, {}])(
+      'stands in for a server that stalls (%j)',
+      async (validator) => {
+        const plan = { body: sample.body, ...validator };
+        const page = await openSite({ file: plan });
+        await loadIn(page, '/file', { cache });
+        plan.isSilent = true;
+        expect(await loadIn(page, '/file', { cache, timeout: 500 })).toEqual(digestsOf(sample));
+      },
+    );
+
+    test("checks its copy against a Request's integrity", async () => {
+      const site = await serveSite({ file: { body: sample.body, etag: '"1"' } });
+      const page = await open(site.origin);
+      const pinning = ({ body }) => ({
+        cache,
+        request: { integrity: `sha256-${createHash('sha256').update(body).digest('base64')}` },
+      });
+      await loadIn(page, '/file', { cache });
+      expect(await loadIn(page, '/file', pinning(sample))).toEqual(digestsOf(sample));
+      expect(fileBytesSent(site)).toBe(sample.body.length);
+      expect(await loadIn(page, '/file', pinning(newer))).toMatch(/^HTTP .*integrity/);
+    });
+
+    test("follows a Request's referrer policy and cache mode", async () => {
+      const site = await serveSite({ file: { body: newer.body, etag: '"1"' } });
+      const page = await open(site.origin);
+      async function statusesIn(mode) {
+        const before = fileRequests(site).length;
+        const request = { cache: mode, credentials: 'omit', referrerPolicy: 'no-referrer' };
+        expect(await loadIn(page, '/file', { cache, request })).toEqual(digestsOf(newer));
+        return fileRequests(site)
+          .slice(before)
+          .map(({ status }) => status);
+      }
+      expect([await statusesIn('no-store'), await cachedIn(page)]).toEqual([[200], []]);
+      expect([await statusesIn('default'), await statusesIn('default')]).toEqual([[200], [304]]);
+      expect([await statusesIn('reload'), await statusesIn('force-cache')]).toEqual([[200], []]);
+      expect(fileRequests(site).filter(({ headers }) => headers.referer)).toEqual([]);
     });
 
     test('keeps only a file that was asked to be kept, and that parsed', async () => {
       let body;
-      const page = await openSite({ file: () => ({ body, headers: NO_STORE }) });
+      const page = await openSite({ file: () => ({ body }) });
       for (body of [Buffer.from('<!doctype html><title>Home</title>'), sample.body.subarray(0, -100)]) {
         expect(await loadIn(page, '/file', { cache })).toMatch(/^FORMAT /);
       }
@@ -161,10 +367,12 @@ describeInBrowser('loading', (open) => {
     });
 
     test('gives way to the server when its copy is damaged', async () => {
-      const page = await openSite({ file: { body: sample.body, etag: '"1"', headers: NO_STORE } });
+      const page = await openSite({ file: { body: sample.body, etag: '"1"' } });
+      await loadIn(page, '/file', { cache });
       await page.evaluate(async () => {
-        const damaged = new Response('<!doctype html>', { headers: { etag: '"1"' } });
-        await (await caches.open('flattensor')).put('/file', damaged);
+        const store = await caches.open('flattensor');
+        const [key] = await store.keys();
+        await store.put(key, new Response('<!doctype html>', await store.match(key)));
       });
       expect(await loadIn(page, '/file', { cache })).toEqual(digestsOf(sample));
     });

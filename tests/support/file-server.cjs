@@ -1,6 +1,7 @@
 // A loopback server for one file, which misbehaves on request and records what it was asked and what it sent.
 const { once } = require('node:events');
 const { createServer } = require('node:http');
+const { setTimeout: sleep } = require('node:timers/promises');
 
 const CHUNK_BYTES = 2 ** 14;
 
@@ -13,13 +14,19 @@ function rangeOf(request, { body, etag, lastModified, ignoresRange, ignoresIfRan
   return { start, end: Math.min(last ? Number(last) + 1 : Infinity, body.length, start + maxRange) };
 }
 
-async function sendBody(response, bytes, { cutAfter = Infinity, stallAfter = Infinity }, record) {
+function isCurrent({ headers }, { etag, lastModified }) {
+  if (headers['if-none-match'] !== undefined) return headers['if-none-match'] === etag;
+  return Date.parse(lastModified) <= Date.parse(headers['if-modified-since']);
+}
+
+async function sendBody(response, bytes, { cutAfter = Infinity, stallAfter = Infinity, pauseMs }, record) {
   const stop = Math.min(bytes.length, cutAfter, stallAfter);
   response.flushHeaders();
   while (record.sent < stop && !response.destroyed) {
     const chunk = bytes.subarray(record.sent, Math.min(stop, record.sent + CHUNK_BYTES));
     record.sent += chunk.length;
     await new Promise((resolve) => response.write(chunk, resolve));
+    if (pauseMs) await sleep(pauseMs);
   }
   if (stop === bytes.length) response.end();
   // A client drops what it has not read yet when the connection breaks.
@@ -30,8 +37,7 @@ function respond(request, response, plan, record) {
   const { body = Buffer.alloc(0), etag, lastModified, encode, isChunked, hidesContentRange } = plan;
   const headers = { ...(etag && { etag }), ...(lastModified && { 'last-modified': lastModified }), ...plan.headers };
   const range = plan.status ? undefined : rangeOf(request, plan);
-  const isCurrent = etag !== undefined && request.headers['if-none-match'] === etag;
-  record.status = plan.status ?? (isCurrent ? 304 : range ? (range.start < range.end ? 206 : 416) : 200);
+  record.status = plan.status ?? (isCurrent(request, plan) ? 304 : range ? (range.start < range.end ? 206 : 416) : 200);
   if (record.status === 304 || record.status === 416) return response.writeHead(record.status, headers).end();
   if (range && !hidesContentRange) headers['content-range'] = `bytes ${range.start}-${range.end - 1}/${body.length}`;
   const part = range ? body.subarray(range.start, range.end) : body;
@@ -42,7 +48,7 @@ function respond(request, response, plan, record) {
 
 /**
  * `planFor(request, index)` says how to answer: { body, status, headers, etag, lastModified, ignoresRange,
- * ignoresIfRange, maxRange, hidesContentRange, isChunked, encode, cutAfter, stallAfter, hangsUp }.
+ * ignoresIfRange, maxRange, hidesContentRange, isChunked, encode, cutAfter, stallAfter, pauseMs, hangsUp, isSilent }.
  */
 async function serveFile(planFor) {
   const requests = [];
@@ -51,6 +57,7 @@ async function serveFile(planFor) {
     const record = { method, url, headers, time: Date.now(), sent: 0, closed: once(response, 'close') };
     const plan = typeof planFor === 'function' ? planFor(request, requests.length) : planFor;
     requests.push(record);
+    if (plan.isSilent) return;
     if (plan.hangsUp) response.destroy();
     else if (method === 'HEAD') response.writeHead(405).end();
     else respond(request, response, plan, record);

@@ -1,4 +1,5 @@
 import { describe, fail } from '../errors.js';
+import { waitFor, type Patience } from '../io/sources/waiting.js';
 
 /** No FlatBuffer is larger. */
 export const MAX_MESSAGE_BYTES = 2 ** 31 - 1;
@@ -10,13 +11,20 @@ export function checkByteLimit(op: string, limit: number): number {
 }
 
 /** The whole body, or undefined as soon as it is known to be longer than `limit`. */
-export async function readBody({ body, headers }: Request | Response, limit: number): Promise<Uint8Array | undefined> {
+export async function readBody(
+  { body, headers }: Request | Response,
+  limit: number,
+  patience: Patience = {},
+): Promise<Uint8Array | undefined> {
   if (!body) return new Uint8Array();
   const reader = body.getReader();
   const chunks: Uint8Array[] = [];
   let size = 0;
   while (Math.max(size, Number(headers.get('content-length')) || 0) <= limit) {
-    const { done, value } = await reader.read();
+    const { done, value } = await waitFor(reader.read(), patience).catch((error: unknown) => {
+      reader.cancel().catch(() => undefined);
+      throw error;
+    });
     if (done) {
       const whole = new Uint8Array(size);
       for (const chunk of chunks.reverse()) whole.set(chunk, (size -= chunk.length));

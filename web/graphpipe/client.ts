@@ -1,4 +1,5 @@
 import { describe, fail, messageOf, printable, redact, TensorError } from '../errors.js';
+import { checkTimeout, waitForResponse } from '../io/sources/waiting.js';
 import { checkOptions } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -16,6 +17,11 @@ export interface ClientOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** A longer reply is a `LIMIT` error. */
   maxBytes?: number;
+  /**
+   * How many milliseconds the server may stay silent, while it thinks or in mid-reply, before the call is an `HTTP`
+   * error. The default is 300,000, and `Infinity` sets no limit.
+   */
+  timeout?: number;
 }
 
 /** Options of {@link GraphPipeClient.infer}. */
@@ -30,6 +36,8 @@ export interface InferOptions {
 /** These come from what stands before a model, such as a proxy or a router, and not from the model. */
 const TRANSPORT_STATUSES = [401, 403, 404, 405, 407, 408, 429, 502, 503, 504];
 const MAX_SHOWN_LENGTH = 4000;
+/** A model may think for minutes, and a call is never repeated. */
+const DEFAULT_TIMEOUT_MS = 300_000;
 
 const shown = (text: string): string => printable(text.slice(0, MAX_SHOWN_LENGTH).trim());
 const startOf = (body: Uint8Array): string => decodeText(body.subarray(0, MAX_SHOWN_LENGTH));
@@ -47,7 +55,8 @@ export class GraphPipeClient {
     const op = 'GraphPipeClient';
     const href: unknown = typeof url === 'object' ? (url as Partial<URL> | null)?.href : url;
     this.#url = typeof href === 'string' ? href : fail('ARGUMENT', op, `needs a URL, got ${describe(url)}`);
-    this.#options = { ...checkOptions(op, options, ['headers', 'fetch', 'maxBytes']) };
+    this.#options = { ...checkOptions(op, options, ['headers', 'fetch', 'maxBytes', 'timeout']) };
+    checkTimeout(op, this.#options.timeout);
     this.#maxBytes = checkByteLimit(op, this.#options.maxBytes ?? MAX_MESSAGE_BYTES);
   }
 
@@ -88,16 +97,21 @@ export class GraphPipeClient {
   }
 
   async #post(label: string, request: Uint8Array<ArrayBuffer>, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    const { headers, fetch: send = fetch } = this.#options;
+    const { headers, fetch: send = fetch, timeout = DEFAULT_TIMEOUT_MS } = this.#options;
     let response: Response;
     let body: Uint8Array | undefined;
     try {
       // With no content type, a page needs no preflight to reach another origin.
-      response = await send(this.#url, { method: 'POST', body: request, headers, signal });
-      body = await readBody(response, this.#maxBytes);
+      response = await waitForResponse(
+        (signal) => send(this.#url, { method: 'POST', body: request, headers, signal }),
+        { signal, timeout },
+      );
+      body = await readBody(response, this.#maxBytes, { signal, timeout });
     } catch (cause) {
       signal?.throwIfAborted();
-      const reason = messageOf((cause as Error | undefined)?.cause ?? cause);
+      const reason = messageOf((cause as Error | undefined)?.cause ?? cause).replaceAll(this.#url, () =>
+        redact(this.#url),
+      );
       return fail('HTTP', label, `no whole reply came: ${shown(reason)}`, { cause });
     }
     signal?.throwIfAborted();

@@ -8,7 +8,17 @@ import { checkLimit } from './limits.js';
 import { withFile } from './open.js';
 import type { FileInfo, FileSource, LoadedFile, LoadOptions, LoadTensorOptions } from './types.js';
 
-const OPTIONS = ['format', 'names', 'onProgress', 'signal', 'headers', 'fetch', 'cache', 'maxBytes'] as const;
+const OPTIONS = [
+  'format',
+  'names',
+  'onProgress',
+  'signal',
+  'timeout',
+  'headers',
+  'fetch',
+  'cache',
+  'maxBytes',
+] as const;
 
 async function loadAll(
   op: string,
@@ -39,7 +49,7 @@ async function loadAll(
 
 /**
  * Reads the tensors of a file, streaming them into WASM memory. They belong to the caller, and to no `tidy`:
- * dispose them one by one, or the result as a whole.
+ * dispose them one by one, or the result as a whole. They all come from one version of the file.
  */
 export async function load(source: FileSource, options?: LoadOptions): Promise<LoadedFile> {
   return loadAll('load', source, checkOptions('load', options, OPTIONS));

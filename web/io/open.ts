@@ -8,12 +8,14 @@ import { checkContents, checkFormatName, listNames, loadFormat, memoryNeeded, wi
 import { detectFormat } from './detect.js';
 import { refuse, type Contents, type Entry } from './format.js';
 import type { FormatName } from './registry.js';
-import { MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
-import { typeOf, untilAborted } from './sources/local.js';
+import { integrityOf, MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
+import { hasIntegrity } from './sources/integrity.js';
+import { typeOf } from './sources/local.js';
 import { labelOf, locate } from './sources/locate.js';
-import { Restart } from './sources/origin.js';
+import { Restart, type Origin } from './sources/origin.js';
 import { ProgressMeter } from './sources/progress.js';
 import { Reader } from './sources/reader.js';
+import { checkTimeout, waitFor } from './sources/waiting.js';
 import type { FileSource, LoadOptions } from './types.js';
 
 export interface OpenFile extends Pick<Contents, 'metadata' | 'entries'> {
@@ -41,12 +43,13 @@ function checkValues(op: string, options: LoadOptions): void {
   check('signal', 'an AbortSignal', (signal) => signal === null || 'throwIfAborted' in Object(signal));
   check('cache', "a boolean or a cache's name", (cache) => typeof cache === 'boolean' || typeof cache === 'string');
   check('maxBytes', 'a number from 0 up', (bytes) => typeof bytes === 'number' && bytes >= 0);
+  checkTimeout(op, options.timeout);
 }
 
 /** A Request has a signal of its own. */
-function signalOf(source: unknown, options: LoadOptions): AbortSignal | undefined {
+function signalOf(request: Request | undefined, options: LoadOptions): AbortSignal | undefined {
   const given = (options.signal ?? undefined) as AbortSignal | undefined;
-  const own = typeOf(source) === 'Request' ? (source as Request).signal : undefined;
+  const own = request?.signal;
   return given && own ? AbortSignal.any([given, own]) : (given ?? own);
 }
 
@@ -59,6 +62,13 @@ function choose(entries: readonly Entry[], names: readonly string[] | undefined)
   return chosen;
 }
 
+async function checkIntegrity(origin: Origin, reader: Reader, integrity: string): Promise<void> {
+  if (await hasIntegrity(await reader.whole(), integrity)) return;
+  const message = "it does not match the request's integrity";
+  if (await origin.reject?.()) throw new Restart('HTTP', message);
+  refuse('HTTP', message);
+}
+
 /** Reads an entry, and does what is the same for every format. */
 async function readFinished(entry: Entry): Promise<Tensor> {
   const tensor = await entry.read();
@@ -67,7 +77,7 @@ async function readFinished(entry: Entry): Promise<Tensor> {
 }
 
 /**
- * Opens a file and lends it to `use`, which reads entries in their order. If a remote file changes meanwhile, `use`
+ * Opens a file and lends it to `use`, which reads entries in their order. If the file changes meanwhile, `use`
  * is interrupted by an error and runs again. The load can still fail after `use` has returned.
  */
 export async function withFile<T>(
@@ -78,10 +88,13 @@ export async function withFile<T>(
   use: (file: OpenFile) => Promise<T> | T,
 ): Promise<T> {
   checkValues(op, options);
-  const { names, maxBytes = Infinity } = options;
-  const signal = signalOf(source, options);
+  const { maxBytes = Infinity, cache } = options;
+  const names = options.names?.slice();
+  const request = typeOf(source) === 'Request' ? (source as Request) : undefined;
+  const signal = signalOf(request, options);
+  const integrity = integrityOf(request);
   const label = labelOf(source);
-  const isWhole = scope === 'all' && !names;
+  const isWhole = (scope === 'all' && !names) || integrity !== '';
   const meter = new ProgressMeter(options.onProgress);
   // An entry's errors are labelled at once, since `use` may be writing another file.
   let readFailure: unknown;
@@ -90,9 +103,12 @@ export async function withFile<T>(
     throw withLabel(op, label, error);
   };
 
-  async function readFrom(reader: Reader): Promise<T> {
+  async function readFrom(origin: Origin): Promise<T> {
+    const reader = new Reader(origin, { isWhole, maxBytes, signal, meter });
+    if (integrity) await checkIntegrity(origin, reader, integrity);
     const format = await detectFormat(reader, options.format);
-    const [reading] = await untilAborted(Promise.all([loadFormat(format), init()]), signal);
+    if (format === 'ften') origin.relyOnChecksums?.();
+    const [reading] = await waitFor(Promise.all([loadFormat(format), init()]), { signal });
     const contents = await reading.open(reader, names);
     try {
       checkContents(contents);
@@ -114,7 +130,7 @@ export async function withFile<T>(
 
   try {
     signal?.throwIfAborted();
-    const open = locate(source, { ...(options as EndpointOptions), cache: options.cache, signal });
+    const open = locate(source, { ...(options as EndpointOptions), cache, signal, isIndexOnly: scope === 'index' });
     // The module starts while the first request is under way. Its failure is reported where it is awaited.
     init().catch(() => undefined);
     for (let restarts = 0; ; ++restarts) {
@@ -122,8 +138,9 @@ export async function withFile<T>(
       readFailure = undefined;
       try {
         origin = await open(isWhole);
-        const result = await readFrom(new Reader(origin, { isWhole, maxBytes, signal, meter }));
+        const result = await readFrom(origin);
         await origin.accept?.();
+        signal?.throwIfAborted();
         return result;
       } catch (error) {
         const cause = readFailure ?? error;

@@ -26,12 +26,17 @@ export interface LoadOptions {
   onProgress?: (progress: Progress) => void;
   /** An `AbortSignal`. An aborted load frees everything, and rejects with the signal's reason. */
   signal?: { readonly aborted: boolean; throwIfAborted(): void };
+  /**
+   * How many milliseconds a server may stay silent before it is asked again; the third silence in a row is an `HTTP`
+   * error. The default is 30,000, and `Infinity` sets no limit. A stream has one only if it is given here.
+   */
+  timeout?: number;
   /** Sent with each request: an object, a list of pairs or a `Headers`. */
   headers?: Readonly<Record<string, string>> | Iterable<readonly string[]> | { get(name: string): string | null };
   /** Used in place of the global `fetch`. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- The types of fetch differ between DOM and Node.
   fetch?: (input: any, init: any) => Promise<{ readonly status: number }>;
-  /** Keeps whole files in the browser's Cache API: under this name, or for `true` under "flattensor". */
+  /** Keeps whole files in the browser's Cache API, each user's apart: under this name, or "flattensor" for `true`. */
   cache?: boolean | string;
   /** Refuses with `LIMIT` to read more bytes than this, or to make tensors that take more. */
   maxBytes?: number;

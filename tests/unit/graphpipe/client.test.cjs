@@ -74,6 +74,40 @@ test('headers are sent, a closed connection is HTTP, and an abort gives its reas
   }
 });
 
+test.each([{ isSilent: true }, { body: Buffer.alloc(100), stallAfter: 10 }])(
+  'a server that stalls is HTTP, and is not asked again (%#)',
+  async (plan) => {
+    const server = await serveFile(plan);
+    try {
+      const client = new GraphPipeClient(server.url, { timeout: 400 });
+      await expectRejection(() => client.infer([]), 'HTTP', 'timeout of 400 ms');
+      expect(await Promise.all(server.requests.map(({ closed }) => closed))).toHaveLength(1);
+    } finally {
+      await server.close();
+    }
+  },
+);
+
+test('by default a model has five minutes to think', async () => {
+  jest.useFakeTimers();
+  try {
+    const onFailure = jest.fn();
+    new GraphPipeClient(MOCK_URL, { fetch: () => new Promise(() => {}) }).infer([]).catch(onFailure);
+    await jest.advanceTimersByTimeAsync(299_000);
+    expect(onFailure).not.toHaveBeenCalled();
+    await jest.advanceTimersByTimeAsync(2000);
+    expect(onFailure.mock.calls).toMatchObject([[{ code: 'HTTP' }]]);
+  } finally {
+    jest.useRealTimers();
+  }
+});
+
+test("a URL's secrets stay out of fetch's own message", async () => {
+  const client = new GraphPipeClient(MOCK_URL, { fetch: (url) => Promise.reject(new Error(`cannot use ${url}`)) });
+  const { message } = await expectRejection(() => client.infer([]), 'HTTP', 'cannot use');
+  expect(message).not.toMatch(/sec/);
+});
+
 test('wrong arguments are refused before anything is sent', async () => {
   const fetch = jest.fn();
   const client = new GraphPipeClient(MOCK_URL, { fetch });
@@ -87,6 +121,7 @@ test('wrong arguments are refused before anything is sent', async () => {
   await expectRejection(() => client.infer([], { outputs: [] }), 'ARGUMENT', 'unknown option');
   await expectLimit(() => client.infer(huge), '2 GiB');
   expect(() => new GraphPipeClient()).toThrow('needs a URL');
+  expect(() => new GraphPipeClient(MOCK_URL, { timeout: -1 })).toThrow('timeout must be');
   expect(fetch).not.toHaveBeenCalled();
   for (const each of [mask, huge]) each.dispose();
 });

@@ -1,3 +1,4 @@
+const { createHash } = require('node:crypto');
 const { brotliCompressSync, constants, gzipSync } = require('node:zlib');
 
 const { inspect, load, loadTensor } = require('flattensor');
@@ -5,10 +6,14 @@ const { inspect, load, loadTensor } = require('flattensor');
 const { usage } = require('../../support/expect.cjs');
 const { useFileServers } = require('../../support/file-server.cjs');
 const { expectLoaded, expectRejection, sampleFile } = require('../../support/files.cjs');
+const { inFreshProcess } = require('../../support/fresh-process.cjs');
 
 const serve = useFileServers();
 const brotli = (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
 const GZIP = { encode: gzipSync, headers: { 'content-encoding': 'gzip' } };
+const LONG_AGO = 'Wed, 21 Oct 2015 07:28:00 GMT';
+/** A file that was written in the second of its response. */
+const JUST_WRITTEN = { lastModified: LONG_AGO, headers: { date: LONG_AGO } };
 
 function expectHonest(reports) {
   expect(reports.length).toBeGreaterThan(0);
@@ -102,7 +107,7 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     ['honours only the first Range', (_, index) => ({ ignoresRange: index > 0 })],
     ['compresses ranges', () => GZIP],
   ])('some tensors come from a server that %s', async (_, planFor) => {
-    const server = await serve((request, index) => ({ body: many.body, ...planFor(request, index) }));
+    const server = await serve((request, index) => ({ body: many.body, etag: '"1"', ...planFor(request, index) }));
     const reports = [];
     await expectLoaded(server.url, many.values, { names: ['t50', 't99'], onProgress: (each) => reports.push(each) });
     expectHonest(reports);
@@ -113,7 +118,9 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
   test('an index larger than the first request is read whole', async () => {
     const wide = await sampleFile({ format, count: 3000, size: 3 });
     for (const plan of [{}, { hidesContentRange: true }]) {
-      await expectLoaded((await serve({ body: wide.body, ...plan })).url, wide.values, { names: ['t2999', 't7'] });
+      await expectLoaded((await serve({ body: wide.body, etag: '"1"', ...plan })).url, wide.values, {
+        names: ['t2999', 't7'],
+      });
     }
   });
 
@@ -137,6 +144,11 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     ['a new ETag, on a server that ignores If-Range', { etag: '"1"' }, { etag: '"2"', ignoresIfRange: true }],
     ['a weak ETag', { etag: 'W/"1"' }, { etag: 'W/"1"', ignoresIfRange: true }],
     ['no validator', {}, {}],
+    [
+      'a weak ETag that outlasts its date',
+      { etag: 'W/"1"', lastModified: LONG_AGO },
+      { etag: 'W/"1"', lastModified: new Date().toUTCString(), ignoresIfRange: true },
+    ],
     ['compression', { etag: '"1"', ...GZIP }, { etag: '"1"' }],
   ])('a cut download with %s starts again, and is never spliced', async (_, first, later) => {
     const server = await serve((_, index) =>
@@ -150,6 +162,22 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
   test('a file that changes between two ranges is read again', async () => {
     const server = await serve((_, index) => (index < 2 ? { ...file, etag: '"1"' } : { ...other, etag: '"2"' }));
     await expectLoaded(server.url, other.values, { names: ['t0', 't3'] });
+  });
+
+  test.each([
+    ['no validator', {}],
+    ['a weak ETag', { etag: 'W/"1"' }],
+    ['the date of its response', JUST_WRITTEN],
+    ["nginx's ETag for that date", { ...JUST_WRITTEN, etag: '"56273e80-100000"' }],
+  ])('ranges of a file with %s never join two versions', async (_, plan) => {
+    const server = await serve((_, index) => ({ ...(index === 0 ? file : other), ...plan }));
+    await expectLoaded(server.url, other.values, { names: ['t0', 't3'] });
+  });
+
+  test('an old date is enough for ranges, and so are checksums', async () => {
+    const server = await serve({ ...many, ...(format !== 'ften' && { lastModified: LONG_AGO }) });
+    await expectLoaded(server.url, many.values, { names: ['t97'] });
+    expect(server.requests.map(({ status }) => status)).toEqual([206, 206]);
   });
 
   test('an abort at 30% rejects with its reason, closes the connection and frees everything', async () => {
@@ -171,7 +199,7 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     const { url } = await serve(file);
     await expectLoaded(url, file.values, { maxBytes: maxBytes + 1 });
     await expectLoaded(url, file.values, { maxBytes, names: ['t2'] });
-    await expectLoaded((await serve(many)).url, many.values, { maxBytes: 2 ** 15, names: ['t50'] });
+    await expectLoaded((await serve({ ...many, etag: '"1"' })).url, many.values, { maxBytes: 2 ** 15, names: ['t50'] });
     await expectRejection(() => load(url, { maxBytes: 1000, names: ['t2'] }), 'LIMIT');
   });
 });
@@ -266,5 +294,109 @@ describe('requests', () => {
     expect(custom.mock.calls.map(([url]) => url)).toEqual(['store://bucket/w']);
     await expectRejection(() => load(server.url, { fetch() {} }), 'ARGUMENT', /must give a Response/);
     await expectRejection(() => load(new Response('', { status: 404 })), 'HTTP', /404/);
+  });
+});
+
+test('an .npz with no validator comes from one response', async () => {
+  const [file, other] = [await sampleFile({ format: 'npz' }), await sampleFile({ format: 'npz', seed: 2 })];
+  const server = await serve((_, index) => (index % 2 === 0 ? file : other));
+  await expectLoaded(server.url, other.values, { names: ['t0', 't3'] });
+});
+
+describe("a Request's settings", () => {
+  let file;
+  beforeAll(async () => (file = await sampleFile({ format: 'safetensors' })));
+  const hashOf = (kind, body) => `${kind}-${createHash(kind).update(body).digest('base64')}`;
+
+  test('hold for retries, ranges and resumes', async () => {
+    const plans = [{ status: 503 }, {}, { cutAfter: 1000 }];
+    const server = await serve((_, index) => ({ ...file, etag: '"1"', ...plans[index] }));
+    const request = new Request(server.url, { referrer: `${server.origin}/private`, referrerPolicy: 'origin' });
+    await expectLoaded(request, file.values, { names: ['t3'] });
+    expect(server.requests.map(({ headers }) => headers.referer)).toEqual(Array(4).fill(`${server.origin}/`));
+  });
+
+  test('integrity covers a partial load and a resumed one', async () => {
+    const server = await serve((_, index) => ({ ...file, etag: '"1"', ...(index === 0 && { cutAfter: 1000 }) }));
+    const request = new Request(server.url, { integrity: `${hashOf('sha384', 'x')} ${hashOf('sha384', file.body)}` });
+    await expectLoaded(request, file.values, { names: ['t3'] });
+    expect(server.sent()).toBe(file.body.length);
+    expect((await inspect(request)).tensors).toHaveLength(4);
+  });
+
+  test('integrity goes by the strongest hash', async () => {
+    const { url } = await serve(file);
+    const integrity = `${hashOf('sha256', file.body)} ${hashOf('sha512', 'x')}`;
+    for (const start of [load, inspect])
+      await expectRejection(() => start(new Request(url, { integrity })), 'HTTP', /not match the request's integrity/);
+  });
+});
+
+describe('timeout', () => {
+  const timeout = 400;
+  let file;
+  beforeAll(async () => (file = await sampleFile({ count: 1 })));
+
+  test.each([
+    ['before its headers', { isSilent: true }],
+    ['in mid-body', { stallAfter: 1000 }],
+    ['in mid-body, with an ETag', { stallAfter: 0, etag: '"1"' }],
+  ])('a server that stalls %s is asked three times', async (_, plan) => {
+    const recovering = await serve((_, index) => ({ ...file, etag: plan.etag, ...(index < 2 && plan) }));
+    await expectLoaded(recovering.url, file.values, { timeout });
+    const stalled = await serve({ ...file, ...plan });
+    await expectRejection(() => load(stalled.url, { timeout }), 'HTTP', /stalled 3 times.*timeout of 400 ms/);
+    expect(await Promise.all(stalled.requests.map(({ closed }) => closed))).toHaveLength(3);
+  });
+
+  test('a download that stalls often ends, as long as it advances', async () => {
+    const server = await serve({ ...file, etag: '"1"', stallAfter: 60_000 });
+    await expectLoaded(server.url, file.values, { timeout });
+    expect(server.sent()).toBe(file.body.length);
+  });
+
+  test('a slow server and a busy thread are no silence', async () => {
+    const server = await serve({ ...file, pauseMs: 50 });
+    const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2 * timeout);
+    const onProgress = jest
+      .fn()
+      .mockImplementationOnce(() => setImmediate(block))
+      .mockImplementationOnce(block);
+    await expectLoaded(server.url, file.values, { timeout, onProgress });
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test('a Response has one, and a stream when it is given one', async () => {
+    const { url } = await serve({ ...file, stallAfter: 1000 });
+    await expectRejection(async () => load(await fetch(url), { timeout }), 'HTTP', /got 1000 bytes.*timeout/);
+    await expectRejection(async () => load((await fetch(url)).body, { timeout }), 'IO', /got 1000 bytes.*timeout/);
+  });
+
+  test('is on by default, and Infinity switches it off', async () => {
+    jest.useFakeTimers();
+    try {
+      const fetch = () => new Promise(() => {});
+      const [byDefault, endless] = [jest.fn(), jest.fn()];
+      load('mock://file', { fetch }).catch(byDefault);
+      for (const timeout of [Infinity, 2 ** 40]) load('mock://file', { fetch, timeout }).catch(endless);
+      await jest.advanceTimersByTimeAsync(100_000);
+      expect(byDefault.mock.calls).toMatchObject([[{ code: 'HTTP' }]]);
+      expect([endless.mock.calls.length, jest.getTimerCount()]).toEqual([0, 0]);
+    } finally {
+      jest.useRealTimers();
+    }
+  });
+
+  test('leaves no timer behind', () => {
+    const resources = inFreshProcess(async ({ load, save, tensor }, start) => {
+      await start();
+      const body = await save(tensor([1]));
+      await load('mock://file', { fetch: async () => new Response(body) });
+      const stalled = { fetch: () => new Promise(() => {}), signal: AbortSignal.timeout(10) };
+      await load('mock://file', stalled).catch(() => {});
+      await new Promise(setImmediate);
+      return process.getActiveResourcesInfo();
+    });
+    expect(resources).not.toContain('Timeout');
   });
 });

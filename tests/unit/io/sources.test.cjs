@@ -1,4 +1,4 @@
-const { createReadStream, writeFileSync } = require('node:fs');
+const { createReadStream, renameSync, utimesSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { PassThrough } = require('node:stream');
 const { pathToFileURL } = require('node:url');
@@ -19,9 +19,10 @@ const {
 const newFolder = useFolders();
 
 describe.each(['ften', 'safetensors'])('%s', (format) => {
-  let body, values, path;
+  let body, values, path, other;
   beforeAll(async () => {
     ({ body, values } = await sampleFile({ format, count: 3, size: 600_001 }));
+    other = await sampleFile({ format, count: 3, size: 600_001, seed: 2 });
     path = join(newFolder(), 'poids modèle #1?.NPY');
     writeFileSync(path, body);
   });
@@ -53,6 +54,80 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
     const reports = [];
     (await loadTensor(path, { name: 't1', onProgress: (report) => reports.push(report) })).dispose();
     expect(reports.at(-1).loaded).toBeLessThan(values.t1.byteLength + 2 ** 15);
+  });
+
+  describe('a path that changes during the load', () => {
+    /** Every version has the same size and mtime. */
+    function write(target, bytes, flag) {
+      writeFileSync(target, bytes, { flag });
+      utimesSync(target, 1, 1);
+    }
+    let changing;
+    beforeEach(() => write((changing = join(newFolder(), 'file')), body));
+    const onceUnderWay = (act) => {
+      const first = jest.fn().mockImplementationOnce(act);
+      return ({ loaded }) => loaded > 2 ** 20 && first();
+    };
+
+    test.each([{}, { names: ['t0', 't2'] }])('is read again if it was overwritten (%j)', async (options) => {
+      const onProgress = onceUnderWay(() => write(changing, other.body, 'r+'));
+      await expectLoaded(changing, other.values, { ...options, onProgress });
+    });
+
+    test('is read to its end if another took its name', async () => {
+      write(`${changing}.new`, other.body);
+      await expectLoaded(changing, values, { onProgress: onceUnderWay(() => renameSync(`${changing}.new`, changing)) });
+    });
+
+    test('is an error if it never rests', async () => {
+      let seconds = 1;
+      // The signal is consulted before every read.
+      const signal = new AbortController().signal;
+      signal.throwIfAborted = () => utimesSync(changing, ++seconds, seconds);
+      await expectRejection(() => load(changing, { signal }), 'IO', /changed while it was read/);
+    });
+  });
+
+  test('bytes that change after the call give their old values, or for .ften an error', async () => {
+    const bytes = body.slice();
+    const overwriting = (loading) => (bytes.set(other.body), loading);
+    if (format === 'ften') await expectRejection(() => overwriting(load(bytes)), 'FORMAT', /checksum/);
+    else await overwriting(expectLoaded(bytes, values));
+    const listing = inspect(bytes);
+    bytes.fill(0);
+    expect((await listing).tensors).toHaveLength(3);
+  });
+
+  test('bytes that are transferred after the call give their values, or for .ften an error', async () => {
+    const bytes = body.slice();
+    const transferring = (loading) => (structuredClone(bytes.buffer, { transfer: [bytes.buffer] }), loading);
+    if (format === 'ften') await expectRejection(() => transferring(load(bytes)), 'IO', /transferred/);
+    else await transferring(expectLoaded(bytes, values));
+  });
+
+  test('a stream may fill one buffer again and again', async () => {
+    async function* reusing() {
+      const buffer = new Uint8Array(10_000);
+      for (let offset = 0; offset < body.length; offset += buffer.length) {
+        const part = body.subarray(offset, offset + buffer.length);
+        buffer.set(part);
+        yield buffer.subarray(0, part.length);
+      }
+    }
+    await expectLoaded(reusing(), values);
+  });
+
+  test('a File that changes during its last read is an error', async () => {
+    let isChanged = false;
+    // As in a browser, only a read that starts after the change fails.
+    class OnDisk extends Blob {
+      slice(start, end) {
+        if (isChanged) throw new Error('it has changed');
+        isChanged = end >= this.size;
+        return super.slice(start, end);
+      }
+    }
+    await expectRejection(() => load(new OnDisk([body])), 'IO', /it has changed/);
   });
 
   test('names and metadata are only text', async () => {
@@ -132,6 +207,7 @@ test('mistakes are named', async () => {
     [() => load(bytes, { name: 'a' }), 'ARGUMENT', /unknown option "name"/],
     [() => load(bytes, { names: 'a' }), 'ARGUMENT', /array of strings/],
     [() => load(bytes, { maxBytes: NaN }), 'ARGUMENT', /maxBytes/],
+    [() => load(bytes, { timeout: 0 }), 'ARGUMENT', /timeout must be/],
     [() => load(bytes, { signal: {} }), 'ARGUMENT', /AbortSignal/],
     [() => load(), 'ARGUMENT', /got undefined/],
     [() => load(Promise.resolve(bytes)), 'ARGUMENT', /await it first/],

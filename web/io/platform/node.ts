@@ -1,9 +1,11 @@
 // What files need of Node. The build gives browsers browser.ts in its place, as '#files'.
+import { fstatSync, type Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 import { PIECE_BYTES } from '../format.js';
-import type { Origin } from '../sources/origin.js';
+import { Restart, type Origin } from '../sources/origin.js';
 import { refuseSystemError } from './system-error.js';
 
 export { replaceFile } from './replace-file.js';
@@ -23,6 +25,19 @@ export function pathOf(address: string): string | undefined {
 
 export const resolveUrl = (address: string): URL => new URL(address);
 
+/** Waits out the tick of the file system's clock in which the file last changed, since a write within it would not show. */
+async function settle({ ctimeMs }: Stats): Promise<void> {
+  const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
+  const age = Date.now() - ctimeMs;
+  if (Math.abs(age) < tickMs) await sleep(tickMs - age);
+}
+
+/** A writer can put mtime back, but not ctime. That also moves when another file takes the name, which harms nothing. */
+const wasWritten = (before: Stats, now: Stats): boolean =>
+  now.size !== before.size ||
+  now.mtimeMs !== before.mtimeMs ||
+  (now.ctimeMs !== before.ctimeMs && now.nlink === before.nlink);
+
 /** A file, or a pipe such as /dev/stdin. */
 export async function openPath(path: string): Promise<Origin> {
   const cannotRead = refuseSystemError('read');
@@ -32,8 +47,19 @@ export async function openPath(path: string): Promise<Origin> {
     return cannotRead(error);
   });
   const canSeek = stats.isFile();
-  const readInto = async (offset: number, target: Uint8Array): Promise<number> =>
-    (await file.read(target, 0, target.length, canSeek ? offset : null).catch(cannotRead)).bytesRead;
+  if (canSeek) await settle(stats);
+  async function readInto(offset: number, target: Uint8Array): Promise<number> {
+    let bytesRead, isChanged;
+    try {
+      ({ bytesRead } = await file.read(target, 0, target.length, canSeek ? offset : null));
+      // This costs less than a trip to the thread pool.
+      isChanged = canSeek && wasWritten(stats, fstatSync(file.fd));
+    } catch (error) {
+      return cannotRead(error);
+    }
+    if (isChanged) throw new Restart('IO', 'the file changed while it was read');
+    return bytesRead;
+  }
   return {
     size: canSeek ? stats.size : undefined,
     isLocal: canSeek,

@@ -1,11 +1,19 @@
 // Keeps whole files in the Cache API. The cache only ever helps: when it fails, the load goes on without it.
+import { encodeText } from '../../text.js';
 import { PIECE_BYTES } from '../format.js';
-import { discard, versionOf, type Endpoint } from './endpoint.js';
+import { isForAnyone, mayStore } from './audience.js';
+import { discard, type Endpoint } from './endpoint.js';
 import { HttpOrigin } from './http.js';
+import { digestOf } from './integrity.js';
 import { blobOrigin } from './local.js';
 import type { Origin } from './origin.js';
+import { revalidate, type Verdict } from './revalidate.js';
+import { dateOf, hasStrongTag } from './validators.js';
 
-const VALIDATORS = { etag: 'if-none-match', 'last-modified': 'if-modified-since' };
+/** Each new token would otherwise leave one more copy behind. */
+const MAX_COPIES_OF_URL = 3;
+/** Marks a copy that may be used without the server's word. */
+const FOR_ANYONE = 'x-for-anyone';
 
 async function ignoringFailure<T>(work: () => Promise<T>): Promise<T | undefined> {
   try {
@@ -15,33 +23,52 @@ async function ignoringFailure<T>(work: () => Promise<T>): Promise<T | undefined
   }
 }
 
-/** The validators among `headers`, under their own names or as conditions. */
-function validators(headers: Headers, asConditions: boolean): Record<string, string> {
-  const picked: Record<string, string> = {};
-  for (const [name, condition] of Object.entries(VALIDATORS)) {
-    const value = headers.get(name);
-    if (value !== null) picked[asConditions ? condition : name] = value;
-    // A date would only blur an ETag.
-    if (value !== null && asConditions) break;
-  }
-  return picked;
+interface Copy {
+  readonly headers: Headers;
+  readonly file: Blob;
 }
 
-/** Whether the stored copy should be used: it is current, or the server is out of reach. Otherwise the response. */
-async function revalidate(endpoint: Endpoint, stored: Headers): Promise<Response | true> {
-  let answer = await endpoint.attempt(validators(stored, true));
-  // Another origin may not allow the condition.
-  if (typeof answer === 'string') answer = await endpoint.attempt({});
-  if (typeof answer === 'string') return true;
-  const version = versionOf(stored);
-  const isCurrent = answer.status === 304 || (answer.ok && version !== null && version === versionOf(answer.headers));
-  if (!isCurrent && answer.status !== 429 && answer.status < 500) return answer;
-  discard(answer);
-  return true;
+/** Where the copy for one kind of request is kept. Queries and headers hold secrets, so the key has only digests. */
+class Slot {
+  private constructor(
+    private readonly cache: Cache,
+    /** What the keys of one URL start with. */
+    private readonly prefix: string,
+    private readonly key: string,
+  ) {}
+
+  static async open(cacheName: string, { url, headers, settings }: Endpoint): Promise<Slot> {
+    const cache = await caches.open(cacheName);
+    // A copy under the bare URL does not say whose it is.
+    await cache.delete(url);
+    const { origin, pathname, search } = new URL(url);
+    const digest = (...parts: unknown[]): Promise<string> =>
+      digestOf('SHA-256', encodeText(JSON.stringify([origin, pathname, search, ...parts])));
+    const prefix = `${origin}${pathname}?${await digest()}.`;
+    const { credentials, mode, redirect } = settings;
+    return new Slot(cache, prefix, prefix + (await digest([...headers], credentials, mode, redirect)));
+  }
+
+  read(): Promise<Copy | undefined> {
+    return ignoringFailure(async () => {
+      const stored = await this.cache.match(this.key);
+      return stored && { headers: stored.headers, file: await stored.blob() };
+    });
+  }
+
+  async forget(): Promise<boolean> {
+    return (await ignoringFailure(() => this.cache.delete(this.key))) ?? false;
+  }
+
+  async write({ headers, file }: Copy): Promise<void> {
+    const others = (await this.cache.keys()).filter(({ url }) => url.startsWith(this.prefix) && url !== this.key);
+    for (const oldest of others.slice(0, 1 - MAX_COPIES_OF_URL)) await this.cache.delete(oldest);
+    await this.cache.put(this.key, new Response(file, { headers }));
+  }
 }
 
 /** Copies a download into blobs, which the browser keeps outside the page, and stores them if the file is sound. */
-function recording(origin: HttpOrigin, store: (response: Response) => Promise<void>): Origin {
+function recording(origin: HttpOrigin, store: (file: Blob) => Promise<void>): Origin {
   const blobs: Blob[] = [];
   let chunks: Uint8Array<ArrayBuffer>[] = [];
   let batchStart = 0;
@@ -61,31 +88,47 @@ function recording(origin: HttpOrigin, store: (response: Response) => Promise<vo
       if (chunk) chunks.push(chunk as Uint8Array<ArrayBuffer>);
       return chunk;
     },
-    accept: () =>
-      ignoringFailure(() =>
-        store(new Response(new Blob([...blobs, ...chunks]), { headers: validators(origin.headers, false) })),
-      ),
+    accept: () => ignoringFailure(() => store(new Blob([...blobs, ...chunks]))),
+    reject: () => origin.reject(),
     close() {
       origin.close();
     },
   };
 }
 
-export async function openCached(endpoint: Endpoint, cacheName: string, isWhole: boolean): Promise<Origin> {
-  const { url } = endpoint;
-  // `caches` is missing in Node and on insecure pages.
-  const cache = await ignoringFailure(() => caches.open(cacheName));
-  if (!cache) return HttpOrigin.open(endpoint, isWhole);
-  const forget = async (): Promise<boolean> => (await ignoringFailure(() => cache.delete(url))) ?? false;
+async function store(slot: Slot, endpoint: Endpoint, received: Headers, file: Blob): Promise<void> {
+  const headers = new Headers({ date: dateOf(received) });
+  for (const name of ['etag', 'last-modified', 'cache-control']) {
+    const value = received.get(name);
+    if (value !== null) headers.set(name, value);
+  }
+  if (await isForAnyone(endpoint, headers, file)) headers.set(FOR_ANYONE, '1');
+  // Two users' files may well have one date.
+  else if (!hasStrongTag(headers)) return;
+  await slot.write({ headers, file });
+}
 
-  const stored = await ignoringFailure(() => cache.match(url));
-  const verdict = stored && (await revalidate(endpoint, stored.headers));
-  const blob = stored && verdict === true ? await ignoringFailure(() => stored.blob()) : undefined;
-  if (blob) return { ...blobOrigin(blob), reject: forget };
+/** What to do about a stored copy, within what a Request's own cache mode allows. */
+async function judge(endpoint: Endpoint, { headers: stored, file }: Copy): Promise<Verdict> {
+  const { cache } = endpoint.settings;
+  if (cache === 'reload') return 'outdated';
+  if (stored.has(FOR_ANYONE) && (cache === 'force-cache' || cache === 'only-if-cached')) return 'current';
+  const verdict = await revalidate(endpoint, stored, file);
+  return verdict === 'unreachable' && stored.has(FOR_ANYONE) && cache !== 'no-cache' ? 'current' : verdict;
+}
+
+export async function openCached(endpoint: Endpoint, cacheName: string, isWhole: boolean): Promise<Origin> {
+  const slot = await ignoringFailure(() => Slot.open(cacheName, endpoint));
+  if (!slot) return HttpOrigin.open(endpoint, isWhole);
+
+  const stored = await slot.read();
+  const verdict = stored && (await judge(endpoint, stored));
+  if (stored && verdict === 'current') return { ...blobOrigin(stored.file), reject: () => slot.forget() };
+  if (stored && verdict !== 'unreachable') await slot.forget();
 
   const response = typeof verdict === 'object' ? verdict : undefined;
-  if (response?.ok) await forget();
   if (response && !isWhole) discard(response);
   const origin = response && isWhole ? new HttpOrigin(endpoint, response) : await HttpOrigin.open(endpoint, isWhole);
-  return isWhole ? recording(origin, (file) => cache.put(url, file)) : origin;
+  if (!isWhole || !mayStore(endpoint, origin.headers)) return origin;
+  return recording(origin, (file) => store(slot, endpoint, origin.headers, file));
 }

@@ -2,9 +2,10 @@
 import { HIDES_HEADERS } from '#files';
 
 import { refuse } from '../format.js';
-import { discard, isEncoded, lengthOf, MAX_RETRIES, refuseStatus, versionOf, type Endpoint } from './endpoint.js';
+import { discard, isEncoded, lengthOf, MAX_RETRIES, refuseStatus, type Endpoint } from './endpoint.js';
 import { Chunks } from './local.js';
 import { describeCut, Restart, type Origin } from './origin.js';
+import { agree, strongValidator } from './validators.js';
 
 /** The first request of a partial load, which usually holds the whole index. */
 const PROBE_BYTES = 2 ** 16;
@@ -16,14 +17,6 @@ const rangeHeader = (offset: number, end: number): Record<string, string> => ({
   range: `bytes=${String(offset)}-${end === Infinity ? '' : String(end - 1)}`,
 });
 
-/** The value for If-Range, if the server gave one that changes whenever a byte does. */
-function strongValidator(headers: Headers): string | undefined {
-  const [tag, modified] = [headers.get('etag'), headers.get('last-modified')];
-  if (tag !== null && !tag.startsWith('W/')) return tag;
-  // A file can change twice within the second that a date names.
-  return modified === null || modified === headers.get('date') ? undefined : modified;
-}
-
 export class HttpOrigin implements Origin {
   size: number | undefined;
   canSeek = false;
@@ -32,6 +25,12 @@ export class HttpOrigin implements Origin {
   readonly headers: Headers;
   readonly #endpoint: Endpoint;
   readonly #isCrossOrigin: boolean;
+  /** Another origin hides Content-Encoding, and ranges of a compressed file cannot be decoded. */
+  readonly #hidesEncoding: boolean;
+  /** What shows that a later response is of the same version, if the server gave such a thing. */
+  readonly #validator: string | undefined;
+  #hasChecksums = false;
+  #hasTakenRange = false;
   #body: Chunks | undefined;
   /** The part of the file that the body has yet to give. */
   #position = 0;
@@ -57,6 +56,8 @@ export class HttpOrigin implements Origin {
     this.#endpoint = endpoint;
     this.headers = response.headers;
     this.#isCrossOrigin = response.type === 'cors';
+    this.#hidesEncoding = HIDES_HEADERS && this.#isCrossOrigin;
+    this.#validator = strongValidator(response.headers);
     if (probeEnd !== undefined && response.status === 206) {
       this.canSeek = true;
       this.#takeRange(response, 0, probeEnd);
@@ -64,7 +65,7 @@ export class HttpOrigin implements Origin {
       this.size = lengthOf(response);
       const offersRanges =
         endpoint.usesRanges && probeEnd === undefined && response.headers.get('accept-ranges') === 'bytes';
-      this.canSeek = offersRanges && (this.size ?? 0) > MAX_HELD_BYTES;
+      this.canSeek = offersRanges && this.#validator !== undefined && (this.size ?? 0) > MAX_HELD_BYTES;
       this.#takeBody(response, 0, this.size ?? Infinity, false);
     }
   }
@@ -79,17 +80,34 @@ export class HttpOrigin implements Origin {
       const message = `the download was ${describeCut(offset, this.size)} (${outcome})`;
       if (cuts === MAX_RETRIES || !this.#endpoint.isPlain) refuse('HTTP', message);
       await this.#endpoint.backOff(cuts++ - 1);
-      if (!this.#endpoint.usesRanges || isEncoded(this.headers) || !strongValidator(this.headers)) {
-        throw new Restart('HTTP', message);
-      }
+      // A range that fails before its first byte may be one that cannot be decoded.
+      if (this.#hidesEncoding && this.#isRange && cuts > 1 && this.#endpoint.silences === 0)
+        this.#abandonRanges(message);
+      if (!this.#canResume) throw new Restart('HTTP', message);
       this.#lastCut = message;
     }
     return undefined;
   }
 
+  relyOnChecksums(): void {
+    this.#hasChecksums = true;
+  }
+
+  /** What looks like damage may come from the ranges, and one plain download will tell. */
+  reject(): boolean {
+    if (!this.#hasTakenRange || (this.#validator && !this.#hidesEncoding)) return false;
+    this.#endpoint.usesRanges = false;
+    this.#endpoint.needsFresh = true;
+    return true;
+  }
+
   close(): void {
     this.#body?.cancel();
     this.#body = undefined;
+  }
+
+  get #canResume(): boolean {
+    return this.#endpoint.usesRanges && !isEncoded(this.headers) && this.#validator !== undefined;
   }
 
   /** A chunk; or undefined where the body ended as it should; or the reason why it did not. */
@@ -99,12 +117,13 @@ export class HttpOrigin implements Origin {
     try {
       chunk = await this.#body.next();
     } catch (error) {
-      this.#endpoint.signal?.throwIfAborted();
       this.close();
-      return this.#endpoint.explain(error);
+      return this.#endpoint.noteFailure(error);
     }
     if (chunk) {
       this.#position += chunk.length;
+      // Bytes that a restart would fetch again are no advance.
+      if (this.#canResume) this.#endpoint.silences = 0;
       // Another origin's Content-Encoding is hidden, and shows only as more bytes than were asked for.
       if (this.#isRange && this.#position > this.#end) this.#abandonRanges('the server sent more than the range');
       if (this.#position === this.#end) {
@@ -119,23 +138,30 @@ export class HttpOrigin implements Origin {
   }
 
   async #requestRange(offset: number, end: number, isResuming: boolean): Promise<void> {
+    if (!this.#validator && !this.#hasChecksums) this.#abandonRanges('the server names no version of the file');
     const wantedEnd = end >= (this.size ?? Infinity) ? Infinity : end;
     const range = rangeHeader(offset, wantedEnd);
-    const guard = isResuming ? strongValidator(this.headers) : undefined;
+    const guard = isResuming ? this.#validator : undefined;
     const guarded = guard === undefined ? range : { ...range, 'if-range': guard };
     // Another origin may not allow If-Range. The comparison below is as strict, only later.
-    const response = await this.#endpoint.request(guarded, this.#isCrossOrigin ? range : guarded, this.#lastCut);
+    const response = await this.#endpoint
+      .request(guarded, this.#isCrossOrigin ? range : guarded, this.#lastCut)
+      .catch((error: unknown) => {
+        // A browser shows a range that it cannot decode as a failed request.
+        if (this.#hidesEncoding && this.#endpoint.silences === 0) this.#abandonRanges('the request for a range failed');
+        throw error;
+      });
     if (response.status === 416 && this.size === undefined) {
       discard(response);
-      if (!this.canSeek) this.#restart('the file changed while it was read');
+      if (!this.canSeek) this.#abandonRanges('the server has no more of the file');
       this.size = offset;
       return;
     }
     if (!response.ok && !REFUSALS_OF_RANGES.includes(response.status)) refuseStatus(response);
-    if (response.status !== 206 || versionOf(response.headers) !== versionOf(this.headers)) {
+    const isSameVersion = agree(this.headers, response.headers);
+    if (response.status !== 206 || !isSameVersion) {
       discard(response);
-      if (versionOf(response.headers) === versionOf(this.headers) || !response.ok)
-        this.#abandonRanges('the server stopped answering ranges');
+      if (isSameVersion || !response.ok) this.#abandonRanges('the server stopped answering ranges');
       this.#restart('the file changed while it was read');
     }
     this.#takeRange(response, offset, wantedEnd);
@@ -149,6 +175,7 @@ export class HttpOrigin implements Origin {
     const end = last === undefined ? offset + Number(headers.get('content-length') ?? NaN) : Number(last) + 1;
     const size = total === undefined ? (last === undefined && end < wantedEnd ? end : this.size) : Number(total);
     this.#takeBody(response, offset, end, true);
+    this.#hasTakenRange = true;
     if (Number(first) !== offset || !(end > offset) || isEncoded(headers))
       this.#abandonRanges('the server sent a wrong range');
     if (size !== (this.size ?? size)) this.#restart('the file changed while it was read');
@@ -156,7 +183,7 @@ export class HttpOrigin implements Origin {
   }
 
   #takeBody(response: Response, offset: number, end: number, isRange: boolean): void {
-    this.#body = new Chunks(response.body ?? new Blob().stream(), this.#endpoint.signal);
+    this.#body = new Chunks(response.body ?? new Blob().stream(), this.#endpoint);
     [this.#position, this.#end, this.#isRange] = [offset, end, isRange];
   }
 
@@ -167,7 +194,7 @@ export class HttpOrigin implements Origin {
 
   #restart(reason: string): never {
     this.close();
-    this.#endpoint.isStale = true;
+    this.#endpoint.needsFresh = true;
     throw new Restart('HTTP', this.#lastCut === undefined ? reason : `${this.#lastCut}, and then ${reason}`);
   }
 }

@@ -1,52 +1,45 @@
-// Origins for what the caller hands over: bytes, blobs and streams.
+// Origins for what the caller hands over: blobs and streams.
 import { describe, messageOf, TensorError } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { PIECE_BYTES, refuse } from '../format.js';
 import { describeCut, type Origin } from './origin.js';
+import { waitFor, type Patience } from './waiting.js';
 
 export const typeOf = (value: unknown): string => Object.prototype.toString.call(value).slice('[object '.length, -1);
 
 /** TextDecoder and the like refuse shared memory. */
-export const unshared = (bytes: Uint8Array): Uint8Array =>
-  typeOf(bytes.buffer) === 'ArrayBuffer' ? bytes : bytes.slice();
-
-const orEnd = (bytes: Uint8Array): Uint8Array | undefined => (bytes.length > 0 ? bytes : undefined);
-
-export function bytesOrigin(bytes: Uint8Array): Origin {
-  return {
-    size: bytes.length,
-    isLocal: true,
-    canSeek: true,
-    bytes,
-    next: (offset, end) => Promise.resolve(orEnd(bytes.subarray(offset, Math.min(end, offset + PIECE_BYTES)))),
-    close: () => undefined,
-  };
-}
+export const isShared = (bytes: Uint8Array): boolean => typeOf(bytes.buffer) !== 'ArrayBuffer';
 
 export function blobOrigin(blob: Blob): Origin {
+  async function next(offset: number, end: number): Promise<Uint8Array | undefined> {
+    try {
+      const bytes = await blob.slice(offset, Math.min(end, offset + 4 * PIECE_BYTES)).arrayBuffer();
+      return bytes.byteLength > 0 ? new Uint8Array(bytes) : undefined;
+    } catch (error) {
+      return refuse('IO', `cannot read it: ${messageOf(error)}`);
+    }
+  }
   return {
     size: blob.size,
     isLocal: true,
     canSeek: true,
-    async next(offset, end) {
-      try {
-        return orEnd(new Uint8Array(await blob.slice(offset, Math.min(end, offset + 4 * PIECE_BYTES)).arrayBuffer()));
-      } catch (error) {
-        return refuse('IO', `cannot read it: ${messageOf(error)}`);
-      }
+    next,
+    // A browser looks for a change on disk as a read starts, so one more read must vouch for the last.
+    async accept() {
+      await next(0, 1);
     },
     close: () => undefined,
   };
 }
 
-/** The chunks of a web stream or a Node one. An abort ends the wait for the next. */
+/** The chunks of a web stream or a Node one. An abort or a silence ends the wait for the next. */
 export class Chunks {
   readonly #read: () => Promise<{ done?: boolean; value?: unknown }>;
   readonly #cancel: () => unknown;
-  readonly #signal: AbortSignal | undefined;
+  readonly #patience: Patience;
 
-  constructor(stream: ReadableStream<unknown> | AsyncIterable<unknown>, signal: AbortSignal | undefined) {
-    this.#signal = signal;
+  constructor(stream: ReadableStream<unknown> | AsyncIterable<unknown>, patience: Patience) {
+    this.#patience = patience;
     if ('getReader' in stream) {
       if (stream.locked) refuse('ARGUMENT', 'its stream is locked by another reader');
       const reader = stream.getReader();
@@ -63,10 +56,10 @@ export class Chunks {
   /** One or more bytes, or undefined at the end. */
   async next(): Promise<Uint8Array | undefined> {
     for (;;) {
-      const { done, value } = await untilAborted(this.#read(), this.#signal);
+      const { done, value } = await waitFor(Promise.resolve(this.#read()), this.#patience);
       if (done) return undefined;
       const bytes = bytesOf(value) ?? refuse('ARGUMENT', `its stream must give bytes, got ${describe(value)}`);
-      if (bytes.length > 0) return unshared(bytes);
+      if (bytes.length > 0) return isShared(bytes) ? bytes.slice() : bytes;
     }
   }
 
@@ -83,21 +76,6 @@ export class Chunks {
   }
 }
 
-/** The promise's outcome, or the signal's reason if that comes first. */
-export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return promise;
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => {
-      reject(signal.reason as Error);
-    };
-    if (signal.aborted) onAbort();
-    signal.addEventListener('abort', onAbort);
-    void promise.then(resolve, reject).then(() => {
-      signal.removeEventListener('abort', onAbort);
-    });
-  });
-}
-
 export function streamOrigin(chunks: Chunks, code: 'HTTP' | 'IO', size?: number): Origin {
   return {
     size,
@@ -105,7 +83,9 @@ export function streamOrigin(chunks: Chunks, code: 'HTTP' | 'IO', size?: number)
     canSeek: false,
     async next(offset) {
       try {
-        return await chunks.next();
+        const chunk = await chunks.next();
+        // A program's stream may fill the same buffer again while the reader still holds this chunk.
+        return code === 'IO' ? chunk?.slice() : chunk;
       } catch (error) {
         if (error instanceof TensorError) throw error;
         return refuse(code, `the stream was ${describeCut(offset, size)} (${messageOf(error)})`);

@@ -4,14 +4,22 @@ import { openPath, pathOf, resolveUrl } from '#files';
 import { describe, quote, redact } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { refuse } from '../format.js';
-import { Endpoint, lengthOf, refuseStatus, type EndpointOptions } from './endpoint.js';
+import { bytesOrigin } from './bytes.js';
+import { DEFAULT_TIMEOUT_MS, Endpoint, lengthOf, refuseStatus, type EndpointOptions } from './endpoint.js';
 import { HttpOrigin } from './http.js';
-import { blobOrigin, bytesOrigin, Chunks, streamOrigin, typeOf, unshared } from './local.js';
+import { blobOrigin, Chunks, streamOrigin, typeOf } from './local.js';
 import type { Origin } from './origin.js';
+import { waitFor, type Patience } from './waiting.js';
 
 const DEFAULT_CACHE = 'flattensor';
 
-/** Opens a source. It is called again only after a Restart, or when a cached copy was unsound. */
+interface SourceOptions extends EndpointOptions {
+  cache?: boolean | string;
+  /** Whether no tensor will be read. */
+  isIndexOnly: boolean;
+}
+
+/** Opens a source. It is called again only after a Restart, or when an origin's `reject` asks for that. */
 export type Opener = (isWhole: boolean) => Promise<Origin> | Origin;
 
 /** A source's path or URL, if it has one. */
@@ -28,19 +36,15 @@ export function labelOf(source: unknown): string {
   return typeOf(source) === 'File' ? quote((source as File).name) : '';
 }
 
-function responseOrigin(response: Response, signal: AbortSignal | undefined): Origin {
+function responseOrigin(response: Response, { signal, timeout = DEFAULT_TIMEOUT_MS }: Patience): Origin {
   if (!response.ok) refuseStatus(response);
   if (response.bodyUsed) refuse('ARGUMENT', "the response's body has been read already");
   // A response made by a program may carry the headers of another body.
   const size = response.type === 'default' ? undefined : lengthOf(response);
-  return streamOrigin(new Chunks(response.body ?? new Blob().stream(), signal), 'HTTP', size);
+  return streamOrigin(new Chunks(response.body ?? new Blob().stream(), { signal, timeout }), 'HTTP', size);
 }
 
-function httpOpener(
-  address: string,
-  request: Request | undefined,
-  options: EndpointOptions & { cache?: boolean | string },
-): Opener {
+function httpOpener(address: string, request: Request | undefined, options: SourceOptions): Opener {
   let url: URL;
   try {
     url = resolveUrl(address);
@@ -49,22 +53,30 @@ function httpOpener(
   }
   const endpoint = new Endpoint(url, request, options);
   const { cache } = options;
-  if (!cache || !endpoint.isPlain) return (isWhole) => HttpOrigin.open(endpoint, isWhole);
-  return async (isWhole) =>
-    (await import('./cache.js')).openCached(endpoint, cache === true ? DEFAULT_CACHE : cache, isWhole);
+  // `caches` is missing in Node and on insecure pages.
+  if (!cache || !('caches' in globalThis) || !endpoint.isPlain || request?.cache === 'no-store')
+    return (isWhole) => HttpOrigin.open(endpoint, isWhole);
+  endpoint.needsFresh = true;
+  const patience = { signal: options.signal, timeout: DEFAULT_TIMEOUT_MS };
+  return async (isWhole) => {
+    const code = await waitFor(import('./cache.js'), patience).catch(() => undefined);
+    return (
+      code?.openCached(endpoint, cache === true ? DEFAULT_CACHE : cache, isWhole) ?? HttpOrigin.open(endpoint, isWhole)
+    );
+  };
 }
 
-export function locate(source: unknown, options: EndpointOptions & { cache?: boolean | string }): Opener {
+export function locate(source: unknown, options: SourceOptions): Opener {
   const type = typeOf(source);
   const bytes = bytesOf(source);
   if (bytes) {
-    const own = unshared(bytes);
-    return () => bytesOrigin(own);
+    const origin = bytesOrigin(bytes, options.isIndexOnly);
+    return () => origin;
   }
   if (type === 'Blob' || type === 'File') return () => blobOrigin(source as Blob);
-  if (type === 'Response') return () => responseOrigin(source as Response, options.signal);
+  if (type === 'Response') return () => responseOrigin(source as Response, options);
   if (type === 'ReadableStream' || Symbol.asyncIterator in Object(source)) {
-    return () => streamOrigin(new Chunks(source as ReadableStream, options.signal), 'IO');
+    return () => streamOrigin(new Chunks(source as ReadableStream, options), 'IO');
   }
   const address = addressOf(source);
   if (!address) {

@@ -14,10 +14,12 @@ export interface Origin {
   next(offset: number, end: number): Promise<Uint8Array | undefined>;
   /** Fills the start of `target` with no copy in between, and returns how many bytes that was. */
   readInto?(offset: number, target: Uint8Array): Promise<number>;
-  /** Told that the whole file has been read, and is sound. */
+  /** Told that the format's checksums will show a mix of two versions of the file. */
+  relyOnChecksums?(): void;
+  /** Told that all that was wanted has been read, and is sound. */
   accept?(): Promise<void>;
-  /** Told that the file is unsound. Returns whether there is another copy to try. */
-  reject?(): Promise<boolean>;
+  /** Told that the file is unsound. Returns whether there is another copy, or another way to get it. */
+  reject?(): Promise<boolean> | boolean;
   close(): Promise<void> | void;
 }
 
