@@ -1,24 +1,27 @@
 // Runs the suites that the command line names, or all of them. See README.md.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 
-import { stop } from '../scripts/lib/shell.js';
+import { run as runProgram, stop } from '../scripts/lib/shell.js';
+import { type Build, buildOf, hashOf } from './lib/builds.js';
 import { startHost } from './lib/host.js';
 import { messageOf, Report } from './lib/report.js';
 import { FULL_PLAN, QUICK_PLAN } from './lib/sampler.js';
-import type { Options, Suite } from './lib/suite.js';
+import type { Comparison, Context, Options, Suite } from './lib/suite.js';
 
 const SUITES = readdirSync(new URL('suites', import.meta.url));
+const COMPARABLE = SUITES.filter((name) => existsSync(new URL(`suites/${name}/against.ts`, import.meta.url)));
 const USAGE = `Usage: npm run bench -- [${SUITES.join(' ')}] [options]
   --node           run in this Node, not in Chromium
   --threads 1,2    the thread counts to run
   --rows REGEX     only the rows whose names match
   --libraries a,b  only these libraries, each named by the start of its name
   --quick          fewer and shorter samples
-  --chart          redraw docs/benchmark.svg`;
+  --chart          redraw docs/benchmark.svg
+  --against COMMIT time this build against that commit's, with no peers (${COMPARABLE.join(', ')})`;
 
-function parseCommandLine(): { suites: string[]; options: Options } {
+function parseCommandLine(): { suites: string[]; options: Options; commit?: string } {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
@@ -28,15 +31,24 @@ function parseCommandLine(): { suites: string[]; options: Options } {
       libraries: { type: 'string' },
       quick: { type: 'boolean', default: false },
       chart: { type: 'boolean', default: false },
+      against: { type: 'string' },
     },
   });
   const unknown = positionals.find((name) => !SUITES.includes(name));
   if (unknown !== undefined) throw new Error(`There is no suite '${unknown}'.`);
   if (!/^[1-9]\d*(,[1-9]\d*)*$/.test(values.threads)) throw new Error('--threads takes counts, such as 1,2.');
+  const isComparison = values.against !== undefined;
+  if (isComparison) {
+    const unable = positionals.find((name) => !COMPARABLE.includes(name));
+    if (unable !== undefined) throw new Error(`The suite '${unable}' cannot compare two builds.`);
+    if (values.chart || values.libraries !== undefined)
+      throw new Error('--chart and --libraries need the peers, which --against leaves out.');
+  }
   const rows = new RegExp(values.rows ?? '', 'i');
   const libraries = (values.libraries ?? '').toLowerCase().split(',');
   return {
-    suites: positionals.length > 0 ? positionals : SUITES,
+    suites: positionals.length > 0 ? positionals : isComparison ? COMPARABLE : SUITES,
+    commit: values.against === undefined ? undefined : hashOf(values.against),
     options: {
       ...values,
       threads: values.threads.split(',').map(Number),
@@ -47,8 +59,14 @@ function parseCommandLine(): { suites: string[]; options: Options } {
   };
 }
 
-async function runSuite(name: string, options: Options): Promise<void> {
-  const { run } = (await import(`./suites/${name}/suite.js`)) as Suite;
+async function loadSuite(name: string, other?: Build): Promise<(context: Context) => Promise<void>> {
+  if (!other) return ((await import(`./suites/${name}/suite.js`)) as Suite).run;
+  const { run } = (await import(`./suites/${name}/against.js`)) as Comparison;
+  return (context) => run(context, other);
+}
+
+async function runSuite(name: string, options: Options, other?: Build): Promise<void> {
+  const run = await loadSuite(name, other);
   const host = await startHost(options.node ? 'node' : 'chromium');
   const report = new Report(name, `${host.engine}, ${cpus()[0].model}, ${String(availableParallelism())} cores`);
   try {
@@ -59,7 +77,7 @@ async function runSuite(name: string, options: Options): Promise<void> {
   } finally {
     await host.close();
   }
-  report.save(options.node ? `${name}-node` : name);
+  report.save(`${name}${other ? '-against' : ''}${options.node ? '-node' : ''}`);
 }
 
 let request;
@@ -68,4 +86,6 @@ try {
 } catch (error) {
   stop(`${messageOf(error)}\n${USAGE}`);
 }
-for (const name of request.suites) await runSuite(name, request.options);
+const other = request.commit === undefined ? undefined : buildOf(request.commit);
+if (!other) runProgram(process.execPath, ['scripts/install-dependencies.mjs', 'bench']);
+for (const name of request.suites) await runSuite(name, request.options, other);

@@ -1,11 +1,12 @@
 // Turns a suite's page module into JavaScript that an engine can load. flattensor itself is used as built.
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
 import { projectRoot } from '../../scripts/lib/shell.js';
+import type { Build } from './builds.js';
 
 export type Engine = 'chromium' | 'node';
 
@@ -22,35 +23,51 @@ const BUILD_OPTIONS: Record<Engine, BuildOptions> = {
   node: { platform: 'node', packages: 'external' },
 };
 
-/** Bundles a module, and gives the path of the result. */
-export async function bundle(entry: URL, engine: Engine): Promise<string> {
+/** Node has no import maps, so its bundles name the build's files. */
+function importsFrom({ dist }: Build): Plugin {
+  return {
+    name: 'imports-from-build',
+    setup(plugin) {
+      plugin.onResolve({ filter: /^flattensor(\/|$)/ }, ({ path }) => {
+        const entry = path === 'flattensor' ? 'index' : basename(path);
+        return { path: pathToFileURL(join(dist, 'node', `${entry}.mjs`)).href, external: true };
+      });
+    },
+  };
+}
+
+/** Bundles a module that is to run beside a build of flattensor, and gives the path of the result. */
+export async function bundle(entry: URL, engine: Engine, flattensor: Build): Promise<string> {
   const source = fileURLToPath(entry);
-  const outfile = join(outputFolder(engine), relative(benchRoot, source).replace(/\.ts$/, '.js'));
+  const outfile = join(outputFolder(engine), flattensor.id, relative(benchRoot, source).replace(/\.ts$/, '.js'));
   // An empty tsconfig keeps the `paths` that are meant for the type checker from applying here.
   const common = { bundle: true, format: 'esm', target: 'es2022', tsconfigRaw: {}, logLevel: 'error' } as const;
-  await build({ entryPoints: [source], outfile, ...common, ...BUILD_OPTIONS[engine] });
+  const plugins = engine === 'node' ? [importsFrom(flattensor)] : [];
+  await build({ entryPoints: [source], outfile, plugins, ...common, ...BUILD_OPTIONS[engine] });
   return outfile;
 }
 
-/** Lets the bundles for Node find the peers. They find flattensor by its own name, being inside the package. */
+/** Lets the bundles for Node find the peers. */
 export function linkPackages(): void {
   const link = join(outputFolder('node'), 'node_modules');
   mkdirSync(outputFolder('node'), { recursive: true });
-  if (!existsSync(link)) symlinkSync(join(benchRoot, 'node_modules'), link, 'junction');
+  if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(join(benchRoot, 'node_modules'), link, 'junction');
 }
 
-/** Writes the empty page that modules are loaded into, and gives its path. */
-export function writeBlankPage(): string {
+/** Writes the empty page that modules are loaded into beside a build, and gives its path. */
+export function writeBlankPage({ id, dist }: Build, urlOf: (path: string) => string): string {
   const imports: Record<string, string> = {
     // The build for the CPU alone, which is half the size of the default.
     'onnxruntime-web': '/bench/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs',
   };
-  for (const file of readdirSync(join(projectRoot, 'dist', 'browser')).filter((name) => name.endsWith('.js'))) {
-    imports[file === 'index.js' ? 'flattensor' : `flattensor/${basename(file, '.js')}`] = `/dist/browser/${file}`;
+  for (const file of readdirSync(join(dist, 'browser')).filter((name) => name.endsWith('.js'))) {
+    imports[file === 'index.js' ? 'flattensor' : `flattensor/${basename(file, '.js')}`] = urlOf(
+      join(dist, 'browser', file),
+    );
   }
-  const path = join(outputFolder('chromium'), 'index.html');
+  const path = join(outputFolder('chromium'), id, 'index.html');
   const head = `<link rel="icon" href="data:,"><script type="importmap">${JSON.stringify({ imports })}</script>`;
-  mkdirSync(outputFolder('chromium'), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, `<!doctype html>${head}<body></body>`);
   return path;
 }

@@ -7,6 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { launchChromium } from '../../scripts/lib/browser.js';
 import { cacheRoot, projectRoot } from '../../scripts/lib/shell.js';
 import { serveStatic } from '../../scripts/lib/static-server.js';
+import { type Build, THIS_BUILD } from './builds.js';
 import { bundle, type Engine, linkPackages, writeBlankPage } from './bundle.js';
 import type { Answer, Call, Exports } from './node-page.js';
 
@@ -25,9 +26,9 @@ export interface Host {
   engine: string;
   /**
    * Opens a page for a TypeScript module. In Chromium it is cross-origin isolated, has an empty cache, and seems to
-   * have as many cores as `threads`. With one thread it has no `Worker`.
+   * have as many cores as `threads`. With one thread it has no `Worker`. Its flattensor is `build`, by default this one.
    */
-  open<Module>(entry: URL, threads?: number): Promise<Page<Module>>;
+  open<Module>(entry: URL, threads?: number, build?: Build): Promise<Page<Module>>;
   /** Bundles a TypeScript module, and gives the URL that a page can import it from. */
   scriptOf(entry: URL): Promise<string>;
   /** Where a page can fetch a file of the project's folder or of the cache folder. */
@@ -38,7 +39,7 @@ export interface Host {
 
 interface Runner {
   engine: string;
-  open(script: string, threads: number): Promise<Page<Exports>>;
+  open(script: string, threads: number, build: Build): Promise<Page<Exports>>;
   close(): Promise<void>;
 }
 
@@ -48,14 +49,14 @@ function limitThreads(threads: number): void {
   if (threads === 1) Reflect.deleteProperty(globalThis, 'Worker');
 }
 
-async function chromiumRunner(blankPage: string): Promise<Runner> {
+async function chromiumRunner(urlOf: Host['urlOf']): Promise<Runner> {
   const browser = await launchChromium();
   return {
     engine: `Chromium ${browser.version()}`,
-    async open(script, threads) {
+    async open(script, threads, build) {
       const page = await browser.newPage();
       page.on('pageerror', console.error);
-      await page.goto(blankPage);
+      await page.goto(urlOf(writeBlankPage(build, urlOf)));
       await page.evaluate(limitThreads, threads);
       const callExport = async ({ url, name, args }: Call) => ((await import(url)) as Exports)[name](...args);
       return {
@@ -69,7 +70,7 @@ async function chromiumRunner(blankPage: string): Promise<Runner> {
 
 async function nodeRunner(): Promise<Runner> {
   linkPackages();
-  const program = await bundle(new URL('node-page.ts', import.meta.url), 'node');
+  const program = await bundle(new URL('node-page.ts', import.meta.url), 'node', THIS_BUILD);
   const pages: Page<Exports>[] = [];
   return {
     engine: `Node ${process.versions.node}`,
@@ -103,19 +104,20 @@ export async function startHost(engine: Engine): Promise<Host> {
     const [prefix, folder] = path.startsWith(cacheRoot + sep) ? ['/cache', cacheRoot] : ['', projectRoot];
     return [server.url + prefix, ...relative(folder, path).split(sep).map(encodeURIComponent)].join('/');
   };
-  const runner = await (engine === 'node' ? nodeRunner() : chromiumRunner(urlOf(writeBlankPage())));
+  const runner = await (engine === 'node' ? nodeRunner() : chromiumRunner(urlOf));
   const scripts = new Map<string, Promise<string>>();
-  const scriptOf = async (entry: URL) => {
-    const path = scripts.get(entry.href) ?? bundle(entry, engine);
-    scripts.set(entry.href, path);
+  const scriptOf = async (entry: URL, build = THIS_BUILD) => {
+    const key = `${build.id} ${entry.href}`;
+    const path = scripts.get(key) ?? bundle(entry, engine, build);
+    scripts.set(key, path);
     return engine === 'node' ? pathToFileURL(await path).href : urlOf(await path);
   };
   return {
     engine: runner.engine,
     urlOf,
     scriptOf,
-    async open<Module>(entry: URL, threads = 1) {
-      return (await runner.open(await scriptOf(entry), threads)) as Page<Module>;
+    async open<Module>(entry: URL, threads = 1, build = THIS_BUILD) {
+      return (await runner.open(await scriptOf(entry, build), threads, build)) as Page<Module>;
     },
     async close() {
       await runner.close();

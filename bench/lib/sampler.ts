@@ -67,6 +67,14 @@ async function warmUp(timer: Timer, plan: Plan): Promise<number> {
   return count;
 }
 
+/** The time of one call, from a batch of them. */
+async function sample(timer: Timer, count: number, plan: Plan): Promise<number> {
+  if (plan.restMs) await new Promise((resolve) => setTimeout(resolve, plan.restMs));
+  // The others have pushed this one's data out of the cache, which matters to a short call.
+  if (count > 1) await timer(Math.ceil(count / 8));
+  return (await timer(count)) / count;
+}
+
 /** Times contenders in turns, so that a drift in the machine's speed falls on all of them alike. */
 export async function measure(timers: Timer[], plan: Plan): Promise<Timing[]> {
   const contenders = [];
@@ -80,13 +88,36 @@ export async function measure(timers: Timer[], plan: Plan): Promise<Timing[]> {
   for (let round = 0; round < plan.samples; round++) {
     for (const contender of round % 2 === 0 ? contenders : contenders.toReversed()) {
       if (contender.count === 0 || (round >= FEWEST_SAMPLES && contender.spent > plan.budgetMs)) continue;
-      if (plan.restMs) await new Promise((resolve) => setTimeout(resolve, plan.restMs));
-      // The others have pushed this one's data out of the cache, which matters to a short call.
-      if (contender.count > 1) await contender.timer(Math.ceil(contender.count / 8));
-      const elapsed = await contender.timer(contender.count);
-      contender.spent += elapsed;
-      contender.times.push(elapsed / contender.count);
+      const time = await sample(contender.timer, contender.count, plan);
+      contender.spent += time * contender.count;
+      contender.times.push(time);
     }
   }
   return contenders.map(({ times }) => summarize(times));
+}
+
+/** The times of two contenders, and the first's over the second's. */
+export interface PairTiming {
+  first: number;
+  second: number;
+  ratio: number;
+}
+
+/**
+ * Times two contenders of nearly the same speed, in batches of the same size. Each ratio comes from two samples that
+ * were taken back to back, so that a change in the machine's speed cancels, and each goes first equally often.
+ */
+export async function measurePair(first: Timer, second: Timer, plan: Plan): Promise<PairTiming> {
+  let count = 1;
+  // Twice, since the engine may still be optimising the first while the second starts.
+  for (const timer of [first, second, second, first]) count = await warmUp(timer, plan);
+  const [firsts, seconds]: number[][] = [[], []];
+  const isOverBudget = () => firsts.reduce((sum, time) => sum + time * count, 0) > plan.budgetMs;
+  while (firsts.length < FEWEST_SAMPLES || (firsts.length < plan.samples && !isOverBudget())) {
+    firsts.push(await sample(first, count, plan));
+    seconds.push(await sample(second, count, plan), await sample(second, count, plan));
+    firsts.push(await sample(first, count, plan));
+  }
+  const ratios = firsts.map((time, index) => time / seconds[index]);
+  return { first: summarize(firsts).median, second: summarize(seconds).median, ratio: summarize(ratios).median };
 }

@@ -1,3 +1,4 @@
+import type { Build } from './builds.js';
 import type { Host } from './host.js';
 import type { Report } from './report.js';
 import type { Plan } from './sampler.js';
@@ -23,4 +24,9 @@ export interface Context {
 /** What `suites/<name>/suite.ts` exports. */
 export interface Suite {
   run: (context: Context) => Promise<void>;
+}
+
+/** What `suites/<name>/against.ts` exports, in a suite that can compare this build with another. */
+export interface Comparison {
+  run: (context: Context, other: Build) => Promise<void>;
 }

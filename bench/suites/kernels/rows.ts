@@ -118,3 +118,8 @@ export const EXTRA_ROWS = [
   conv('conv 3x3 stride 2', 3, [64, 56, 56], 128, { stride: 2 }),
   conv('depthwise conv 3x3', 3, [128, 56, 56], 128, { groups: 128 }),
 ];
+
+export const ALL_ROWS = [...ROUND_ROWS, ...AWKWARD_ROWS, ...EXTRA_ROWS];
+
+/** To keep it short, a full run threads the round rows only. */
+export const threadedAmong = (rows: Row[]): Row[] => (rows.length === ALL_ROWS.length ? ROUND_ROWS : rows);

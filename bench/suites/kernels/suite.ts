@@ -4,10 +4,8 @@ import type { Context } from '../../lib/suite.js';
 import { Contest, OURS, PEERS, wantsPeer } from './contest.js';
 import { makeMissingGraphs } from './graphs.js';
 import { runOneThread } from './one-thread.js';
-import { AWKWARD_ROWS, CONVOLUTION, EXTRA_ROWS, GEMV, LARGE_MATMUL, LINEAR, ROUND_ROWS, type Row } from './rows.js';
+import { ALL_ROWS, CONVOLUTION, GEMV, LARGE_MATMUL, LINEAR, type Row, threadedAmong } from './rows.js';
 import { cellsOf, type Standing, standingsOf, worstOf } from './standings.js';
-
-const ALL_ROWS = [...ROUND_ROWS, ...AWKWARD_ROWS, ...EXTRA_ROWS];
 
 const INT8_GOALS = new Map([
   [LINEAR, 1.5],
@@ -68,8 +66,7 @@ export async function run(context: Context): Promise<void> {
   if (PEERS.some((peer) => peer.needsGraphs && wantsPeer(options, peer))) makeMissingGraphs(ALL_ROWS);
   for (const threads of options.threads) {
     if (threads > 1) {
-      // To keep it short, a full run threads the round rows only.
-      await runThreaded(context, rows.length === ALL_ROWS.length ? ROUND_ROWS : rows, threads);
+      await runThreaded(context, threadedAmong(rows), threads);
     } else {
       await runOneThread(context);
       const linearRows = rows.filter(({ operation }) => operation === 'linear');

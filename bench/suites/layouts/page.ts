@@ -2,7 +2,7 @@ import * as ft from 'flattensor';
 import * as nn from 'flattensor/nn';
 
 import { fillRandom } from '../../lib/random.js';
-import { measure, type Plan, timerOf, type Timing } from '../../lib/sampler.js';
+import { measure, type Plan, type Timer, timerOf, type Timing } from '../../lib/sampler.js';
 import { type Case, CASES } from './cases.js';
 import { type Layout, type View, viewOf } from './layouts.js';
 import { compileLoop } from './loops.js';
@@ -88,8 +88,12 @@ function check(result: ReturnType<Call>, expected: ArrayLike<number>): void {
   }
 }
 
-/** Checks one case against its loop, then times both. */
-export async function time({ name, axis, layout }: Request, plan: Plan): Promise<Timings> {
+/** Checks one case against its loop, and gives their timers. Ours is made for a number of rows. */
+async function checked({
+  name,
+  axis,
+  layout,
+}: Request): Promise<{ op: Case; loop: Timer; oursOn: (rows: number) => Timer }> {
   await ft.init({ threads: 1 });
   const op = CASES.find((candidate) => candidate.name === name);
   if (!op) throw new Error(`There is no case '${name}'.`);
@@ -108,16 +112,31 @@ export async function time({ name, axis, layout }: Request, plan: Plan): Promise
     ),
     loop(first, second),
   );
-  const sizes = 'sorts' in op ? [small] : [small, inputsOf(op, layout, 10 * SIDE)];
-  const timers = sizes.map((sized) => {
-    const operands = sized.map((input) => input.tensor);
+  const oursOn = (rows: number) => {
+    const operands = inputsOf(op, layout, rows).map((input) => input.tensor);
     return timerOf(() => {
       release(call(operands, axis));
     });
-  });
-  const [loopTiming, ...ours] = await measure([timerOf(() => loop(first, second)), ...timers], plan);
+  };
+  return { op, loop: timerOf(() => loop(first, second)), oursOn };
+}
+
+/** Checks one case against its loop, then times both. */
+export async function time(request: Request, plan: Plan): Promise<Timings> {
+  const { op, loop, oursOn } = await checked(request);
+  const sizes = 'sorts' in op ? [SIDE] : [SIDE, 10 * SIDE];
+  const [loopTiming, ...ours] = await measure([loop, ...sizes.map(oursOn)], plan);
   return { loop: loopTiming, ours: ours[0], tenfold: ours.at(1) };
 }
+
+let prepared: Timer;
+
+/** Checks one case against its loop, and makes it the one that `timePrepared` runs. */
+export async function prepare(request: Request): Promise<void> {
+  prepared = (await checked(request)).oursOn(SIDE);
+}
+
+export const timePrepared: Timer = (count) => prepared(count);
 
 /** How much longer the engine's own copy takes on ten times the elements, which shows the share of the caches. */
 export async function copyScaling(plan: Plan): Promise<number> {

@@ -1,7 +1,7 @@
 // Element-wise ops, reductions and copies of 2^20 float32 values in every layout, against plain JavaScript loops.
 import { formatRatio, formatTiming, messageOf, type Report } from '../../lib/report.js';
 import { geometricMean, type Plan } from '../../lib/sampler.js';
-import type { Context } from '../../lib/suite.js';
+import type { Context, Options } from '../../lib/suite.js';
 import { axesOf, CASES } from './cases.js';
 import { type Layout, LAYOUTS } from './layouts.js';
 import type * as LayoutsPage from './page.js';
@@ -17,13 +17,17 @@ const GLANCE: Plan = { warmUpMs: 2, sampleMs: 1, samples: 3, budgetMs: 0 };
 const leadOf = ({ loop, ours }: LayoutsPage.Timings) => loop.median / ours.median;
 const scalingOf = ({ tenfold, ours }: LayoutsPage.Timings) => (tenfold?.median ?? 0) / ours.median;
 
-async function runLayout({ options, host, report }: Context, layout: Layout): Promise<Result[]> {
-  const requests = CASES.flatMap((op) =>
+export function requestsFor(options: Options, layout: Layout): (LayoutsPage.Request & { label: string })[] {
+  return CASES.flatMap((op) =>
     axesOf(op).map((axis) => {
       const label = `${op.name}${axis === null ? '' : ` axis ${String(axis)}`}, ${layout}`;
       return { name: op.name, axis, layout, label };
     }),
   ).filter(({ label }) => options.wantsRow(label));
+}
+
+async function runLayout({ options, host, report }: Context, layout: Layout): Promise<Result[]> {
+  const requests = requestsFor(options, layout);
   if (requests.length === 0) return [];
   const page = await host.open<typeof LayoutsPage>(new URL('page.ts', import.meta.url));
   const results = [];

@@ -10,7 +10,7 @@ import type { Precision } from '../../../demo/models/weights.js';
 import { pythonEnvironment } from '../../../scripts/lib/python.js';
 import { run as runProgram } from '../../../scripts/lib/shell.js';
 import { formatRatio, formatTiming } from '../../lib/report.js';
-import { measure, type Timing } from '../../lib/sampler.js';
+import { measure, type Plan, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
 import { openProfilePage, printProfile } from './profile.js';
@@ -35,8 +35,13 @@ const NOTES = [
 ];
 
 /** How closely an answer must follow our float32 one. */
-const LEAST_CORRELATION: Record<Precision, number> = { float32: 0.9999, int8: 0.9 };
+export const LEAST_CORRELATION: Record<Precision, number> = { float32: 0.9999, int8: 0.9 };
 const REST_MS = 25;
+
+/** An inference is long, so the engine needs more time than a kernel to optimise it. */
+export function inferencePlan(plan: Plan): Plan {
+  return { ...plan, warmUpMs: plan.warmUpMs * 4, budgetMs: plan.budgetMs * 2, restMs: REST_MS };
+}
 
 async function onnxFile(model: ModelName, precision: Precision): Promise<string> {
   if (model === 'minilm') {
@@ -52,9 +57,9 @@ async function onnxFile(model: ModelName, precision: Precision): Promise<string>
   return path;
 }
 
-const weightsFile = async (model: ModelName) => join(await downloadModel(model), WEIGHTS_FILE);
+export const weightsFile = async (model: ModelName) => join(await downloadModel(model), WEIGHTS_FILE);
 
-function correlation(a: number[], b: number[]): number {
+export function correlation(a: number[], b: number[]): number {
   const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
   const covariance = (x: number[], y: number[]) => mean(x.map((value, index) => value * y[index])) - mean(x) * mean(y);
   return covariance(a, b) / Math.sqrt(covariance(a, a) * covariance(b, b));
@@ -79,16 +84,9 @@ async function timeRow({ host, options, report }: Context, row: Row, threads: nu
       report.fail(`${row.name}: ${library} in ${precision} has a correlation of ${String(agreement)} with our float32`);
     }
   }
-  // An inference is long, so the engine needs more time than a kernel to optimise it.
-  const plan = {
-    ...options.plan,
-    warmUpMs: options.plan.warmUpMs * 4,
-    budgetMs: options.plan.budgetMs * 2,
-    restMs: REST_MS,
-  };
   const timings = await measure(
     pages.map((page) => (count: number) => page.call('time', count)),
-    plan,
+    inferencePlan(options.plan),
   );
   await Promise.all(pages.map((page) => page.close()));
   return ENTRANTS.map((entrant) => timings[entrants.indexOf(entrant)]);

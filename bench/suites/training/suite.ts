@@ -5,13 +5,13 @@ import { measure, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import type { Jobs, Network, TrainingPage } from './page.js';
 
-const NETWORKS: Record<Network, string> = { mlp: 'MLP 784-256-128-10', cnn: 'convolutional network' };
+export const NETWORKS: Record<Network, string> = { mlp: 'MLP 784-256-128-10', cnn: 'convolutional network' };
 const PEERS = [
   { id: 'tfjs-wasm', name: 'TensorFlow.js wasm' },
   { id: 'tfjs-cpu', name: 'TensorFlow.js cpu' },
   { id: 'jax', name: 'jax-js' },
 ];
-const OUR_JOBS = ['step', 'forward', 'forwardAndBackward'] as const;
+export const OUR_JOBS = ['step', 'forward', 'forwardAndBackward'] as const;
 const LEAST_LEAD = 2;
 const MOST_BACKWARD_COST = 3.5;
 
@@ -21,7 +21,7 @@ interface Row {
 }
 
 /** The fall in the loss comes from the gradients and the optimiser, so it checks those. */
-function agree(ours: number[], theirs: number[]): boolean {
+export function agree(ours: number[], theirs: number[]): boolean {
   const fall = (losses: number[]) => losses[0] - losses[losses.length - 1];
   return Math.abs(ours[0] / theirs[0] - 1) < 1e-4 && Math.abs(fall(ours) / fall(theirs) - 1) < 0.01;
 }
