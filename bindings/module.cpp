@@ -29,6 +29,10 @@ Slot* frame = nullptr;
 // Keeps what the frame holds. Returns 0, and changes nothing, if memory is full.
 Address resize_frame(size_t slots) {
   void* resized = std::realloc(frame, slots * sizeof(Slot));
+  if (resized == nullptr) {
+    free_spare_blocks();
+    resized = std::realloc(frame, slots * sizeof(Slot));
+  }
   if (resized != nullptr) frame = static_cast<Slot*>(resized);
   return address_of(resized);
 }
@@ -70,8 +74,6 @@ EMSCRIPTEN_BINDINGS(flattensor) {
   using namespace emscripten;
   class_<Tensor>("Tensor")
       .class_function("at", &at<Tensor>, allow_raw_pointers())
-      .function(
-          "address", +[](const Tensor& x) { return address_of(x.data()); })
       .function(
           "dtype", +[](const Tensor& x) { return static_cast<size_t>(x.dtype()); })
       .function(

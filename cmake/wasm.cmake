@@ -18,12 +18,19 @@ file(GLOB HOT_SOURCES src/base/*.cpp src/core/*.cpp)
 set_source_files_properties(${HOT_SOURCES} bindings/arguments.cpp bindings/module.cpp src/ops/elementwise.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 
+# Emscripten's malloc, with one setting changed. After a failure, it would stop counting the free top of the heap
+# towards a block that the heap must grow for.
+enable_language(C)
+add_library(allocator OBJECT ${EMSCRIPTEN_ROOT_PATH}/system/lib/dlmalloc.c)
+target_compile_options(allocator PRIVATE -Os -fno-builtin -w)
+target_compile_definitions(allocator PRIVATE "MALLOC_FAILURE_ACTION=gm->mflags &= ~USE_NONCONTIGUOUS_BIT")
+
 function(add_binary name)
   add_executable(${name} ${KERNEL_SOURCES})
   # Kernels spell out their own vectors and unrolling; the compiler's would only add bytes.
   target_compile_options(${name} PRIVATE -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops ${ARGN})
   target_precompile_headers(${name} PRIVATE ${STANDARD_HEADERS})
-  target_link_libraries(${name} PRIVATE library)
+  target_link_libraries(${name} PRIVATE library allocator)
   target_link_options(${name} PRIVATE
     ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
     # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.

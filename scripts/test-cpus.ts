@@ -17,7 +17,19 @@ interface Cpu {
   tests: string[];
 }
 
-const KERNELS = ['ulp', 'numbers', 'matmul', 'products', 'convolution', 'reductions', 'sorting', 'random.test', 'nn/'];
+const KERNELS = [
+  'init',
+  'ulp',
+  'numbers',
+  'matmul',
+  'products',
+  'convolution',
+  'winograd',
+  'reductions',
+  'sorting',
+  'random.test',
+  'nn/',
+];
 
 const CPUS: Record<string, Cpu> = {
   'no-avx': {

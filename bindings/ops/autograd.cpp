@@ -17,6 +17,21 @@ void start_pass(const Tensor& root, const Tensor& seed, bool retains_tape, bool 
       std::make_unique<BackwardPass>(root, seed, has_targets ? std::optional(targets) : std::nullopt, retains_tape));
 }
 
+void refuse_second_gradient(const Tensor& result) {
+  record_refusal(result, {},
+                 "the result of grad() or valueAndGrad() depends on tensors that require gradients, and there are no "
+                 "gradients of gradients; detach() it to use it as a constant");
+}
+
+// `result`, tied to what else `value`, its twin, was computed from.
+Tensor refuse_closure_gradient(const Tensor& result, const Tensor& value) {
+  const Tensor refusal = value.detached();
+  record_refusal(refusal, value,
+                 "the forward function of a customGrad used a tensor that requires gradients, and that was not one of "
+                 "its arguments; pass it as one, or detach() it");
+  return record("copy", result.detached(), {result, refusal});
+}
+
 const Op kOps[] = {
     {"detach", "x", +[](const Tensor& x) { return x.detached(); }},
     {"isLeaf", "x", +[](const Tensor& x) { return x.link() == nullptr || x.link()->is_leaf; }},
@@ -25,11 +40,14 @@ const Op kOps[] = {
     {"enableGrad", "enabled", +[](bool enabled) { return std::exchange(is_grad_enabled, enabled); }},
     {"recordUserRule", "result inputs",
      +[](const Tensor& result, std::span<const Tensor> inputs) -> double { return record_user_rule(result, inputs); }},
+    {"refuseSecondGradient", "result", refuse_second_gradient},
+    {"refuseClosureGradient", "result value", refuse_closure_gradient},
     {"startPass", "result gradient? retainGraph hasTargets targets", start_pass},
     {"advancePass", "", +[]() -> double { return passes.back()->advance(); }},
     {"pausedTensors", "", +[] { return passes.back()->paused_tensors(); }},
     {"resumePass", "gradient?", +[](std::span<const Tensor> gradients) { passes.back()->resume(gradients); }},
     {"finishPass", "", +[] { return passes.back()->finish(); }},
+    {"passReachesOthers", "", +[] { return passes.back()->reaches_others(); }},
     {"endPass", "", +[] { passes.pop_back(); }},
 };
 const OpFamily kFamily(kOps);

@@ -1,12 +1,17 @@
 #include "ops/copying.h"
 
 #include "core/map.h"
+#include "core/watch.h"
 #include "op_table.h"
 
 namespace ft::bindings {
 namespace {
 
+double data_address(const Tensor& x) { return static_cast<double>(reinterpret_cast<uintptr_t>(x.data())); }
+
 const Op kOps[] = {
+    {"dataAddress", "x", data_address},
+    {"expose", "x", +[](const Tensor& x) { Watch::expose(x.storage()); }},
     {"astype", "x dtype", astype},
     {"clone", "x", clone},
     {"contiguous", "x", contiguous},

@@ -1,4 +1,5 @@
 // What web/io needs of C++. Tensors that hold bytes are contiguous.
+#include "core/watch.h"
 #include "io/ften.h"
 #include "kernels/bools.h"
 #include "kernels/checksum.h"
@@ -75,8 +76,8 @@ const Op kOps[] = {
     {"advanceChecksum", "state x ready", advance_checksum},
     {"finishChecksum", "state? x", finish_checksum},
     {"normalizeBools", "x", +[](const Tensor& x) { kernels::normalize_bools(x.data<uint8_t>(), x.size()); }},
-    {"dataAddress", "x", +[](const Tensor& x) { return static_cast<double>(reinterpret_cast<uintptr_t>(x.data())); }},
-    {"share", "x", +[](const Tensor& x) { return x.view(x.layout()); }},
+    {"preserve", "x", +[](const Tensor& x) { return Watch::view_of(x, Watch::Aim::kPreserve); }},
+    {"hasChanged", "x", Watch::has_changed},
 };
 const OpFamily kFamily(kOps);
 

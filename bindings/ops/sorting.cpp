@@ -2,16 +2,29 @@
 
 #include "op_table.h"
 #include "ops/statistics.h"
+#include "ops/views.h"
 
 namespace ft::bindings {
 namespace {
+
+// A list is read in x's dtype. A value that this cannot hold equals no element, and is left out.
+Tensor isin_any(const Tensor& x, Arguments* candidates) {
+  if (candidates->peek() != Tag::kList) return isin(x, candidates->read(As<Operand>{}));
+  const Tensor held = Tensor::empty({static_cast<int64_t>(candidates->enter_list())}, x.dtype());
+  size_t count = 0;
+  for (size_t left = held.size(); left != 0; --left) {
+    const Scalar value = candidates->read(As<Scalar>{});
+    if (value.is_held_by(x.dtype())) value.store(held.data() + count++ * width_of(x.dtype()), x.dtype());
+  }
+  return isin(x, narrow(held, 0, 0, static_cast<int64_t>(count)));
+}
 
 const Op kOps[] = {
     {"sort", "x axis descending", sort},
     {"argsort", "x axis descending", argsort},
     {"topk", "x k axis largest", topk},
     {"searchsorted", "x values side", searchsorted},
-    {"isin", "x candidates", isin},
+    {"isin", "x candidates", isin_any},
     {"nonzero", "x", nonzero},
     {"unique", "x indices inverse counts", unique},
     {"median", "x axis keepdims out", median},

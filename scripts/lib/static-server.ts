@@ -42,14 +42,17 @@ const CONTENT_TYPES: Record<string, string> = {
   '.wasm': 'application/wasm',
 };
 
-function findFile(mounts: Record<string, string>, url: string): { path: string; size: number } | undefined {
+function findFile(
+  mounts: Record<string, string>,
+  url: string,
+): { path: string; size: number; tag: string } | undefined {
   const wanted = decodeURIComponent(new URL(url, 'http://localhost').pathname).replace(/\/$/, '/index.html');
   for (const [prefix, folder] of Object.entries(mounts).sort(([a], [b]) => b.length - a.length)) {
     if (!wanted.startsWith(prefix.replace(/\/?$/, '/'))) continue;
     const path = join(folder, wanted.slice(prefix.length));
     if (relative(folder, path).split(sep).includes('..')) continue;
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isFile()) return { path, size: stats.size };
+    if (stats?.isFile()) return { path, size: stats.size, tag: `"${String(stats.size)}-${String(stats.mtimeMs)}"` };
   }
   return undefined;
 }
@@ -74,6 +77,7 @@ async function respond(mounts: Record<string, string>, request: IncomingMessage,
   }
   response.writeHead(range ? 206 : 200, {
     'Accept-Ranges': 'bytes',
+    ETag: file.tag,
     'Content-Type': CONTENT_TYPES[extname(file.path)] ?? 'application/octet-stream',
     'Content-Length': range ? range.end - range.start + 1 : file.size,
     ...(range && { 'Content-Range': `bytes ${String(range.start)}-${String(range.end)}/${String(file.size)}` }),

@@ -68,8 +68,10 @@ double clip_gradient_norm(std::span<const Tensor> leaves, double limit, double o
   const double total = norm_of(norms);
   // PyTorch's guard against a zero norm.
   const double scale = limit / (total + 1e-6);
-  if (scale < 1)
-    for_each_gradient(leaves, [&](const Tensor& each) { binary(ElementOp::kMul, each, scale, Out(each)); });
+  const auto shrink = [&](const Tensor& each) {
+    binary(ElementOp::kMul, each, Scalar(scale).to_tensor(working_float(each.dtype())), Out(each));
+  };
+  if (scale < 1) for_each_gradient(leaves, shrink);
   return total;
 }
 

@@ -21,13 +21,13 @@ Tensor first_gradient(const Tensor& root, const Tensor& seed) {
   if (!is_float(root.dtype())) fail(ErrorCode::kGrad, "only a float tensor has gradients, got {}", root.dtype());
   if (seed) {
     check_gradient(seed, root.shape());
-    return dense(seed.detached(), root.dtype());
+    return dense(seed.detached(), working_float(root.dtype()));
   }
   if (root.size() != 1) {
     fail(ErrorCode::kGrad, "needs a result with one element, or else a gradient to start from; got shape {}",
          root.shape());
   }
-  return full(root.shape(), 1.0, root.dtype());
+  return full(root.shape(), 1.0, working_float(root.dtype()));
 }
 
 }  // namespace
@@ -51,8 +51,11 @@ BackwardPass::BackwardPass(const Tensor& root, const Tensor& seed, std::optional
     if (is_planned(node)) steps_[static_cast<size_t>(node.position)].is_wanted = true;
   }
   for (Step& step : steps_) {
+    const bool is_other_leaf = step.node->is_leaf && !step.is_wanted;
+    if (is_other_leaf || step.node->serial < oldest_serial) note_other(*step.node.get());
     for (size_t index = 0; index < step.node->inputs.size(); ++index) {
       int32_t& source = sources_[step.first_source + index];
+      if (const Node* node = step.node->inputs[index].source; node != nullptr && source < 0) note_other(*node);
       if (source >= 0 && !steps_[static_cast<size_t>(source)].is_wanted) source = -1;
       step.is_wanted = step.is_wanted || source >= 0;
     }
@@ -60,6 +63,10 @@ BackwardPass::BackwardPass(const Tensor& root, const Tensor& seed, std::optional
   }
   remaining_ = steps_.size();
   if (remaining_ != 0) steps_.back().gradient = std::move(gradient);
+}
+
+void BackwardPass::note_other(const Node& node) {
+  reaches_others_ = reaches_others_ || !node.is_leaf || node.is_collecting;
 }
 
 // A position left by another pass fails this test.
@@ -101,7 +108,7 @@ void BackwardPass::run_step(FunctionRef<void(Backward&)> rule) {
   Step& step = steps_[remaining_ - 1];
   Node& node = *step.node.get();
   // A rule in JavaScript may have changed things since the pass was planned.
-  node.check_usable();
+  if (has_paused_) node.check_usable();
   std::vector<Tensor*> totals(node.inputs.size());
   for (size_t index = 0; index < totals.size(); ++index) {
     const int32_t source = sources_[step.first_source + index];
@@ -125,7 +132,7 @@ int32_t BackwardPass::advance() {
     if (!step.is_wanted || step.node->is_leaf) {
       --remaining_;
     } else if (step.node->user_rule >= 0) {
-      step.node->check_usable();
+      if (std::exchange(has_paused_, true)) step.node->check_usable();
       return step.node->user_rule;
     } else {
       run_step(step.node->rule->backward);
@@ -136,11 +143,11 @@ int32_t BackwardPass::advance() {
 
 std::vector<Tensor> BackwardPass::paused_tensors() const {
   const Step& step = steps_[remaining_ - 1];
-  // Other steps may share the gradient's storage, so the rule must not write to it.
-  Tensor gradient = step.gradient.detached();
+  // A copy, since other steps may share the gradient's storage, and nothing can refuse a write to `data`.
+  Tensor gradient = copy_of(step.gradient, step.node->result.dtype());
   gradient.make_read_only();
-  std::vector<Tensor> tensors{gradient, step.node->result.tensor};
-  for (const Input& input : step.node->inputs) tensors.push_back(input.saved.tensor);
+  std::vector<Tensor> tensors{gradient, step.node->result};
+  for (const Input& input : step.node->inputs) tensors.push_back(input.saved);
   return tensors;
 }
 
@@ -165,7 +172,9 @@ std::vector<Tensor> BackwardPass::finish() {
   const auto is_leaf = [](const Step& step) { return step.is_wanted && step.node; };
   // Whatever can run out of memory comes before any leaf changes.
   for (Step& step : steps_) {
-    if (is_leaf(step) && !step.gradient.is_exclusive()) step.gradient = copy_of(step.gradient, step.gradient.dtype());
+    if (!is_leaf(step)) continue;
+    const DType dtype = step.node->dtype;
+    if (!step.gradient.is_exclusive() || step.gradient.dtype() != dtype) step.gradient = copy_of(step.gradient, dtype);
   }
   std::vector<Tensor> gradients;
   gradients.reserve(target_positions_.size());

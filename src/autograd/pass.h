@@ -26,6 +26,8 @@ class BackwardPass {
 
   // Adds to each leaf's `grad`; or returns a gradient for each target, which is none if it is unused.
   std::vector<Tensor> finish();
+  // With targets: whether the root also depends on other tensors that require gradients.
+  bool reaches_others() const { return reaches_others_; }
 
  private:
   struct Step {
@@ -38,6 +40,7 @@ class BackwardPass {
 
   void plan(Node& root, uint64_t oldest_serial);
   void add_step(Node& node, uint64_t oldest_serial);
+  void note_other(const Node& node);
   bool is_planned(const Node& node) const;
   void run_step(FunctionRef<void(Backward&)> rule);
 
@@ -48,6 +51,8 @@ class BackwardPass {
   std::vector<int32_t> target_positions_;
   bool has_targets_;
   bool retains_tape_;
+  bool has_paused_ = false;
+  bool reaches_others_ = false;
 };
 
 // While one lives, nothing is recorded, and tensors that require gradients may be written to.

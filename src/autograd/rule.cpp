@@ -8,11 +8,17 @@
 #include "ops/views.h"
 
 namespace ft::autograd {
+namespace {
 
-const Tensor& Backward::input(int index) const { return node_.inputs[static_cast<size_t>(index)].saved.tensor; }
-const Tensor& Backward::result() const { return node_.result.tensor; }
+Tensor widened(const Tensor& x) { return x && is_half(x.dtype()) ? copy_of(x, DType::kFloat32) : x; }
+
+}  // namespace
+
+const Tensor& Backward::stored_input(int index) const { return node_.inputs[static_cast<size_t>(index)].saved; }
+Tensor Backward::input(int index) const { return widened(stored_input(index)); }
+Tensor Backward::result() const { return widened(node_.result); }
 const Dims& Backward::shape(int index) const { return node_.inputs[static_cast<size_t>(index)].shape; }
-DType Backward::dtype(int index) const { return node_.inputs[static_cast<size_t>(index)].dtype; }
+DType Backward::dtype(int index) const { return working_float(node_.inputs[static_cast<size_t>(index)].dtype); }
 std::span<const double> Backward::attributes() const { return node_.attributes; }
 
 Dims Backward::integers(int first, int last) const {

@@ -7,6 +7,9 @@
 //   constexpr Rule kRules[] = {{"mul", multiply, {kInput1, kInput0}}};
 //   const RuleFamily kFamily(kRules);
 //
+// Rules work in float32 or float64. A gradient is rounded to 16 bits only when it reaches a leaf, since a count, a
+// constant or a sum on the way could lie outside that range.
+//
 // Nothing is recorded while a rule runs. An op passes a by-product that its rule needs, such as the
 // positions of maxima, to `record` as one more input.
 #pragma once
@@ -39,15 +42,17 @@ class Backward {
   Backward(const Node& node, Tensor gradient, std::span<Tensor* const> totals)
       : node_(node), gradient_(std::move(gradient)), totals_(totals) {}
 
-  // Of the result's shape and dtype, in any layout. A rule may overwrite it only if it is_exclusive().
+  // Of the result's shape and working dtype, in any layout. A rule may overwrite it only if it is_exclusive().
   const Tensor& gradient() const { return gradient_; }
 
   int input_count() const { return static_cast<int>(totals_.size()); }
   bool wants(int index) const { return totals_[static_cast<size_t>(index)] != nullptr; }
-  // As the op recorded them. Each is none unless the rule's row lists it for a wanted gradient.
-  const Tensor& input(int index) const;
-  const Tensor& result() const;
-  // Known for every input, saved or not.
+  // With 16-bit floats widened. Each is none unless the rule's row lists it for a wanted gradient.
+  Tensor input(int index) const;
+  Tensor result() const;
+  // As the op recorded it, for a kernel that widens as it reads.
+  const Tensor& stored_input(int index) const;
+  // Those of an input's gradient, whether or not the input is saved.
   const Dims& shape(int index) const;
   DType dtype(int index) const;
 
@@ -60,7 +65,7 @@ class Backward {
   // Adds to an input's gradient, if that is wanted. `part` may have any layout and float dtype, and
   // any shape that the input broadcasts to. A wanted gradient that is never given is zero.
   void give(int index, Tensor part) const;
-  // A wanted gradient's sum so far, contiguous and of the input's shape and dtype, for a rule that
+  // A wanted gradient's sum so far, contiguous and of that shape and dtype, for a rule that
   // touches few of its elements to add to in place.
   const Tensor& total(int index) const;
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "core/watch.h"
 
 namespace ft::autograd {
 namespace {
@@ -41,7 +42,7 @@ void link_result(const Recording& recording, const Tensor& result, const Rule* r
   auto node = std::make_unique<Node>();
   const auto save = [&](const Tensor& tensor) {
     node->has_saved = true;
-    return Saved{tensor.detached(), tensor.storage().version};
+    return Watch::view_of(tensor, Watch::Aim::kNotice);
   };
   node->is_leaf = false;
   node->name = recording.rule;
@@ -63,7 +64,23 @@ void link_result(const Recording& recording, const Tensor& result, const Rule* r
   result.set_link(node.release());
 }
 
+// If every gradient from an op would meet a refusal at once, one of those. Its result can share that node, so that
+// a loop of such ops builds no tape.
+Node* common_refusal(std::span<const Tensor> inputs) {
+  Node* found = nullptr;
+  for (const Tensor& input : inputs) {
+    if (!input || !input.requires_grad()) continue;
+    found = node_of(input);
+    if (found == nullptr || found->refusal == nullptr || !found->is_spent) return nullptr;
+  }
+  return found;
+}
+
 void record_op(const Recording& recording, const Tensor& result) {
+  if (Node* refusal = common_refusal(recording.inputs)) {
+    ++refusal->references;
+    return result.set_link(refusal);
+  }
   const Rule* rule = find_rule(recording.rule);
   Reads reads = kNothing;
   for (size_t index = 0; rule != nullptr && index < std::min(recording.inputs.size(), rule->reads.size()); ++index) {
@@ -102,6 +119,7 @@ void Node::spend() {
 
 void Node::check_usable() const {
   if (is_leaf) return;
+  if (refusal != nullptr) fail(ErrorCode::kGrad, "{}", refusal);
   // Ops that only serve others have a leading underscore.
   const char* shown = name[0] == '_' ? name + 1 : name;
   if (is_spent) {
@@ -110,16 +128,19 @@ void Node::check_usable() const {
          shown);
   }
   if (rule == nullptr && user_rule < 0) fail(ErrorCode::kGrad, "{} has no gradient; detach() its inputs", shown);
-  if (result.is_stale() || std::ranges::any_of(inputs, &Saved::is_stale, &Input::saved)) {
+  if (Watch::has_changed(result) || std::ranges::any_of(inputs, Watch::has_changed, &Input::saved)) {
     fail(ErrorCode::kGrad,
-         "a tensor that {} saved for its gradient was then changed in place, by a write or an optimiser step; "
-         "change it after the backward pass, or change a clone()",
+         "a tensor that {} saved for its gradient was then changed in place, by an op, an optimiser step or a "
+         "write to its data; change it after the backward pass, or change a clone()",
          shown);
   }
 }
 
 Node& ensure_node(const Tensor& tensor) {
-  if (tensor.link() == nullptr) tensor.set_link(new Node);
+  if (tensor.link() == nullptr) {
+    tensor.set_link(new Node);
+    node_of(tensor)->dtype = tensor.dtype();
+  }
   return *node_of(tensor);
 }
 
@@ -132,6 +153,13 @@ int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs) {
   link_result({"a custom rule", inputs, {}}, result, nullptr, kEveryInput | kResult);
   return node_of(result)->user_rule =
              std::exchange(free_user_rule, user_rule_numbers[static_cast<size_t>(free_user_rule)]);
+}
+
+void record_refusal(const Tensor& result, const Tensor& source, const char* why) {
+  if (!is_grad_enabled || !is_float(result.dtype())) return;
+  link_result({"", {&source, 1}, {}}, result, nullptr, kNothing);
+  node_of(result)->refusal = why;
+  if (!source) node_of(result)->spend();
 }
 
 }  // namespace ft::autograd

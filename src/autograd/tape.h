@@ -9,16 +9,9 @@
 
 namespace ft::autograd {
 
-struct Saved {
-  Tensor tensor;
-  uint32_t version = 0;
-
-  bool is_stale() const { return tensor && tensor.storage().version != version; }
-};
-
 struct Input {
   Node* source = nullptr;  // A counted reference, or null if no gradient goes this way.
-  Saved saved;
+  Tensor saved;            // Watched, like the saved result.
   DType dtype{};
   Dims shape;
 };
@@ -34,13 +27,17 @@ struct Node : GradientLink {
 
   const char* name = nullptr;
   const Rule* rule = nullptr;
+  // For a node that no gradient can pass, why not.
+  const char* refusal = nullptr;
   std::vector<Input> inputs;
-  Saved result;
+  Tensor result;
   std::vector<double> attributes;
   // Greater than that of every node that this one depends on.
   uint64_t serial;
   // For a rule that JavaScript runs, its number there; or else -1.
   int32_t user_rule = -1;
+  // For a leaf, that of its tensor.
+  DType dtype{};
   bool has_saved = false;
   bool is_spent = false;
 
@@ -57,5 +54,9 @@ Node& ensure_node(const Tensor& tensor);
 // Records `result`, with all the inputs saved, under a rule that JavaScript runs. Returns a number for
 // the rule that no other live node has, or -1 if nothing was recorded.
 int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs);
+
+// Marks `result`, a new tensor, as depending on others in a way that has no rule. A pass that needs a gradient through
+// it fails with `why`. That is any pass at all, unless `source` says what it depends on.
+void record_refusal(const Tensor& result, const Tensor& source, const char* why);
 
 }  // namespace ft::autograd

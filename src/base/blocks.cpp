@@ -1,6 +1,9 @@
 #include "base/blocks.h"
 
+#include <cstdint>
 #include <cstdlib>
+
+#include "base/quarantine.h"
 
 namespace ft {
 namespace {
@@ -8,6 +11,7 @@ namespace {
 constexpr size_t kGrain = 32;
 constexpr size_t kSmallBytes = 512;
 constexpr size_t kLargeBytes = 1 << 20;
+constexpr size_t kHugeBytes = 8 << 20;
 
 #ifdef __wasm__
 constexpr size_t kKeptBlocks = 7;
@@ -29,7 +33,30 @@ void empty_shelves() {
   }
 }
 
+// A small block just above a huge one would cut it off from the free top of the heap, and once it was freed, a larger
+// one could not grow out of its place. So where small blocks would go next, a gap is left for them below it.
+void* allocate_above_gap(size_t bytes) {
+  void* block = std::malloc(bytes);
+  if (block == nullptr) return nullptr;
+  const size_t gap_bytes = bytes / 128;
+  // Volatile, or the compiler would drop an allocation that nothing uses.
+  void* volatile gap = std::malloc(gap_bytes);
+  if (reinterpret_cast<uintptr_t>(gap) - reinterpret_cast<uintptr_t>(block) - bytes < kGrain) {
+    std::free(gap);
+    std::free(block);
+    gap = std::malloc(gap_bytes);
+    block = std::malloc(bytes);
+  }
+  std::free(gap);
+  return block;
+}
+
 }  // namespace
+
+void free_spare_blocks() {
+  empty_shelves();
+  empty_quarantine();
+}
 
 void* allocate_block(size_t bytes) {
   if (bytes < kSmallBytes) {
@@ -40,9 +67,11 @@ void* allocate_block(size_t bytes) {
     // A kept block could stand between two free runs that together would do.
     empty_shelves();
   }
-  if (void* block = std::malloc(bytes)) return block;
-  empty_shelves();
-  return std::malloc(bytes);
+  const auto allocate = [&] { return bytes < kHugeBytes ? std::malloc(bytes) : allocate_above_gap(bytes); };
+  if (void* block = allocate()) return block;
+  free_spare_blocks();
+  void* block = allocate();
+  return block != nullptr ? block : std::malloc(bytes);
 }
 
 void free_block(void* block, size_t bytes) {

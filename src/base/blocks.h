@@ -10,4 +10,7 @@ namespace ft {
 void* allocate_block(size_t bytes);
 void free_block(void* block, size_t bytes);
 
+// Gives malloc every freed block that is being held back, for when it has failed.
+void free_spare_blocks();
+
 }  // namespace ft

@@ -1,7 +1,10 @@
 #include "base/memory.h"
 
+#include <cstring>
+
 #include "base/blocks.h"
 #include "base/error.h"
+#include "base/quarantine.h"
 
 namespace ft {
 namespace {
@@ -37,6 +40,14 @@ Buffer::Buffer(uint64_t bytes) : block_(allocate_counted(bytes, kAlignment)), si
   aligned_ = static_cast<std::byte*>(block_) + gap;
 }
 
-Buffer::~Buffer() { free_counted(block_, size_, kAlignment); }
+Buffer::~Buffer() {
+  if (block_ != nullptr) free_counted(block_, size_, kAlignment);
+}
+
+void Buffer::retire(uint8_t poison) {
+  std::memset(aligned_, poison, size_);
+  counted_bytes -= size_;
+  quarantine(std::exchange(block_, nullptr), size_ + kAlignment);
+}
 
 }  // namespace ft

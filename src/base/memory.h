@@ -23,6 +23,9 @@ class Buffer {
   }
   size_t size() const { return size_; }
 
+  // Frees it early, filled with `poison` and by way of the quarantine.
+  void retire(uint8_t poison);
+
  private:
   void* block_;
   void* aligned_;

@@ -5,6 +5,13 @@
 #include "base/shared_bytes.h"
 
 namespace ft {
+namespace {
+
+// Repeated, the first is a NaN in every float dtype, and the second an integer that stands out.
+constexpr uint8_t kFloatPoison = 0xFF;
+constexpr uint8_t kIntegerPoison = 0xA5;
+
+}  // namespace
 
 Storage::Storage(DType dtype, int64_t count) : dtype_(dtype), buffer_(static_cast<uint64_t>(count) * width_of(dtype)) {
   if (dtype_ == DType::kString) std::uninitialized_default_construct_n(buffer_.data<SharedBytes>(), count);
@@ -12,6 +19,7 @@ Storage::Storage(DType dtype, int64_t count) : dtype_(dtype), buffer_(static_cas
 
 Storage::~Storage() {
   if (dtype_ == DType::kString) std::destroy_n(buffer_.data<SharedBytes>(), count());
+  if (is_exposed_) buffer_.retire(is_float(dtype_) ? kFloatPoison : kIntegerPoison);
 }
 
 }  // namespace ft

@@ -7,6 +7,8 @@
 
 namespace ft {
 
+class Watch;
+
 // The elements that a tensor and its views share. Numbers start uninitialised, strings empty.
 class Storage : public RefCounted {
  public:
@@ -17,10 +19,14 @@ class Storage : public RefCounted {
   int64_t count() const { return static_cast<int64_t>(buffer_.size() / width_of(dtype_)); }
   std::byte* data() const { return buffer_.data(); }
 
-  // Rises with each write in place, so that a value saved earlier can be known to be stale.
-  uint32_t version = 0;
+  // Whether a user has had a typed array over it, and so can read and write it unseen, even once it is freed.
+  bool is_exposed() const { return is_exposed_; }
 
  private:
+  friend class Watch;
+
+  Watch* first_watch_ = nullptr;
+  bool is_exposed_ = false;
   DType dtype_;
   Buffer buffer_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "core/watch.h"
 
 namespace ft {
 
@@ -47,7 +48,7 @@ void Tensor::begin_write() const {
   if (requires_grad() && is_grad_enabled) {
     fail(ErrorCode::kGrad, "cannot write to a tensor that requires gradients; write inside noGrad(), or to a detach()");
   }
-  ++storage().version;
+  Watch::before_write(storage());
 }
 
 bool Tensor::may_overlap(const Tensor& other) const {

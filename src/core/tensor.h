@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include "base/dtype.h"
 #include "base/memory.h"
@@ -14,8 +15,8 @@ struct GradientLink;
 // False inside the user's noGrad, and while a backward pass runs.
 inline bool is_grad_enabled = true;
 
-// A cheap, shared handle to a layout over ref-counted storage. The layout never changes; the
-// elements may, even through a const Tensor. A default-made Tensor stands for "none".
+// A cheap, shared handle to a layout over ref-counted storage. The layout never changes, unless a Watch
+// moves its own view; the elements may, even through a const Tensor. A default-made Tensor stands for "none".
 class Tensor {
  public:
   Tensor() = default;
@@ -55,7 +56,7 @@ class Tensor {
   bool is_read_only() const { return body_->is_read_only; }
   void make_read_only() { body_->is_read_only = true; }
   // Call before writing in place: refuses a read-only view, or a write that the gradient tape would
-  // miss, and marks the storage as changed.
+  // miss, and tells the storage's watches.
   void begin_write() const;
 
   // Whether the two might have an element in common.
@@ -70,6 +71,8 @@ class Tensor {
   void set_link(GradientLink* link) const;
 
  private:
+  friend class Watch;
+
   struct Body : RefCounted {
     Body(Ref<Storage> elements, const Layout& arrangement, int64_t count);
     Body(const Body&) = delete;
@@ -78,6 +81,7 @@ class Tensor {
 
     Ref<Storage> storage;
     Ref<GradientLink> link;
+    std::unique_ptr<Watch> watch;
     void* first;
     size_t size;
     DType dtype;

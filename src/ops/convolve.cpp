@@ -2,12 +2,14 @@
 #include "ops/convolve.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "base/checked.h"
 #include "base/parallel.h"
 #include "core/map.h"
 #include "kernels/conv/depthwise.h"
 #include "kernels/conv/winograd.h"
+#include "kernels/conv/winograd_range.h"
 #include "kernels/gemm/product.h"
 #include "ops/operand.h"
 #include "ops/patches.h"
@@ -40,7 +42,8 @@ class Forward {
     const bool uses_snapshot =
         is_usable_snapshot(weight, dtype) && depth_ > 0 && (groups_ == 1 || !weight.is_quantized());
     if (uses_snapshot && weight.is_quantized()) return run_int8(weight.quantized());
-    if (uses_snapshot && try_winograd(weight)) return;
+    const std::vector<uint8_t> done = uses_snapshot ? try_winograd(weight) : std::vector<uint8_t>();
+    if (std::ranges::count(done, 1) == x_.dim(0)) return;
 
     Tensor values;
     Tensor starts;
@@ -58,7 +61,7 @@ class Forward {
       values = dense(readable_as(weight.unpacked(), dtype));
       filters = {values.data(), values.dtype(), {static_cast<ptrdiff_t>(depth_)}, {1}};
     }
-    if (outputs_ > kFewOutputs || depth_ == 0) return run_products(filters);
+    if (outputs_ > kFewOutputs || depth_ == 0) return run_products(filters, done);
     const Tensor rows = Tensor::empty({result_.dim(1), static_cast<int64_t>(depth_)}, filters.dtype);
     for (size_t row = 0; row < groups_ * outputs_; ++row) {
       kernels::pack_strip(rows.data() + row * depth_ * width_of(filters.dtype), filters, {row, 1, 0, depth_});
@@ -68,25 +71,43 @@ class Forward {
   }
 
  private:
-  bool try_winograd(const Weight& weight) const {
+  // Tells which images have their results, or is empty if none has. An image's own values alone decide that.
+  std::vector<uint8_t> try_winograd(const Weight& weight) const {
     kernels::Winograd job{plane_.y, plane_.x, images_, channels_, outputs_, nullptr, nullptr, result_.data<float>(),
                           epilogue_};
-    if (groups_ != 1 || weight.dtype() != DType::kFloat32 || !job.is_worthwhile()) return false;
+    if (groups_ != 1 || !weight.suits_winograd() || !job.is_worthwhile()) return {};
     const Tensor input = dense(x_);
     job.input = input.data<float>();
+    std::vector<uint8_t> suited = images_that_suit(job);
+    if (std::ranges::count(suited, 1) == 0) return {};
     job.panels = static_cast<const float*>(weight.panels().data);
     const size_t parts = threads_for(work_ / 4);
     const uint64_t floats = job.workspace_floats();
     const Buffer workspace(sizeof(float) * floats * parts);
     parallel_for(parts, [&](size_t part) { job.run(part, parts, workspace.data<float>() + part * floats); });
-    return true;
+    return suited;
   }
 
-  void run_products(const kernels::Factor& filters) const {
+  std::vector<uint8_t> images_that_suit(const kernels::Winograd& job) const {
+    const size_t area = job.y.input * job.x.input;
+    const Buffer levels(uint64_t{sizeof(float)} * area);
+    std::vector<uint8_t> suited(images_);
+    for (size_t image = 0; image < images_; ++image) {
+      const float* planes = job.input + image * channels_ * area;
+      parallel_ranges(area, channels_, [&](size_t first, size_t last) {
+        kernels::find_levels(levels.data<float>() + first, planes + first, channels_, area, last - first);
+      });
+      suited[image] = kernels::image_suits_winograd(levels.data<float>(), job.y, job.x) ? 1 : 0;
+    }
+    return suited;
+  }
+
+  void run_products(const kernels::Factor& filters, std::span<const uint8_t> done) const {
     const Patches patches(x_, plane_, channels_, false);
     const size_t pixels = plane_.pixels();
     const size_t width = width_of(result_.dtype());
     kernels::for_each_product(images_ * groups_, kernels::product_work(outputs_, pixels, depth_), [&](size_t index) {
+      if (!done.empty() && done[index] != 0) return;
       const size_t first_output = index % groups_ * outputs_;
       const size_t offset = index * outputs_ * pixels;
       kernels::multiply({result_.dtype(), outputs_, pixels, depth_, filters.from(first_output),

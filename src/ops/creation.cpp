@@ -42,8 +42,30 @@ int64_t limited_count(double count) {
   return static_cast<int64_t>(std::max(count, 0.0));
 }
 
+// For evenly spaced values that are float32 only by default: an error if that would repeat any, or move whole numbers
+// by a noticeable part of their step.
+void require_float32_resolves(double first, double step, int64_t count) {
+  const bool is_whole = !Scalar(first).is_fraction() && !Scalar(step).is_fraction();
+  const double tolerance = std::abs(step) / (is_whole ? 1024 : 2);
+  // From both ends, since the greatest values are there, until float32 is surely fine enough.
+  for (int64_t low = 0, high = count - 1; low <= high && step != 0; ++low, --high) {
+    double largest = 0;
+    for (const int64_t index : {low, high}) {
+      const double value = first + static_cast<double>(index) * step;
+      const double rounded = static_cast<float>(value);
+      if (std::abs(rounded - value) >= tolerance) {
+        fail(ErrorCode::kDtype, "float32 is too coarse for steps of {} near {}; pass a dtype, such as '{}'", step,
+             value, is_whole ? DType::kInt64 : DType::kFloat64);
+      }
+      largest = std::max(largest, std::abs(value));
+    }
+    if (!(largest * 0x1p-24 >= (is_whole ? std::max(tolerance, 1.0) : tolerance))) return;
+  }
+}
+
 // Exact over both 64-bit ranges, where float64 is not.
-Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, DType dtype) {
+Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step, std::optional<DType> given) {
+  const DType dtype = given.value_or(DType::kFloat32);
   const auto bits = [](const Scalar& value) { return static_cast<uint64_t>(value.integer()); };
   const auto order = [&](const Scalar& value) { return std::pair{value.number() >= 0, bits(value)}; };
   const bool rises = step.number() > 0;
@@ -53,6 +75,7 @@ Tensor integer_range(const Scalar& start, const Scalar& stop, const Scalar& step
   const uint64_t gaps = is_too_far ? UINT64_MAX : high.second - low.second - 1;
   const uint64_t steps = gaps / (rises ? bits(step) : 0 - bits(step));
   const int64_t count = high <= low ? 0 : limited_count(static_cast<double>(steps) + 1);
+  if (!given) require_float32_resolves(start.number(), step.number(), count);
   const auto at = [first = bits(start), each = bits(step)](uint64_t index) { return first + index * each; };
   const bool is_unsigned = start.number() >= 0 && stop.number() >= -1;
   if (count > 0 && dtype != DType::kString) {
@@ -90,17 +113,21 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step, std::
     has_bigint = has_bigint || is_integer(each->exact_dtype());
     is_whole = is_whole && !each->is_fraction() && (!each->is_number() || std::fabs(each->number()) < 0x1p63);
   }
-  if (is_whole) return integer_range(start, stop, step, dtype.value_or(has_bigint ? DType::kInt64 : DType::kFloat32));
+  if (is_whole) return integer_range(start, stop, step, has_bigint ? dtype.value_or(DType::kInt64) : dtype);
   // NumPy steps by the distance between the first two values, which rounding can set apart from `step`.
   const double spacing = (first + stride) - first;
-  return tabulate<double>(limited_count(std::ceil((stop.number() - first) / stride)), DType::kFloat64,
-                          dtype.value_or(DType::kFloat32), [&](double index) { return first + index * spacing; });
+  const int64_t count = limited_count(std::ceil((stop.number() - first) / stride));
+  if (!dtype) require_float32_resolves(first, stride, count);
+  return tabulate<double>(count, DType::kFloat64, dtype.value_or(DType::kFloat32),
+                          [&](double index) { return first + index * spacing; });
 }
 
-Tensor linspace(double start, double stop, int64_t count, bool includes_stop, DType dtype) {
+Tensor linspace(double start, double stop, int64_t count, bool includes_stop, std::optional<DType> given) {
   if (count < 0) fail(ErrorCode::kArgument, "the count must not be negative, got {}", count);
   const auto gaps = static_cast<double>(std::max<int64_t>(includes_stop ? count - 1 : count, 1));
   const double step = (stop - start) / gaps;
+  const DType dtype = given.value_or(DType::kFloat32);
+  if (!given) require_float32_resolves(start, step, limited_count(static_cast<double>(count)));
   return tabulate<double>(count, DType::kFloat64, dtype, [&](double index) {
     const double value = index == gaps ? stop : start + index * step;
     return is_integer(dtype) ? std::floor(value) : value;

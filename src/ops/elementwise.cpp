@@ -1,5 +1,6 @@
 #include "ops/elementwise.h"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -32,10 +33,23 @@ DType operand_dtype(const ElementOpInfo& op, DType promoted) {
   return promoted;
 }
 
+// Some ops have no result to widen, or mean something else in another dtype.
+DType computing_dtype(ElementOp op, DType dtype, Out out) {
+  const bool is_of_bits = (info(op).has(kNoFloats) && op != ElementOp::kLeftShift) || op == ElementOp::kNextafter;
+  return !out || is_of_bits || info(op).has(kPredicate) ? dtype : out.widened(dtype);
+}
+
 // The driver would widen an integer straight to float32, and skip its rounding to a 16-bit float.
 Tensor prepare(const Operand& operand, DType dtype) {
   const bool needs_rounding = is_half(dtype) && operand.is_tensor() && operand.tensor().dtype() != dtype;
   return needs_rounding ? astype(operand.tensor(), dtype) : operand.to_tensor(dtype);
+}
+
+// A factor or divisor outside float16's range, such as a count, can still give results inside it.
+Tensor prepare_factor(const Operand& operand, DType dtype) {
+  if (dtype != DType::kFloat16 || operand.is_tensor()) return prepare(operand, dtype);
+  const double size = std::abs(operand.scalar().number());
+  return operand.to_tensor(size < 0x1p-14 || size > 0x1.FFCp15 ? DType::kFloat32 : dtype);
 }
 
 Tensor apply(ElementOp op, DType dtype, std::span<const Tensor> inputs, const ElementParameters& parameters, Out out) {
@@ -92,7 +106,7 @@ Tensor unary_with(ElementOp op, const Tensor& x, const ElementParameters& parame
   if (op == ElementOp::kBitwiseNot && x.dtype() == DType::kBool) op = ElementOp::kLogicalNot;
   const DType dtype = operand_dtype(info(op), x.dtype());
   if (info(op).has(kKeepsIntegers) && dtype != x.dtype()) return out.finish(clone(x));
-  return apply(op, dtype, {&x, 1}, parameters, out);
+  return apply(op, computing_dtype(op, dtype, out), {&x, 1}, parameters, out);
 }
 
 Tensor unary(ElementOp op, const Tensor& x, Out out) { return unary_with(op, x, {}, out); }
@@ -102,8 +116,12 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
   // An op that lifts integers to float32 has no need of an integer dtype that holds both.
   const bool lifts_both = !info(op).has(kIntegers) && a.is_tensor() && b.is_tensor() &&
                           is_integer(a.tensor().dtype()) && is_integer(b.tensor().dtype());
-  const DType dtype = lifts_both ? DType::kFloat32 : operand_dtype(info(op), promote(a, b));
-  const std::array inputs{prepare(a, dtype), prepare(b, dtype)};
+  const DType promoted = lifts_both                 ? DType::kFloat32
+                         : info(op).has(kPredicate) ? promote_to_compare(a, b)
+                                                    : promote(a, b);
+  const DType dtype = computing_dtype(op, operand_dtype(info(op), promoted), out);
+  const auto to_input = op == ElementOp::kMul || op == ElementOp::kDiv ? prepare_factor : prepare;
+  const std::array inputs{to_input(a, dtype), to_input(b, dtype)};
   if (op == ElementOp::kPow) {
     if (!is_float(dtype)) refuse_negative_exponents(inputs[1]);
     if (!b.is_tensor() && b.scalar().number() == 2)
@@ -116,7 +134,7 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out out) {
   require_numbers(condition.dtype());
-  const DType dtype = promote(a, b);
+  const DType dtype = out.widened(promote(a, b));
   const std::array inputs{condition, a.to_tensor(dtype), b.to_tensor(dtype)};
   Tensor result =
       out.target(broadcast_shapes(condition.shape(), broadcast_shapes(inputs[1].shape(), inputs[2].shape())), dtype);
@@ -128,7 +146,7 @@ Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optio
   require_numbers(x.dtype());
   if (!high) return low ? binary(ElementOp::kClipBelow, x, *low, out) : out.finish(clone(x));
   // A fractional upper bound lifts the lower one too, which then need not fit the integer dtype.
-  const DType dtype = promote(x, *high);
+  const DType dtype = out.widened(promote(x, *high));
   const Tensor lifted = dtype == x.dtype() ? x : astype(x, dtype);
   return binary(ElementOp::kClipAbove, low ? binary(ElementOp::kClipBelow, lifted, *low) : lifted, *high, out);
 }
@@ -139,7 +157,7 @@ Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf, std
 }
 
 Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan, Out out) {
-  const DType promoted = promote(a, b);
+  const DType promoted = promote_to_compare(a, b);
   require_numbers(promoted);
   // float32 would merge neighbouring integers.
   const DType dtype = is_float(promoted) ? promoted : DType::kFloat64;

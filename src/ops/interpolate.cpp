@@ -124,7 +124,7 @@ Tensor interpolate(const Tensor& x, const std::optional<Dims>& size, std::span<c
   Dims shape = x.shape().sub(0, 2);
   shape.append(outputs);
   element_count(shape);
-  if (mode == "area") return adaptive_average(x, outputs);
+  if (mode == "area") return as_resized(adaptive_average(x, outputs), x.dtype());
 
   // Shrinking from the first axis on, then growing from the last, gives the slow last axis the least data.
   Tensor result = x;
@@ -135,7 +135,7 @@ Tensor interpolate(const Tensor& x, const std::optional<Dims>& size, std::span<c
     if (step < axes ? outputs[axis] < inputs[axis] : outputs[axis] + (moves_samples ? 1 : 0) > inputs[axis])
       result = method.resize(result, axis + 2, outputs[axis], factor(axis));
   }
-  return (result.is_same(x) ? astype : as_dtype)(result, float_dtype(x.dtype()));
+  return as_resized(result.is_same(x) ? astype(x, float_dtype(x.dtype())) : result, x.dtype());
 }
 
 }  // namespace ft

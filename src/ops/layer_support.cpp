@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ops/copying.h"
+#include "ops/elementwise.h"
 
 namespace ft {
 
@@ -9,6 +10,12 @@ Tensor dense_input(const Tensor& x, DType dtype) {
   if (!x || (x.is_contiguous() && x.dtype() == dtype)) return x;
   require_numbers(x.dtype());
   return astype(x, dtype);
+}
+
+Tensor as_resized(const Tensor& values, DType input_dtype) {
+  // The conversion clips what overshoots.
+  if (input_dtype == DType::kUint8) return astype(unary(ElementOp::kRound, values), input_dtype);
+  return as_dtype(values, float_dtype(input_dtype));
 }
 
 void* data_or_null(const Tensor& x) { return x ? x.data() : nullptr; }

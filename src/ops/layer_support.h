@@ -8,6 +8,9 @@ namespace ft {
 // x, contiguous and of `dtype`, by way of an op that gradients pass through. None stays none.
 Tensor dense_input(const Tensor& x, DType dtype);
 
+// A resizing layer's float values in its result's dtype. uint8 pixels stay that, since float pixels run from 0 to 1.
+Tensor as_resized(const Tensor& values, DType input_dtype);
+
 // Null for none.
 void* data_or_null(const Tensor& x);
 

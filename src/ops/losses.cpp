@@ -138,9 +138,9 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Operand& tar
 }
 
 Tensor dropout(const RandomKey& key, const Tensor& x, double probability) {
-  require_floats(x.dtype(), "the input");
+  const Tensor wide = widened(x, "the input");
   const Tensor is_kept = binary(kGe, uniform(key, x.shape(), 0, 1, DType::kFloat32), probability);
-  return where(is_kept, mul(x, probability == 1 ? 0 : 1 / (1 - probability)), 0.0);
+  return as_dtype(where(is_kept, mul(wide, probability == 1 ? 0 : 1 / (1 - probability)), 0.0), x.dtype());
 }
 
 }  // namespace ft

@@ -60,8 +60,7 @@ void multiply_batches(const Tensor& result, const Tensor& a, const Tensor& b) {
       });
 }
 
-Tensor multiply_matrices(const Tensor& a, const Tensor& b, Out out) {
-  const DType dtype = promote(a.dtype(), b.dtype());
+Tensor multiply_matrices(const Tensor& a, const Tensor& b, DType dtype, Out out) {
   require_numbers(dtype);
   Dims shape = broadcast_shapes(batch_of(a), batch_of(b));
   shape.append({a.dim(-2), b.dim(-1)});
@@ -83,9 +82,10 @@ Tensor matmul(const Tensor& a, const Tensor& b, Out out) {
     fail(ErrorCode::kShape, "cannot multiply shapes {} and {}: the inner sizes {} and {} differ", a.shape(), b.shape(),
          a.dim(-1), depth);
   }
-  if (a.rank() > 1 && b.rank() > 1) return multiply_matrices(a, b, out);
+  const DType dtype = out.widened(promote(a.dtype(), b.dtype()));
+  if (a.rank() > 1 && b.rank() > 1) return multiply_matrices(a, b, dtype, out);
   const Tensor product =
-      multiply_matrices(a.rank() == 1 ? expand_dims(a, {0}) : a, b.rank() == 1 ? expand_dims(b, {1}) : b, {});
+      multiply_matrices(a.rank() == 1 ? expand_dims(a, {0}) : a, b.rank() == 1 ? expand_dims(b, {1}) : b, dtype, {});
   Dims added;
   if (a.rank() == 1) added.push_back(-2);
   if (b.rank() == 1) added.push_back(-1);

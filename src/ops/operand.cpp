@@ -56,9 +56,24 @@ DType promote(std::span<const Tensor> tensors) {
   return result;
 }
 
+DType promote_to_compare(const Operand& a, const Operand& b) {
+  const DType dtype = promote(a, b);
+  const auto has_integers = [](const Operand& each) { return each.is_tensor() && is_integer(each.tensor().dtype()); };
+  if (!is_float(dtype) || !(has_integers(a) || has_integers(b))) return dtype;
+  const auto fits_float32 = [](const Operand& each) {
+    return each.is_tensor() ? precise_float(each.tensor().dtype()) != DType::kFloat64
+                            : static_cast<float>(each.scalar().number()) == each.scalar().number();
+  };
+  return fits_float32(a) && fits_float32(b) ? DType::kFloat32 : DType::kFloat64;
+}
+
 DType float_dtype(DType dtype) {
   require_numbers(dtype);
   return is_float(dtype) ? dtype : DType::kFloat32;
+}
+
+DType precise_float(DType dtype) {
+  return is_integer(dtype) && width_of(dtype) >= 4 ? DType::kFloat64 : float_dtype(dtype);
 }
 
 DType working_float(DType dtype) { return float_dtype(dtype) == DType::kFloat64 ? dtype : DType::kFloat32; }
@@ -69,6 +84,16 @@ void require_numbers(DType dtype) {
 
 void require_floats(DType dtype, const char* what) {
   if (!is_float(dtype)) fail(ErrorCode::kDtype, "{} must have a float dtype, got {}", what, dtype);
+}
+
+DType Out::widened(DType dtype) const {
+  const DType wanted = tensor_ == nullptr ? dtype : tensor_->dtype();
+  if (wanted == dtype || wanted == DType::kString || dtype == DType::kString) return dtype;
+  if (is_float(dtype)) return promote(dtype, wanted);
+  const bool has_room = kind_rank(wanted) > kind_rank(dtype) || width_of(wanted) > width_of(dtype);
+  if (!has_room || width_of(dtype) == 8) return dtype;
+  const bool holds_operands = kind_of(wanted) == Kind::kInt || (is_integer(wanted) && kind_of(dtype) != Kind::kInt);
+  return holds_operands ? wanted : DType::kInt64;
 }
 
 void Out::begin_write(const Dims& shape, DType dtype) const {

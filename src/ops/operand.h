@@ -37,8 +37,13 @@ DType promote(const Operand& a, const Operand& b);
 // For one tensor or more.
 DType promote(std::span<const Tensor> tensors);
 
+// The dtype to compare them in. Where an integer meets a float, it is wide enough to round neither.
+DType promote_to_compare(const Operand& a, const Operand& b);
+
 // Bool and integers become float32; a string is a DTYPE error.
 DType float_dtype(DType dtype);
+// The same, but float64 for the integers that float32 would merge with their neighbours.
+DType precise_float(DType dtype);
 // The dtype that float arithmetic on `dtype` runs in: float64 for itself, and else float32.
 DType working_float(DType dtype);
 
@@ -55,6 +60,9 @@ class Out {
       : tensor_(tensor ? &tensor : nullptr), may_be_recorded_(may_be_recorded) {}
 
   explicit operator bool() const { return tensor_ != nullptr; }
+
+  // The dtype to compute in, in place of `dtype`, so that nothing wraps or is rounded that `out` could hold.
+  DType widened(DType dtype) const;
 
   // `out` if it has this dtype, and else a new tensor. For kernels that take any layout and overlap.
   Tensor target(const Dims& shape, DType dtype) const;

@@ -77,7 +77,7 @@ Tensor max_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims
     for (const int64_t value : {window.kernel, window.stride, window.padding, window.dilation})
       *next++ = static_cast<double>(value);
   }
-  return as_dtype(record({"maxPool", {&input, 1}, attributes}, std::move(result)), float_dtype(x.dtype()));
+  return as_resized(record({"maxPool", {&input, 1}, attributes}, std::move(result)), x.dtype());
 }
 
 Tensor max_pool_backward(const Tensor& gradient, const Tensor& x, const Dims& attributes) {

@@ -73,9 +73,6 @@ class Lines {
     if (length_ > INT32_MAX) fail(ErrorCode::kLimit, "the result is int32, which cannot count {} elements", length_);
   }
 
-  // Rounds a float64 result once.
-  Tensor to_float(const Tensor& wide) const { return dense(wide, float_dtype(x_.dtype())); }
-
   Tensor recorded(const char* rule, Tensor result, double correction = 0) const {
     return record(rule, std::move(result), {x_}, {static_cast<double>(axes_), correction});
   }
@@ -89,25 +86,27 @@ class Lines {
   Dims shape_;
 };
 
-// Folds are not recorded, so neither is the arithmetic on their results.
-Tensor reduce_lines(Reduction reduction, const Lines& lines, DType dtype) {
+// Folds are not recorded, so neither is the arithmetic on their results. That is in float64, and is rounded once.
+Tensor reduce_lines(Reduction reduction, const Lines& lines, DType dtype, Out out) {
   const bool has_nan = is_float(dtype);
   const DType lanes = exact_lanes(dtype);
+  const DType total_dtype = out.widened(sum_dtype(dtype));
+  const auto rounded_mean = [&](const Tensor& wide) { return dense(wide, out.widened(precise_float(dtype))); };
   switch (reduction) {
     case Reduction::kNansum:
-      if (has_nan) return lines.recorded("nansum", lines.fold(Fold::kSumOfNumbers, lanes, dtype));
+      if (has_nan) return lines.recorded("nansum", lines.fold(Fold::kSumOfNumbers, lanes, total_dtype));
       [[fallthrough]];
-    case Reduction::kSum: return lines.recorded("sum", lines.fold(Fold::kSum, lanes, sum_dtype(dtype)));
+    case Reduction::kSum: return lines.recorded("sum", lines.fold(Fold::kSum, lanes, total_dtype));
     case Reduction::kProd:
-      return lines.recorded("prod", lines.fold(Fold::kProduct, has_nan ? kWide : sum_dtype(dtype), sum_dtype(dtype)));
-    case Reduction::kMean: return lines.recorded("mean", lines.to_float(div(lines.total(Fold::kSum), lines.length())));
+      return lines.recorded("prod", lines.fold(Fold::kProduct, has_nan ? kWide : total_dtype, total_dtype));
+    case Reduction::kMean: return lines.recorded("mean", rounded_mean(div(lines.total(Fold::kSum), lines.length())));
     case Reduction::kNanmean:
       return lines.recorded("nanmean",
-                            lines.to_float(div(lines.total(Fold::kSumOfNumbers), lines.total(Fold::kCountNumbers))));
+                            rounded_mean(div(lines.total(Fold::kSumOfNumbers), lines.total(Fold::kCountNumbers))));
     case Reduction::kLogsumexp: {
       const Tensor peaks = lines.total(Fold::kMax);
-      return lines.recorded("logsumexp",
-                            lines.to_float(add(peaks, unary(ElementOp::kLog, lines.total(Fold::kSumOfExps, peaks)))));
+      const Tensor wide = add(peaks, unary(ElementOp::kLog, lines.total(Fold::kSumOfExps, peaks)));
+      return lines.recorded("logsumexp", dense(wide, out.widened(float_dtype(dtype))));
     }
     case Reduction::kMin: return lines.recorded("extreme", lines.extreme(Fold::kMin));
     case Reduction::kMax: return lines.recorded("extreme", lines.extreme(Fold::kMax));
@@ -164,7 +163,7 @@ DType sum_dtype(DType dtype) {
 }
 
 Tensor reduce(Reduction reduction, const Tensor& x, const std::optional<Dims>& axes, bool keepdims, Out out) {
-  return out.finish(reduce_lines(reduction, Lines(x, axes, keepdims), x.dtype()));
+  return out.finish(reduce_lines(reduction, Lines(x, axes, keepdims), x.dtype(), out));
 }
 
 Tensor spread(Spread measure, const Tensor& x, const std::optional<Dims>& axes, bool keepdims, double correction,
@@ -175,21 +174,22 @@ Tensor spread(Spread measure, const Tensor& x, const std::optional<Dims>& axes, 
   const Tensor squares = lines.total(Fold::kSumOfSquares, means);
   const Tensor variance = div(squares, std::max(lines.length() - correction, 0.0));
   const bool takes_root = measure == Spread::kDeviation;
-  const Tensor result = lines.to_float(takes_root ? unary(ElementOp::kSqrt, variance) : variance);
+  const Tensor result =
+      dense(takes_root ? unary(ElementOp::kSqrt, variance) : variance, out.widened(float_dtype(x.dtype())));
   return out.finish(lines.recorded(takes_root ? "std" : "var", result, correction));
 }
 
 Tensor norm(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, double order, Out out) {
   const Lines lines(x, axes, keepdims);
   if (std::isnan(order)) fail(ErrorCode::kArgument, "ord must be a number, got NaN");
-  if (order == 0) return out.finish(lines.to_float(lines.total(Fold::kCountNonzero)));
+  const DType dtype = out.widened(float_dtype(x.dtype()));
+  if (order == 0) return out.finish(dense(lines.total(Fold::kCountNonzero), dtype));
   if (order == 2) {
-    return out.finish(
-        lines.recorded("norm", lines.to_float(unary(ElementOp::kSqrt, lines.total(Fold::kSumOfSquares)))));
+    return out.finish(lines.recorded("norm", dense(unary(ElementOp::kSqrt, lines.total(Fold::kSumOfSquares)), dtype)));
   }
   // Powers other than these overflow float32 early.
   const bool is_plain = order == 1 || std::isinf(order);
-  const Tensor sizes = unary(ElementOp::kAbs, as_dtype(x, is_plain ? float_lanes(x.dtype()) : kWide));
+  const Tensor sizes = unary(ElementOp::kAbs, as_dtype(x, is_plain && dtype != kWide ? float_lanes(x.dtype()) : kWide));
   Tensor result;
   if (is_plain) {
     const bool sums = order == 1 || (order > 0 && lines.length() == 0);
@@ -197,7 +197,7 @@ Tensor norm(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, dou
   } else {
     result = binary(ElementOp::kPow, sum(binary(ElementOp::kPow, sizes, order), axes, keepdims), 1 / order);
   }
-  return out.finish(as_dtype(result, float_dtype(x.dtype())));
+  return out.finish(as_dtype(result, dtype));
 }
 
 }  // namespace ft

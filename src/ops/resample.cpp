@@ -59,7 +59,9 @@ Tensor resample_backward(const Tensor& gradient, const Dims& input_shape, const 
 
 Tensor adaptive_average(const Tensor& x, const Dims& sizes) {
   const int first_axis = x.rank() - sizes.size();
-  if (sizes == Dims::filled(sizes.size(), 1)) return mean(x, Dims::iota(x.rank()).sub(first_axis, x.rank()), true);
+  if (sizes == Dims::filled(sizes.size(), 1)) {
+    return as_dtype(mean(x, Dims::iota(x.rank()).sub(first_axis, x.rank()), true), float_dtype(x.dtype()));
+  }
   Tensor result = x;
   for (int axis = first_axis; axis < x.rank(); ++axis) {
     const int64_t inputs = x.dim(axis);

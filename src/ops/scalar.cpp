@@ -45,6 +45,17 @@ bool Scalar::fits(DType dtype) const {
   return number() < limit && number() >= (is_signed ? -limit : 0);
 }
 
+bool Scalar::is_held_by(DType dtype) const {
+  // A mix of strings and numbers is for `store` to refuse.
+  if (dtype == DType::kString || dtype_ == DType::kString) return true;
+  if (dtype == DType::kBool) return number() == 0 || number() == 1;
+  if (is_integer(dtype)) return !is_fraction() && fits(dtype);
+  uint64_t element = 0;
+  store(&element, dtype);
+  const double rounded = load(&element, dtype).number();
+  return std::isinf(rounded) == std::isinf(number()) && (rounded == 0) == (number() == 0);
+}
+
 void Scalar::store(void* element, DType dtype) const {
   if ((dtype == DType::kString) != (dtype_ == DType::kString)) {
     fail(ErrorCode::kDtype, "cannot store a {} in a {} tensor", dtype == DType::kString ? "number" : "string", dtype);

@@ -26,6 +26,8 @@ class Scalar {
   // Fractions convert as in a cast, but an integer that the dtype cannot hold is a DTYPE error.
   void store(void* element, DType dtype) const;
   Tensor to_tensor(DType dtype) const;
+  // Whether the dtype has this very value, or for a float dtype one that has not been rounded to zero or infinity.
+  bool is_held_by(DType dtype) const;
 
   // The dtype that holds the value exactly: bool, float64, int64, uint64 or string.
   DType exact_dtype() const { return dtype_; }

@@ -69,7 +69,7 @@ Tensor softmax_values(Softmax form, const Tensor& x, int axis) {
 Tensor scan(Scan op, const Tensor& x, std::optional<int64_t> axis, Out out) {
   if (!axis) return scan(op, reshape(x, {static_cast<int64_t>(x.size())}), 0, out);
   const int along = normalize_axis(*axis, x.rank());
-  const DType dtype = sum_dtype(x.dtype());
+  const DType dtype = out.widened(sum_dtype(x.dtype()));
   const Tensor result = dense(scan_values(op, x, along, is_half(dtype) ? DType::kFloat32 : dtype), dtype);
   return out.finish(record(op == Scan::kSum ? "cumsum" : "cumprod", result, {x}, {static_cast<double>(along)}));
 }
@@ -91,9 +91,11 @@ Tensor diff(const Tensor& x, int64_t times, int64_t axis) {
 }
 
 Tensor softmax(Softmax form, const Tensor& x, int64_t axis, Out out) {
-  const DType dtype = float_dtype(x.dtype());
+  const DType dtype = out.widened(float_dtype(x.dtype()));
   const int along = normalize_axis(axis, x.rank());
-  const Tensor result = x.size() == 0 ? Tensor::empty(x.shape(), dtype) : dense(softmax_values(form, x, along), dtype);
+  const Tensor input = dtype == DType::kFloat64 ? as_dtype(x, dtype) : x;
+  const Tensor result =
+      x.size() == 0 ? Tensor::empty(x.shape(), dtype) : dense(softmax_values(form, input, along), dtype);
   return out.finish(
       record(form == Softmax::kLog ? "logSoftmax" : "softmax", result, {x}, {static_cast<double>(along)}));
 }

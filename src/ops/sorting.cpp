@@ -117,7 +117,7 @@ Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_vie
   if (side != "left" && side != "right") fail(ErrorCode::kArgument, "side must be 'left' or 'right', got '{}'", side);
   if (sorted.rank() != 1) fail(ErrorCode::kShape, "needs a sorted vector, got shape {}", sorted.shape());
   require_int32_indices(sorted.dim(0));
-  const DType dtype = promote(sorted, values);
+  const DType dtype = promote_to_compare(sorted, values);
   const DType lanes = width_of(dtype) < 4 ? DType::kFloat32 : dtype;
   const auto in_lanes = [&](const Tensor& x) { return as_dtype(as_dtype(x, dtype), lanes); };
   const Tensor table = in_lanes(sorted);
@@ -131,7 +131,7 @@ Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_vie
 }
 
 Tensor isin(const Tensor& x, const Operand& candidates) {
-  const DType dtype = promote(x, candidates);
+  const DType dtype = promote_to_compare(x, candidates);
   const Tensor sorted = sort(as_dtype(candidates.to_tensor(dtype), dtype), {});
   if (sorted.size() == 0) return zeros(x.shape(), DType::kBool);
   // Leaving the last out of the search keeps every place in range.

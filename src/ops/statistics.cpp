@@ -25,7 +25,8 @@ double number_of(Reduction reduction, const Tensor& x) { return item(reduce(redu
 // The lines of a tensor along some axes, as the rows of a matrix, with their order.
 class RankedLines {
  public:
-  RankedLines(const Tensor& x, const std::optional<Dims>& axes, bool keepdims) : dtype_(float_dtype(x.dtype())) {
+  RankedLines(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, Out out)
+      : dtype_(out.widened(precise_float(x.dtype()))) {
     const AxisSet reduced = axis_set(axes, x.rank());
     shape_ = result_shape(x.shape(), reduced, keepdims);
     Dims permutation = axes_in(axis_set({}, x.rank()) & ~reduced);
@@ -58,6 +59,9 @@ class RankedLines {
   Tensor order_;
 };
 
+// Of a histogram's edges, and of sums of weights.
+DType summary_dtype(DType dtype) { return working_float(precise_float(dtype)); }
+
 // Adds up the weights, or counts, in float64 or int32.
 Tensor tally(const Tensor& bins, const Tensor& weights, int64_t length) {
   if (!weights) return scatter_add(zeros({length}, DType::kInt32), {reshape(bins, {-1})}, 1.0, 0);
@@ -77,7 +81,7 @@ Tensor count_between(const Tensor& x, const Tensor& edges, const Tensor& weights
   const Tensor is_at_end = binary(ElementOp::kEq, x, select(edges, 0, bins));
   const Tensor places = sub(searchsorted(edges, x, "right"), is_at_end);
   const Tensor counts = narrow(tally(places, weights, bins + 2), 0, 1, bins);
-  if (!is_density) return astype(counts, weights ? working_float(weights.dtype()) : DType::kInt32);
+  if (!is_density) return astype(counts, weights ? summary_dtype(weights.dtype()) : DType::kInt32);
   const Tensor widths = diff(as_dtype(edges, kWide), 1, 0);
   return astype(div(div(counts, widths), sum(counts)), working_float(x.dtype()));
 }
@@ -85,7 +89,7 @@ Tensor count_between(const Tensor& x, const Tensor& edges, const Tensor& weights
 }  // namespace
 
 Tensor median(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, Out out) {
-  const RankedLines lines(x, axes, keepdims);
+  const RankedLines lines(x, axes, keepdims, out);
   const double middle = lines.last_rank() / 2;
   const Tensor low = lines.at(std::floor(middle));
   return out.finish(
@@ -103,7 +107,7 @@ Tensor quantile(const Tensor& x, std::span<const double> levels, bool is_list, c
     if (!(levels[i] >= 0 && levels[i] <= 1)) fail(ErrorCode::kArgument, "q must be from 0 to 1, got {}", levels[i]);
     shares.data<double>()[i] = levels[i];
   }
-  const RankedLines lines(x, axes, keepdims);
+  const RankedLines lines(x, axes, keepdims, out);
   const Dims leading = is_list ? shares.shape() : Dims{};
   const Tensor ranks = mul(shares, lines.last_rank());
   const ElementOp rounding = method == "higher"    ? ElementOp::kCeil
@@ -135,7 +139,7 @@ Tensor bincount(const Tensor& x, const Tensor& weights, int64_t least_length) {
     least_length = std::max(least_length, static_cast<int64_t>(highest) + 1);
   }
   const Tensor totals = tally(as_dtype(x, DType::kInt32), weights, least_length);
-  return weights ? as_dtype(totals, working_float(weights.dtype())) : totals;
+  return weights ? as_dtype(totals, summary_dtype(weights.dtype())) : totals;
 }
 
 std::vector<Tensor> histogram(const Tensor& x, int64_t bins, std::span<const double> range, const Tensor& weights,
@@ -157,7 +161,7 @@ std::vector<Tensor> histogram(const Tensor& x, int64_t bins, std::span<const dou
   if (number_of(Reduction::kMin, diff(edges, 1, 0)) <= 0) {
     fail(ErrorCode::kArgument, "{} cannot tell {} bins apart between {} and {}", edges.dtype(), bins, low, high);
   }
-  return {count_between(x, edges, weights, is_density), as_dtype(edges, working_float(x.dtype()))};
+  return {count_between(x, edges, weights, is_density), as_dtype(edges, summary_dtype(x.dtype()))};
 }
 
 std::vector<Tensor> histogram_between(const Tensor& x, const Tensor& edges, const Tensor& weights, bool is_density) {
@@ -170,7 +174,7 @@ std::vector<Tensor> histogram_between(const Tensor& x, const Tensor& edges, cons
   if (number_of(Reduction::kAll, binary(ElementOp::kLe, narrow(wide, 0, 0, bins), narrow(wide, 0, 1, bins))) == 0) {
     fail(ErrorCode::kArgument, "the edges of the bins must be in rising order");
   }
-  return {count_between(x, wide, weights, is_density), copy_of(edges, working_float(x.dtype()))};
+  return {count_between(x, wide, weights, is_density), copy_of(edges, summary_dtype(x.dtype()))};
 }
 
 }  // namespace ft

@@ -9,6 +9,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "core/map.h"
+#include "kernels/conv/winograd_range.h"
 #include "ops/elementwise.h"
 #include "ops/record.h"
 #include "ops/views.h"
@@ -19,6 +20,7 @@ namespace {
 struct alignas(kAlignment) Header {
   Dims shape;
   DType dtype;
+  bool suits_winograd = false;
 
   int64_t taps() const { return shape.sub(2, shape.size()).product(); }
   int64_t width() const { return static_cast<int64_t>(kernels::panel_width(dtype)); }
@@ -71,6 +73,8 @@ void quantize_into(const Header& header, const Tensor& weight) {
 const Dims& Weight::shape() const { return is_packed_ ? header_of(tensor_).shape : tensor_.shape(); }
 
 DType Weight::dtype() const { return is_packed_ ? header_of(tensor_).dtype : tensor_.dtype(); }
+
+bool Weight::suits_winograd() const { return is_packed_ && header_of(tensor_).suits_winograd; }
 
 kernels::Factor Weight::panels() const {
   const Header& header = header_of(tensor_);
@@ -128,13 +132,17 @@ Tensor pack(const Tensor& weight, bool quantizes) {
   }
   if (header.total_bytes() > kMaxElements) fail_out_of_memory(static_cast<uint64_t>(header.total_bytes()));
   Tensor snapshot = Tensor::empty({header.total_bytes()}, DType::kUint8);
-  const Header& placed = *new (snapshot.data()) Header(header);
+  Header& placed = *new (snapshot.data()) Header(header);
   if (quantizes) {
     quantize_into(placed, weight);
   } else if (weight.size() != 0) {
     const Tensor rows = reshape(weight, {weight.dim(0), header.depth()});
     kernels::pack_panels(placed.panels(), factor_of(rows),
                          {0, static_cast<size_t>(rows.dim(0)), 0, static_cast<size_t>(rows.dim(1))});
+    if (header.dtype == DType::kFloat32 && header.taps() == 9) {
+      const auto groups = static_cast<size_t>(header.padded_outputs() / header.width() * weight.dim(1));
+      placed.suits_winograd = kernels::weight_suits_winograd(reinterpret_cast<const float*>(placed.panels()), groups);
+    }
   }
   return snapshot;
 }

@@ -12,7 +12,7 @@ const POSITIVE = { ...REAL, domain: [0.3, 3] };
 const WITHIN_ONE = { ...REAL, domain: [-0.9, 0.9] };
 const NO_BOOL = { ...SMOOTH, kinds: 'iuf' };
 const TEST = { result: 'bool' };
-const ORDER = { ...TEST, kinds: 'biufs' };
+const ORDER = { ...TEST, operands: 'compare', kinds: 'biufs' };
 const TRUTH = { ...TEST, operands: 'own' };
 const BITS = { kinds: 'biu' };
 
@@ -48,6 +48,7 @@ const close = (name, options, numpy) => ({
   numpy: `np.${numpy}`,
   shapes: TWO,
   ...TEST,
+  operands: 'compare',
   call: (a, b, more) => a[name.split(' ')[0]](b, { ...options, ...more }),
 });
 

@@ -14,10 +14,10 @@ const { readdirSync } = require('node:fs');
  *   a value, which is tried in every dtype; or bool; or values in order; or integers in a range.
  * @property {number | bigint | boolean} [scalar] A JavaScript operand that `call` passes. In Python it is the last array.
  * @property {string} [kinds] What the values may promote to: `b`ool, `i`nt, `u`int, `f`loat, `s`tring. By default `biuf`.
- * @property {'promote' | 'float' | 'own'} [operands] Whether values convert to their common dtype (the default), to that
- *   lifted to a float, or not at all.
- * @property {string | string[]} [result] The dtype of each result: `same` as the operands (the default), the `float` or
- *   `sum` dtype of that, `working` (float32 or float64), or a dtype's name.
+ * @property {'promote' | 'float' | 'compare' | 'own'} [operands] Whether values convert to their common dtype (the
+ *   default), to that lifted to a float, to that but with no integer rounded, or not at all.
+ * @property {string | string[]} [result] The dtype of each result: `same` as the operands (the default), the `float`,
+ *   `precise` or `sum` dtype of that, `working` or `summary` (float32 or float64), or a dtype's name.
  * @property {number} [ulps] The error allowed against NumPy's float64 answer. Without it, results must be the same.
  * @property {number} [floor] Where terms cancel: the least magnitude that `ulps` is measured at.
  * @property {boolean} [anyZero] The sign of a zero is not defined.

@@ -11,6 +11,7 @@ const SMOOTH = { differentiable: true };
 // The floor is the size of the terms, which may cancel.
 const SUM = { ...SMOOTH, result: 'sum', moderate: true, ulps: 8, floor: 32 };
 const REAL = { ...SMOOTH, result: 'float', moderate: true, ulps: 8, floor: 4 };
+const CENTRE = { ...REAL, result: 'precise' };
 const EXTREME = { ...SMOOTH, anyZero: true };
 const PRODUCT = { ...SUM, ulps: 32, floor: 0, anyZero: true };
 
@@ -47,14 +48,14 @@ module.exports = [
   reduction('sum', 'np.sum', SUM),
   reduction('nansum', 'np.nansum', SUM),
   reduction('prod', 'np.prod', PRODUCT),
-  reduction('mean', 'np.mean', REAL),
-  reduction('nanmean', 'np.nanmean', REAL),
+  reduction('mean', 'np.mean', CENTRE),
+  reduction('nanmean', 'np.nanmean', CENTRE),
   reduction('var', 'np.var', REAL),
   reduction('std', 'np.std', REAL),
   reduction('var of a sample', 'np.var, ddof=1', REAL, { correction: 1 }),
   reduction('std of a sample', 'np.std, ddof=1.5', REAL, { correction: 1.5 }),
   reduction('logsumexp', 'logsumexp', REAL),
-  reduction('median', 'median', { ...REAL, ulps: 1 }),
+  reduction('median', 'median', { ...CENTRE, ulps: 1 }),
   ...['min', 'max', 'nanmin', 'nanmax'].map((name) => reduction(name, `np.${name}`, EXTREME)),
   reduction('argmin', 'over_axes, of=np.argmin', { result: 'int32' }),
   reduction('argmax', 'over_axes, of=np.argmax', { result: 'int32' }),

@@ -76,7 +76,7 @@ describeSite('the search page', { '/model/': folder }, (site) => {
 
   test('keeps the weights in the cache', async () => {
     const page = await openModel(site, 'search');
-    const isCached = () => globalThis.caches.match('/model/model.safetensors').then(Boolean);
+    const isCached = () => globalThis.caches.match('/model/model.safetensors', { ignoreSearch: true }).then(Boolean);
     expect(await page.evaluate(isCached)).toBe(true);
   });
 });

@@ -34,7 +34,10 @@ async function writeJobFiles(folder) {
 
 /** `info` is what `init` must have reported; without `simd`, either binary will do. */
 function expectJobDone(result, info) {
-  expect(result).toEqual({ info: { simd: expect.any(String), ...info }, values: expect.any(Array) });
+  expect(result).toEqual({
+    info: { simd: expect.any(String), maxMemory: expect.any(Number), ...info },
+    values: expect.any(Array),
+  });
   expect(result.values.length).toBe(EXPECTED.length);
   expect(result.values.findIndex((value, at) => value !== EXPECTED[at])).toBe(-1);
 }

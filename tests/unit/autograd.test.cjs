@@ -299,3 +299,87 @@ describe('customGrad', () => {
     expect([x.grad, x.isLeaf, x.neg().requiresGrad]).toEqual([null, true, true]);
   });
 });
+
+describe('a write through data before backward', () => {
+  check('is noticed in an array that was taken before or after the forward pass', () => {
+    const [early, late] = [leaf([1, 2]), leaf([1, 2])];
+    const { data } = early;
+    const losses = [early.square().sum(), late.square().sum()];
+    data[0] = 5;
+    late.reshape([2, 1]).data.subarray(1)[0] = 5;
+    for (const loss of losses) expect(() => loss.backward()).toThrow(failure('GRAD', 'write to its data'));
+  });
+
+  check('is noticed in a saved result, and in a strided input', () => {
+    const [x, other] = [leaf([1, 2]), ones([2, 2])];
+    const [power, product] = [x.exp(), x.mul(other.slice(':', 0)).sum()];
+    power.data[1] = 0;
+    other.data[2] = 9;
+    expect(() => power.sum().backward()).toThrow(failure('GRAD', 'exp'));
+    expect(() => product.backward()).toThrow(failure('GRAD', 'mul'));
+  });
+
+  check('does no harm before the forward pass, and neither does a read', () => {
+    const x = leaf([1, 2]);
+    x.data[0] = 3;
+    const square = x.square();
+    const loss = square.square().sum();
+    expect([...square.data]).toEqual([9, 4]);
+    loss.backward();
+    expect(x.grad.toArray()).toEqual([108, 32]);
+  });
+});
+
+describe('no term of a loss is dropped', () => {
+  const slope = grad((t) => t.pow(3).sum());
+
+  check('through the result of grad, whether the leaf was its argument or in its closure', () => {
+    const w = leaf([1, 2]);
+    const terms = [
+      slope(w),
+      slope(w.mul(2)),
+      grad((t) => t.mul(w).sum())(tensor([1, 1])),
+      valueAndGrad((t) => t.sum())(w).value,
+    ];
+    for (const term of terms) {
+      expect(() => term.square().sum().add(w.sum()).backward()).toThrow(failure('GRAD', 'detach() it'));
+    }
+    expect(w.grad).toBeNull();
+  });
+
+  check('but a result that is detached, made in noGrad or free of leaves is a constant', () => {
+    const w = leaf([1, 2]);
+    w.mul(
+      slope(w)
+        .detach()
+        .add(noGrad(() => slope(w)))
+        .add(slope(tensor([1, 2]))),
+    )
+      .sum()
+      .backward();
+    expect(w.grad.toArray()).toEqual([9, 36]);
+  });
+
+  check('and descent by such results builds no tape', () => {
+    let w = leaf([1]);
+    const bytesAfter = (steps) => {
+      for (let step = 0; step < steps; ++step) {
+        const next = tidy(() => w.sub(grad((t) => t.square().sum())(w).mul(0.25)));
+        w.dispose();
+        w = next;
+      }
+      return memory().bytes;
+    };
+    expect(bytesAfter(2)).toBe(bytesAfter(8));
+    expect(w.item()).toBe(2 ** -10);
+  });
+
+  check('through a tensor that a customGrad closes over', () => {
+    const [x, w] = [leaf([1, 2]), leaf([3, 4])];
+    const scaled = (by) => customGrad({ forward: (t) => t.mul(by), backward: (gradient) => gradient.mul(by) });
+    expect(() => scaled(w)(x).sum().backward()).toThrow(failure('GRAD', 'not one of its arguments'));
+    expect(grad((t) => scaled(w)(t).sum())(x).toArray()).toEqual([3, 4]);
+    scaled(w.detach())(x).sum().backward();
+    expect(x.grad.toArray()).toEqual([3, 4]);
+  });
+});

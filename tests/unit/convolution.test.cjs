@@ -5,6 +5,7 @@ const { expectClose, expectError } = require('../support/expect.cjs');
 const { seededTensor: random } = require('../support/layer-inputs.cjs');
 const { sizeOf } = require('../support/naive.cjs');
 const { eachConvolutionTerm } = require('../support/naive-layers.cjs');
+const { EXACT_WEIGHT } = require('../support/runtime-under-test.cjs');
 
 function naiveConvolution(x, weight, options) {
   const shape = eachConvolutionTerm(x.shape, weight.shape, options, () => {});
@@ -64,7 +65,7 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
 
   test('int8 is exact on values that the quantiser can hold', () => {
     tidy(() => {
-      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(62).round()];
+      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(EXACT_WEIGHT).round()];
       x.slice(':', 0, 0, 0).fill(-100);
       x.slice(':', 0, 0, 1).fill(155);
       weight.slice(':', 0, 0, 0).fill(127);

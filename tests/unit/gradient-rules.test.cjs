@@ -1,5 +1,6 @@
 // Every differentiable row of the ops' case table, against finite differences.
-const { Tensor, tensor, tidy } = require('flattensor');
+const { full, grad, Tensor, tensor, tidy } = require('flattensor');
+const { adaptiveAvgPool2d, mseLoss } = require('flattensor/nn');
 const { ROWS } = require('../cases/index.cjs');
 const { expectClose, usage } = require('../support/expect.cjs');
 const { ARRANGEMENTS, expectRightGradients, seededTensor, weightedSum } = require('../support/gradient-check.cjs');
@@ -15,14 +16,16 @@ function constantFor(role, shape, seed) {
 }
 
 /** The leaves of a row, and a function that calls it on them. With `isRepeated`, one leaf serves equal shapes. */
-function prepare(row, shapes, { leafShape, view }, { isRepeated = false, dtype = 'float64' } = {}) {
+function prepare(row, shapes, { leafShape, view }, { isRepeated = false, dtype = 'float64', rounding = dtype } = {}) {
   const leaves = new Map();
   const makers = shapes.map((shape, index) => {
     const role = roleOf(row, index);
     if (role !== 'value') return () => constantFor(role, shape, index + 1);
     const key = isRepeated ? String(shape) : index;
     if (!leaves.has(key)) {
-      const leaf = seededTensor(leafShape(shape), index + 1, row.domain ?? [-2, 2]).astype(dtype);
+      const leaf = seededTensor(leafShape(shape), index + 1, row.domain ?? [-2, 2])
+        .astype(rounding)
+        .astype(dtype);
       leaves.set(key, Object.assign(leaf, { requiresGrad: true }));
     }
     return () => view(leaves.get(key), shape);
@@ -41,8 +44,8 @@ function isAccepted(row, shapes) {
   }
 }
 
-function gradientsIn(dtype, row, shapes) {
-  const { leaves, evaluate } = prepare(row, shapes, ARRANGEMENTS.contiguous, { dtype });
+function gradientsIn(dtype, row, shapes, rounding = dtype) {
+  const { leaves, evaluate } = prepare(row, shapes, ARRANGEMENTS.contiguous, { dtype, rounding });
   weightedSum(evaluate()).backward();
   expect(leaves.map((leaf) => leaf.grad.dtype)).toEqual(leaves.map(() => dtype));
   return leaves.flatMap((leaf) => [...leaf.grad.toTypedArray()]);
@@ -71,13 +74,24 @@ describe.each(ROWS.filter((row) => row.differentiable && row.scalar !== 300))('$
   );
 
   test(
-    'has the same gradients in float32, and some in float16',
+    'has the same gradients in float32',
     eachShape((shapes) => {
       const expected = gradientsIn('float64', row, shapes);
       const scale = Math.max(...expected.map(Math.abs));
       expectClose(gradientsIn('float32', row, shapes), expected, { rtol: 1e-4, atol: 1e-5 * scale });
-      expect(gradientsIn('float16', row, shapes).length).toBe(expected.length);
     }),
+  );
+
+  test.each([
+    ['float16', 2 ** -10],
+    ['bfloat16', 2 ** -7],
+  ])('has those of the same values in %s, to its precision', (dtype, epsilon) =>
+    eachShape((shapes) => {
+      const expected = gradientsIn('float64', row, shapes, dtype);
+      const scale = Math.max(...expected.filter(Number.isFinite).map(Math.abs));
+      const held = [...tensor(expected, { dtype }).toTypedArray()];
+      expectClose(gradientsIn(dtype, row, shapes), held, { rtol: 2 * epsilon, atol: 2 * epsilon * scale });
+    })(),
   );
 });
 
@@ -119,4 +133,24 @@ test('the parts of a split add into one gradient', () => {
       .backward(),
   );
   expect(leaf.grad.data.every((value) => value === 1)).toBe(true);
+});
+
+describe('a count or a constant is never rounded to float16', () => {
+  const half = (shape, value) => full(shape, value, { dtype: 'float16' });
+  const alternating = () => half([2 ** 15, 2], 1).mul(tensor([1, -1], { dtype: 'float16' }));
+
+  test.each([
+    ['mean', () => half([256, 256], 1), (t) => t.mean(), 2 ** -16],
+    ['nanmean', () => half([256, 256], 1), (t) => t.nanmean(), 2 ** -16],
+    ['max of equal values', () => half([256, 256], 1), (t) => t.max(), 2 ** -16],
+    ['var', alternating, (t) => t.var(), 2 ** -15],
+    ['std', alternating, (t) => t.std(), 2 ** -16],
+    ['logsumexp', () => half([256, 256], 1), (t) => t.logsumexp(), 2 ** -16],
+    ['a sum over its count', () => half([256, 256], 2 ** -4), (t) => t.sum().div(2 ** 16), 2 ** -16],
+    ['mseLoss', () => half([256, 256], 1), (t) => mseLoss(t, half([256, 256], 0)), 2 ** -15],
+    ['adaptiveAvgPool2d', () => half([1, 256, 256], 1), (t) => adaptiveAvgPool2d(t, 1).sum(), 2 ** -16],
+    ['a broadcast mean', () => half([1], 1), (t) => t.broadcastTo([2 ** 13, 2 ** 13]).mean(), 1],
+  ])('by %s', (_, make, loss, expected) => {
+    expect(tidy(() => grad(loss)(make()).flatten().get(0))).toBe(expected);
+  });
 });

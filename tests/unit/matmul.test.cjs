@@ -4,6 +4,7 @@ const { linear, pack } = require('flattensor/nn');
 const { expectClose, expectError } = require('../support/expect.cjs');
 const { seededTensor: random } = require('../support/layer-inputs.cjs');
 const { naiveMatmul } = require('../support/naive-layers.cjs');
+const { EXACT_WEIGHT } = require('../support/runtime-under-test.cjs');
 
 /** The same values under other strides. */
 const LAYOUTS = {
@@ -76,7 +77,7 @@ test('int8 is exact on values that the quantiser can hold', () => {
   for (const [rows, depth, columns] of SIZES.filter((sizes) => sizes[1] >= 2)) {
     tidy(() => {
       const x = random([rows, depth], 1).mul(100).round();
-      const weight = random([columns, depth], 2).mul(62).round();
+      const weight = random([columns, depth], 2).mul(EXACT_WEIGHT).round();
       // These fix each row's scale at 1, also where pairs of weights must be small.
       weight.slice(':', 1).fill(127);
       x.slice(':', 0).fill(-100);

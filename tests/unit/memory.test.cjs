@@ -124,13 +124,20 @@ test('the collector frees forgotten tensors, but none whose data is reachable', 
   expect(seen).toEqual({ whileHeld: [1, 16], values: [7, 7, 7, 7], atLast: [0, 0] });
 });
 
-test('an op before init says so, and init is idempotent', () => {
-  const seen = inFreshProcess(async ({ init, zeros }, start) => {
-    const code = await Promise.resolve(1)
-      .then(zeros)
-      .catch((error) => error.code);
-    const [first, second] = await Promise.all([start(), init()]);
-    return [code, first === second, zeros(1).item()];
-  });
-  expect(seen).toEqual(['NOT_INITIALIZED', true, 0]);
+test.each(['zeros', 'normal'])('after %s of 130 MiB is disposed, 131 MiB fit in a limit of 256', (maker) => {
+  const sizes = inFreshProcess(async (flattensor, start, name) => {
+    await start({ maxMemory: 256 * 2 ** 20 });
+    return [130, 131, 300, 200, 250].map((mebibytes) => {
+      try {
+        const x = flattensor[name]([mebibytes * 2 ** 18]);
+        // What is made and kept meanwhile must not pin the top of the heap.
+        flattensor.tidy(() => x.slice(':2').clone());
+        x.dispose();
+        return mebibytes;
+      } catch (error) {
+        return error.code;
+      }
+    });
+  }, maker);
+  expect(sizes).toEqual([130, 131, 'OUT_OF_MEMORY', 200, 250]);
 });

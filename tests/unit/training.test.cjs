@@ -212,7 +212,12 @@ describe('optimisers', () => {
     ];
     expectError(() => optimizer.loadStateDict(longer), 'SHAPE', /"optimizer.w.mean" must have shape \[2\]/);
     expectError(() => optimizer.loadStateDict(renamed), 'ARGUMENT', /no use for "optimizer.0.steps"/);
-    expectError(() => optimizer.loadStateDict(plain), 'ARGUMENT', /needs a tensor named "optimizer.w.mean"/);
+    expectError(() => optimizer.loadStateDict(plain), 'ARGUMENT', /no use for "optimizer.momentum"/);
+    const own = optimizer.stateDict();
+    const changed = (name, value) => () =>
+      optimizer.loadStateDict({ ...own, 'optimizer.lr': tensor(9), [name]: value });
+    expectError(changed('optimizer.w.mean', undefined), 'ARGUMENT', /needs a tensor named "optimizer.w.mean"/);
+    expectError(changed('optimizer.beta1', tensor(1)), 'ARGUMENT', /betas must be/);
     expect(optimizer.lr).toBe(0.5);
   });
 

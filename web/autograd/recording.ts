@@ -1,6 +1,7 @@
 // Control over what the tape records.
 import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
+import { callAs } from '../runtime/call.js';
 import { addressOf, isHandle, tidy } from '../runtime/handle.js';
 import { recordUserRule, withRecording, type UserRule } from '../tensor/pass.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -17,9 +18,9 @@ export function noGrad<T>(fn: () => T): T {
   return typeof promise?.then === 'function' ? refuseAsync('noGrad', 'the argument') : result;
 }
 
-/** An op with a gradient rule of its own. Nothing that either function does is recorded, and both are tidied. */
+/** An op with a gradient rule of its own. No gradient follows the ops of either function, and both are tidied. */
 export interface CustomRule<Inputs extends Tensor[]> {
-  /** Computes the result. Only its arguments get gradients; tensors that it closes over are constants. */
+  /** Computes the result. Pass it as an argument any tensor that needs a gradient through it, or the pass is an error. */
   forward: (...inputs: Inputs) => Tensor;
   /**
    * Given the result's gradient, returns a gradient of each input's shape, with null for zero. For an op with one
@@ -37,10 +38,11 @@ export function customGrad<Inputs extends Tensor[]>(rule: CustomRule<Inputs>): (
   return (...inputs) =>
     tidy(() => {
       for (const input of inputs) addressOf(op, input);
-      const value = withRecording(op, false, () => forward(...inputs));
+      // With its inputs cut from the tape, only a tensor that it closes over can make it record.
+      const value = forward(...(inputs.map((input) => (input.requiresGrad ? input.detach() : input)) as Inputs));
       if (!isHandle(value)) fail('ARGUMENT', op, `forward must return a tensor, got ${describe(value)}`);
       const result = value.detach();
       recordUserRule(op, result, inputs, backward as UserRule);
-      return result;
+      return value.requiresGrad ? callAs<Tensor>(op, 'refuseClosureGradient', result, value) : result;
     });
 }

@@ -28,8 +28,10 @@ function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Te
   // Rules are not themselves recorded, so the outer gradient would come out as zero.
   if (isDifferentiating) fail('GRAD', op, 'cannot run inside another grad(); gradients of gradients are not supported');
   const targets: Tensor[] = [];
+  const given: Tensor[] = [];
   const leaves = mapTree(op, input, (tensor) => {
     const leaf = callAs<Tensor>(op, 'detach', tensor);
+    given.push(tensor);
     callAs(op, 'setRequiresGrad', leaf, true);
     targets.push(leaf);
     return leaf;
@@ -42,13 +44,20 @@ function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Te
     isDifferentiating = false;
   }
   if (!isHandle(value)) fail('ARGUMENT', op, `the function must return a tensor, got ${describe(value)}`);
-  const gradients = runPass(op, value, { targets }).reverse();
-  return { value: value.detach(), grad: mapTree(op, input, (tensor) => gradients.pop() ?? zerosLike(tensor)) as Input };
+  const { gradients, reachesOthers } = runPass(op, value, { targets });
+  const constant = value.detach();
+  // A later pass through these would otherwise lose a term without a word.
+  if (reachesOthers || given.some((tensor) => tensor.requiresGrad)) {
+    for (const each of [constant, ...gradients]) if (each) callAs(op, 'refuseSecondGradient', each);
+  }
+  gradients.reverse();
+  return { value: constant, grad: mapTree(op, input, (tensor) => gradients.pop() ?? zerosLike(tensor)) as Input };
 }
 
 /**
  * Turns a function whose result has one element into one that also returns its gradient with respect to its first
- * argument, in the same nesting. Other arguments pass through. It tidies after `fn`, and its results are constants.
+ * argument, in the same nesting. Other arguments pass through. It tidies after `fn`. Where the results depend on a
+ * tensor that requires gradients, a backward pass through them is a `GRAD` error, unless they were detached.
  */
 export function valueAndGrad<Input extends TensorTree, Rest extends unknown[]>(
   fn: (input: Input, ...rest: Rest) => Tensor,

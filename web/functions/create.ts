@@ -145,7 +145,7 @@ export function linspace<D extends DType = 'float32'>(
   options?: CreateOptions<D> & { endpoint?: boolean },
 ): Tensor<NoInfer<D>> {
   const checked = checkOptions('linspace', options, [...COMMON, 'endpoint']);
-  return create('linspace', 'linspace', [start, stop, count, checked.endpoint ?? true], checked, 'float32');
+  return create('linspace', 'linspace', [start, stop, count, checked.endpoint ?? true], checked);
 }
 
 /** Options of {@link eye}. */

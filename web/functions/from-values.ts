@@ -7,6 +7,7 @@ import { callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
 import { isHandle, tidy } from '../runtime/handle.js';
 import { asElement } from '../tensor/access.js';
+import { elementBytes, elementsOf } from '../tensor/elements.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Scalar, Shape } from '../tensor/types.js';
 import { bytesOf, dtypeOfArray, isTypedArray, type DataOf, type TypedArray } from '../typed-arrays.js';
@@ -80,7 +81,7 @@ class Filler {
     readonly dtype: DType,
     readonly isInferred: boolean,
   ) {
-    if (dtype === 'float32' || dtype === 'float64') this.#floats = target.data as Float32Array;
+    if (dtype === 'float32' || dtype === 'float64') this.#floats = elementsOf(target) as Float32Array;
   }
 
   fill(values: unknown): void {
@@ -117,7 +118,7 @@ class Filler {
     const start = this.#written;
     this.#written += row.length;
     if (own === this.dtype) {
-      bytesOf(this.target.data).set(bytesOf(row), start * row.BYTES_PER_ELEMENT);
+      elementBytes(this.target).set(bytesOf(row), start * row.BYTES_PER_ELEMENT);
       return;
     }
     tidy(() => {
@@ -201,7 +202,7 @@ export function fromBytes<D extends DType>(
     // Kernels rely on a bool being 0 or 1, which a conversion ensures.
     const stored = dtype === 'bool' ? dtypeCode('fromBytes', 'uint8') : code;
     const filled = callAs<Tensor<D>>('fromBytes', 'emptyForBytes', shape, stored, source.length);
-    bytesOf(filled.data).set(source);
+    elementBytes(filled, source.length).set(source);
     const result = stored === code ? filled : callAs<Tensor<D>>('fromBytes', 'astype', filled, code);
     return withFlag('fromBytes', result, requiresGrad);
   });

@@ -3,6 +3,7 @@ import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
+import { elementBytes } from '../tensor/elements.js';
 import { Tensor } from '../tensor/tensor.js';
 import { dtypeOfArray, isTypedArray } from '../typed-arrays.js';
 
@@ -36,7 +37,7 @@ export function fromImageData<D extends DType = 'uint8'>(
   return tidy(() => {
     const shape = [height, width, 4];
     const pixels = callAs<Tensor<'uint8'>>(op, 'emptyForBytes', shape, dtypeCode(op, 'uint8'), data.length);
-    if (data.length > 0) pixels.data.set(data as Uint8Array);
+    if (data.length > 0) elementBytes(pixels, data.length).set(data as Uint8Array);
     return call(op, pixels, channels, dtypeCode(op, dtype));
   });
 }

@@ -28,6 +28,8 @@ function isState(value: unknown): value is RngState {
  * every engine, on every CPU and with any number of threads. It needs no disposal. It is not for cryptography.
  */
 export class Rng {
+  /** A snapshot, from which `new Rng(state)` goes on as this generator would. */
+  declare readonly state: RngState;
   readonly #seed: bigint;
   #calls = 0;
 
@@ -48,10 +50,17 @@ export class Rng {
       fail('ARGUMENT', 'Rng', `the seed must be an integer or the state of an Rng, got ${describe(seed)}`);
     }
     this.#seed = BigInt.asUintN(64, BigInt(typeof seed === 'object' ? seed.seed : seed));
+    // Deep comparisons see only own, enumerable properties.
+    Object.defineProperty(this, 'state', { enumerable: true, get: () => this.toJSON() });
   }
 
-  /** A snapshot, from which `new Rng(state)` goes on as this generator would. */
-  get state(): RngState {
+  /** @internal With a tag, Vue does not wrap this in a proxy, which would have no private fields. */
+  get [Symbol.toStringTag](): string {
+    return 'Rng';
+  }
+
+  /** The {@link state}, for `JSON.stringify`. */
+  toJSON(): RngState {
     return { seed: String(this.#seed), calls: this.#calls };
   }
 }

@@ -1,5 +1,5 @@
 import { describe, fail } from '../errors.js';
-import { waitFor, type Patience } from '../io/sources/waiting.js';
+import { waitFor, type Patience } from '../waiting.js';
 
 /** No FlatBuffer is larger. */
 export const MAX_MESSAGE_BYTES = 2 ** 31 - 1;

@@ -1,10 +1,11 @@
 import { describe, fail, messageOf, printable, redact, TensorError } from '../errors.js';
-import { checkTimeout, waitForResponse } from '../io/sources/waiting.js';
+import { makeOpaque } from '../opaque.js';
 import { checkOptions } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { decodeText, encodeText } from '../text.js';
 import { bytesOf } from '../typed-arrays.js';
+import { checkTimeout, waitForResponse } from '../waiting.js';
 import { checkByteLimit, MAX_MESSAGE_BYTES, readBody } from './body.js';
 import { decodeMetadata, decodeResponse, encodeRequest, listTensors } from './messages.js';
 import type { ModelMetadata, Tensors } from './metadata.js';
@@ -58,6 +59,12 @@ export class GraphPipeClient {
     this.#options = { ...checkOptions(op, options, ['headers', 'fetch', 'maxBytes', 'timeout']) };
     checkTimeout(op, this.#options.timeout);
     this.#maxBytes = checkByteLimit(op, this.#options.maxBytes ?? MAX_MESSAGE_BYTES);
+    makeOpaque(this, 'store its URL');
+  }
+
+  /** @internal With a tag, Vue does not wrap this in a proxy, which would have no private fields. */
+  get [Symbol.toStringTag](): string {
+    return 'GraphPipeClient';
   }
 
   /**

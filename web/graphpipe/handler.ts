@@ -1,10 +1,12 @@
-import { describe, fail, messageOf, quote, TensorError } from '../errors.js';
+import { describe, fail, quote, TensorError, type TensorErrorCode } from '../errors.js';
+import { isAboutFile } from '../io/checks.js';
 import { checkOptions, isPlainObject } from '../options.js';
-import { isHandle } from '../runtime/handle.js';
+import { isHandle, isTemporarySince, startEra } from '../runtime/handle.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { decodeText } from '../text.js';
 import { checkByteLimit, readBody } from './body.js';
+import { logError } from './log.js';
 import { decodeRequest, encodeMetadata, encodeResponse, listTensors, type InferRequest } from './messages.js';
 import {
   completeMetadata,
@@ -38,9 +40,12 @@ export interface HandlerOptions {
   metadata?: ModelMetadataInit;
   /**
    * Runs the model. An array of outputs is sent as it is; from a record, those that were asked for are picked.
-   * The handler disposes the inputs and the outputs. The message of an error goes to the client.
+   * The handler disposes the inputs, and the outputs that were made during the call, except any that were kept.
+   * The client reads the message of a `TensorError` whose code is `SHAPE`, `DTYPE`, `INDEX`, `ARGUMENT` or `LIMIT`.
    */
   infer: (inputs: Tensor[], context: InferContext) => Tensors | Promise<Tensors>;
+  /** Is given each other error, for which the client gets a bare status 500. The default is `console.error`. */
+  onError?: (error: unknown, request: Request) => unknown;
   /** The origins whose pages may call the model; `true` or `'*'` for all. By default, no CORS headers are sent. */
   cors?: boolean | string | readonly string[];
   /** A longer request gets status 413. The default is 64 MiB. */
@@ -48,6 +53,8 @@ export interface HandlerOptions {
 }
 
 const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
+/** What inputs of the wrong kind cause in a model. */
+const CALLER_CODES: readonly TensorErrorCode[] = ['SHAPE', 'DTYPE', 'INDEX', 'ARGUMENT', 'LIMIT'];
 const METHODS = 'GET, HEAD, POST, OPTIONS';
 
 function reply(status: number, type: string, body: string | Uint8Array<ArrayBuffer> | null): Response {
@@ -59,6 +66,26 @@ function reply(status: number, type: string, body: string | Uint8Array<ArrayBuff
 const refusal = (status: number, message: string): Response =>
   reply(status, 'text/plain; charset=utf-8', `${message}\n`);
 
+/** Carries a message that the client may read. Any other error could tell it the server's secrets. */
+class BadRequest extends Error {}
+
+function blameClient(error: unknown, codes: readonly TensorErrorCode[]): never {
+  const isTheirs = error instanceof TensorError && codes.includes(error.code) && !isAboutFile(error);
+  throw isTheirs ? new BadRequest(error.message) : error;
+}
+
+function refuseRequest(message: string): never {
+  throw new BadRequest(`request: ${message}`);
+}
+
+function parse(body: Uint8Array): InferRequest | undefined {
+  try {
+    return decodeRequest(body);
+  } catch (error) {
+    return blameClient(error, [...CALLER_CODES, 'FORMAT']);
+  }
+}
+
 const namesOf = (ports: ModelMetadata['inputs']): string[] => ports.map(({ name }) => name);
 
 /** Names the inputs. Where they are the ones that the metadata declares, they are put in its order. */
@@ -67,7 +94,7 @@ function arrangeInputs({ inputs, inputNames }: InferRequest, declared: string[])
   const byName = new Map(names.map((name, index) => [name, inputs[index] as Tensor]));
   if (names.length !== inputs.length || byName.size !== names.length) {
     if (inputNames.length === 0) return undefined;
-    fail('ARGUMENT', 'request', `needs a distinct name for each of its ${String(inputs.length)} inputs, or no names`);
+    refuseRequest(`needs a distinct name for each of its ${String(inputs.length)} inputs, or no names`);
   }
   const ordered = declared.filter((name) => byName.has(name));
   return new Set(ordered).size === byName.size
@@ -82,8 +109,7 @@ function pickOutputs(result: Tensors, asked: readonly string[], declared: string
   const usual = declared.length > 0 && declared.every((name) => byName.has(name)) ? declared : names;
   return (asked.length > 0 ? asked : usual).map(
     (name) =>
-      byName.get(name) ??
-      fail('ARGUMENT', 'request', `no output is named ${quote(name)}; there are ${names.map(quote).join(', ')}`),
+      byName.get(name) ?? refuseRequest(`no output is named ${quote(name)}; there are ${names.map(quote).join(', ')}`),
   );
 }
 
@@ -93,22 +119,29 @@ async function runModel(
   request: InferRequest,
   signal: AbortSignal,
 ): Promise<Uint8Array<ArrayBuffer>> {
+  const era = startEra();
   let result: Tensors = [];
   try {
     const byName = arrangeInputs(request, namesOf(metadata.inputs));
     const { outputNames, config } = request;
-    result = await infer([...(byName?.values() ?? request.inputs)], {
+    const context: InferContext = {
       inputNames: [...(byName?.keys() ?? [])],
       named: Object.assign(Object.create(null) as object, Object.fromEntries(byName ?? [])),
       outputNames,
       config: decodeText(config),
       configBytes: config,
       signal,
-    });
+    };
+    try {
+      result = await infer([...(byName?.values() ?? request.inputs)], context);
+    } catch (error) {
+      blameClient(error, CALLER_CODES);
+    }
     return encodeResponse(pickOutputs(result, outputNames, namesOf(metadata.outputs)));
   } finally {
     const returned: unknown[] = isPlainObject(result) || Array.isArray(result) ? Object.values(result) : [result];
-    for (const each of [...request.inputs, ...returned]) if (isHandle(each)) each.dispose();
+    for (const input of request.inputs) if (isTemporarySince(0, input)) input.dispose();
+    for (const each of returned) if (isHandle(each) && isTemporarySince(era, each)) each.dispose();
   }
 }
 
@@ -136,17 +169,22 @@ function addCorsHeaders(headers: Headers, request: Request, origins: readonly st
 /** Serves a model over GraphPipe, on any path. For `node:http`, pass the result to {@link toNodeListener}. */
 export function createHandler(options: HandlerOptions): Handler {
   const op = 'createHandler';
-  const { infer, ...known } = checkOptions(op, options, ['metadata', 'infer', 'cors', 'maxBytes']);
+  const {
+    infer,
+    onError = logError,
+    ...known
+  } = checkOptions(op, options, ['metadata', 'infer', 'onError', 'cors', 'maxBytes']);
   if (typeof infer !== 'function') fail('ARGUMENT', op, `infer must be a function, got ${describe(infer)}`);
+  if (typeof onError !== 'function') fail('ARGUMENT', op, `onError must be a function, got ${describe(onError)}`);
   const metadata = completeMetadata(known.metadata);
   const origins = allowedOrigins(known.cors);
   const maxBytes = checkByteLimit(op, known.maxBytes ?? DEFAULT_MAX_BYTES);
 
   const answerPost = async (request: Request): Promise<Response> => {
-    const body = await readBody(request, maxBytes);
+    const body = await readBody(request, maxBytes).catch(() => refuseRequest('its body broke off'));
     if (!body) return refusal(413, `the request is longer than the limit of ${String(maxBytes)} bytes`);
     await init();
-    const question = decodeRequest(body);
+    const question = parse(body);
     const answer = question ? await runModel(infer, metadata, question, request.signal) : encodeMetadata(metadata);
     return reply(200, 'application/octet-stream', answer);
   };
@@ -160,7 +198,14 @@ export function createHandler(options: HandlerOptions): Handler {
     try {
       return await answerPost(request);
     } catch (error) {
-      return refusal(error instanceof TensorError && error.code === 'OUT_OF_MEMORY' ? 500 : 400, messageOf(error));
+      if (error instanceof BadRequest) return refusal(400, error.message);
+      // A model that stops because its client has left has not failed.
+      if (!request.signal.aborted || error !== request.signal.reason) {
+        Promise.resolve()
+          .then(() => onError(error, request))
+          .catch(logError);
+      }
+      return refusal(500, 'the server failed to answer; its log has the cause');
     }
   };
 

@@ -1,5 +1,6 @@
 // Joins a Fetch-API handler to node:http. The types are structural, so that no bundler meets a Node built-in.
 import type { Handler } from './handler.js';
+import { logError } from './log.js';
 
 /** What {@link toNodeListener} uses of Node's `IncomingMessage`. */
 export interface NodeRequest extends AsyncIterable<Uint8Array> {
@@ -49,7 +50,8 @@ async function serve(handler: Handler, incoming: NodeRequest, outgoing: NodeResp
   let response: Response;
   try {
     response = await handler(toRequest(incoming, chunks, gone.signal));
-  } catch {
+  } catch (error) {
+    logError(error);
     response = new Response(null, { status: 500 });
   }
   const body = new Uint8Array(await response.arrayBuffer());

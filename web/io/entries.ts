@@ -3,9 +3,9 @@ import { dtypeCode, type DType } from '../dtype.js';
 import { quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
-import { runtime } from '../runtime/native.js';
+import { elementBytes } from '../tensor/elements.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { refuse, type ByteSource, type Entry } from './format.js';
+import { PIECE_BYTES, refuse, type ByteSink, type ByteSource, type Entry } from './format.js';
 
 type Layout = Pick<Entry, 'dtype' | 'shape'>;
 
@@ -26,13 +26,7 @@ export async function fillTensor(
 ): Promise<Tensor> {
   const tensor = call<Tensor>('empty', layout.shape, dtypeCode('empty', layout.dtype));
   try {
-    // `.data` would cost more than all else that is done for a small tensor.
-    const bytes = new Uint8Array(
-      runtime('load').memory.buffer,
-      call<number>('dataAddress', tensor),
-      byteLengthOf(layout),
-    );
-    await fill(bytes, tensor);
+    await fill(elementBytes(tensor, byteLengthOf(layout)), tensor);
     return tensor;
   } catch (error) {
     tensor.dispose();
@@ -46,13 +40,38 @@ export async function readTensor(source: ByteSource, offset: number, layout: Lay
   return fillTensor(layout, (bytes) => source.readInto(offset, bytes));
 }
 
+/** A tensor that is being saved moves to a copy before a write can reach it, unless there is no memory for one. */
+export function refuseIfChanged(entry: Pick<Entry, 'name'>, tensor: Tensor): void {
+  if (!call<boolean>('hasChanged', tensor)) return;
+  const problem = 'was changed while it was being saved, and there was no memory for a copy; await the save first';
+  refuse('OUT_OF_MEMORY', `${titleOf(entry)} ${problem}`);
+}
+
 /** Reads an entry, lends its tensor to `use`, and frees it. */
 export async function withTensor<T>(entry: Entry, use: (tensor: Tensor) => Promise<T> | T): Promise<T> {
   const tensor = await entry.read();
   try {
-    return await use(tensor);
+    const result = await use(tensor);
+    refuseIfChanged(entry, tensor);
+    return result;
   } finally {
     tensor.dispose();
+  }
+}
+
+/** Writes a tensor's bytes, by default at the end. `onPiece` is told beforehand how far each write will reach. */
+export async function writeElements(
+  sink: ByteSink,
+  tensor: Tensor,
+  offset = sink.size,
+  onPiece?: (end: number) => void,
+): Promise<void> {
+  const { byteLength } = tensor;
+  for (let start = 0; start < byteLength; start += PIECE_BYTES) {
+    // Found anew for each piece, since the tensor may have moved during the wait.
+    const piece = elementBytes(tensor, byteLength).subarray(start, start + PIECE_BYTES);
+    onPiece?.(start + piece.length);
+    await sink.write(piece, offset + start);
   }
 }
 

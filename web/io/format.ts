@@ -47,9 +47,9 @@ export interface ByteSink {
   /** Tells the final size, if that is known beforehand, which saves a copy. */
   reserve(size: number): void;
   /**
-   * Writes at `offset`, by default the end; an earlier offset patches a header. Gaps hold zeros. `bytes` may be
-   * in WASM memory, and can be reused once the promise has settled; up to {@link PIECE_BYTES} are copied at once.
-   * Make one call at a time.
+   * Writes at `offset`, by default the end; an earlier offset patches a header. Gaps hold zeros. Up to
+   * {@link PIECE_BYTES} are copied at once; more can be reused once the promise has settled. Give a tensor to
+   * `writeElements`. Make one call at a time.
    */
   write(bytes: Uint8Array, offset?: number): Promise<void>;
 }

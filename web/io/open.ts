@@ -4,6 +4,7 @@ import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { checkTimeout, waitFor } from '../waiting.js';
 import { checkContents, checkFormatName, listNames, loadFormat, memoryNeeded, withLabel } from './checks.js';
 import { detectFormat } from './detect.js';
 import { refuse, type Contents, type Entry } from './format.js';
@@ -15,7 +16,6 @@ import { labelOf, locate } from './sources/locate.js';
 import { Restart, type Origin } from './sources/origin.js';
 import { ProgressMeter } from './sources/progress.js';
 import { Reader } from './sources/reader.js';
-import { checkTimeout, waitFor } from './sources/waiting.js';
 import type { FileSource, LoadOptions } from './types.js';
 
 export interface OpenFile extends Pick<Contents, 'metadata' | 'entries'> {

@@ -8,6 +8,7 @@ import { addressOf } from '../runtime/handle.js';
 import { init } from '../runtime/init.js';
 import { Tensor } from '../tensor/tensor.js';
 import { checkContents, checkFormatName, loadFormat, withLabel } from './checks.js';
+import { refuseIfChanged } from './entries.js';
 import { refuse, type ByteSink, type Contents, type Entry, type Metadata } from './format.js';
 import { formatOfPath, type FormatName } from './registry.js';
 import { labelOf } from './sources/locate.js';
@@ -66,7 +67,16 @@ function checkMetadata(op: string, metadata: unknown): Metadata {
   return Object.assign(Object.create(null) as Metadata, metadata);
 }
 
-/** Lends `use` the contents. Views are taken before the first wait, so the caller may then dispose its tensors. */
+/** Hands over a preserved view, or frees it for a contiguous copy. */
+function takeDense(op: string, name: string, view: Tensor): Tensor {
+  if (view.isContiguous) return view;
+  refuseIfChanged({ name }, view);
+  const dense = callAs<Tensor>(op, 'dense', view, dtypeCode(op, view.dtype));
+  view.dispose();
+  return dense;
+}
+
+/** Lends `use` the contents as they are before the first wait. The caller may then change or dispose its tensors. */
 async function withContents<T>(
   op: string,
   tensors: unknown,
@@ -84,9 +94,9 @@ async function withContents<T>(
       if (!(value instanceof Tensor)) fail('ARGUMENT', op, `${quote(name)} must be a tensor, got ${describe(value)}`);
       addressOf(op, value);
       const { dtype, shape, requiresGrad } = value as Tensor;
-      const view = callAs<Tensor>(op, 'share', value).keep();
+      const view = callAs<Tensor>(op, 'preserve', value).keep();
       views.push(view);
-      const read = (): Promise<Tensor> => Promise.resolve().then(() => callAs(op, 'dense', view, dtypeCode(op, dtype)));
+      const read = (): Promise<Tensor> => Promise.resolve().then(() => takeDense(op, name, view));
       return { name, dtype, shape, requiresGrad, read };
     });
     return await use(format, { metadata: checkMetadata(op, metadata), entries });
@@ -130,7 +140,7 @@ export async function writeFile<T>(
   }
 }
 
-/** The bytes of a file that holds the tensors. They may have any layout, and may be disposed as soon as this is called. */
+/** The bytes of a file that holds the tensors as they are now. They may be changed or disposed as soon as this is called. */
 export async function save(tensors: Saveable, options?: SaveOptions): Promise<Uint8Array<ArrayBuffer>> {
   return withContents('save', tensors, options, async (format, contents) => {
     const sink = new MemorySink();
@@ -144,9 +154,9 @@ export async function save(tensors: Saveable, options?: SaveOptions): Promise<Ui
 }
 
 /**
- * In Node, streams the tensors to a file, by default in the format that its extension names, or else as `.ften`. An
- * existing file is replaced only when the new one is whole, and keeps its owner and permissions; a read-only one is
- * refused. Links are followed. Calls for one file take effect in the order in which they were made.
+ * In Node, streams the tensors, as they are now, to a file: by default in the format that its extension names, or else as
+ * `.ften`. An existing file is replaced only when the new one is whole, and keeps its owner and permissions; a read-only
+ * one is refused. Links are followed. Calls for one file take effect in the order in which they were made.
  */
 export async function saveFile(
   path: string | { readonly href: string },

@@ -70,7 +70,7 @@ export interface FileInfo {
 
 /** Options of {@link save} and {@link saveFile}. */
 export interface SaveOptions {
-  /** The default is `'ften'`, whatever a path's extension. */
+  /** By default, the one that a path's extension names, or else `'ften'`. */
   format?: FormatName;
   /** Text to store beside the tensors, in a format that has room for it. */
   metadata?: Readonly<Record<string, string>>;

@@ -2,7 +2,7 @@ import type { DType } from '../dtype.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { FloatOf } from '../tensor/types.js';
+import type { Weighted } from '../tensor/types.js';
 import type { FusedOptions } from './linear.js';
 import type { PackedWeight } from './pack.js';
 
@@ -26,7 +26,7 @@ export interface ConvTransposeOptions extends ConvOptions {
   outputPadding?: number | readonly number[];
 }
 
-type Weight = Tensor | PackedWeight;
+type Weight<W extends DType = DType> = Tensor<W> | PackedWeight;
 type Operands = [x: Tensor, weight: Weight, bias: Tensor | null | undefined];
 
 const OPTIONS = ['stride', 'padding', 'dilation', 'groups', 'activation', 'residual'] as const;
@@ -55,41 +55,41 @@ function convolveTransposed<D extends DType>(
 }
 
 /** Convolves `[batch, in, length]` with a weight of shape `[out, in / groups, size]`. The batch axis may be left out. */
-export function conv1d<D extends DType>(
+export function conv1d<D extends DType, W extends DType = DType>(
   x: Tensor<D>,
-  weight: Weight,
+  weight: Weight<W>,
   bias?: Tensor | null,
   options?: ConvOptions,
-): Tensor<FloatOf[D]> {
+): Tensor<Weighted<D, W>> {
   return convolve('conv1d', 'conv1d', [x, weight, bias], checkOptions('conv1d', options, OPTIONS));
 }
 
 /** Convolves `[batch, in, height, width]` with a weight of shape `[out, in / groups, rows, columns]`. The batch axis may be left out. */
-export function conv2d<D extends DType>(
+export function conv2d<D extends DType, W extends DType = DType>(
   x: Tensor<D>,
-  weight: Weight,
+  weight: Weight<W>,
   bias?: Tensor | null,
   options?: ConvOptions,
-): Tensor<FloatOf[D]> {
+): Tensor<Weighted<D, W>> {
   return convolve('conv2d', 'conv2d', [x, weight, bias], checkOptions('conv2d', options, OPTIONS));
 }
 
 /** The transpose of {@link conv1d}, with a weight of shape `[in, out / groups, size]`. */
-export function convTranspose1d<D extends DType>(
+export function convTranspose1d<D extends DType, W extends DType = DType>(
   x: Tensor<D>,
-  weight: Weight,
+  weight: Weight<W>,
   bias?: Tensor | null,
   options?: ConvTransposeOptions,
-): Tensor<FloatOf[D]> {
+): Tensor<Weighted<D, W>> {
   return convolveTransposed('convTranspose1d', 'conv1d', [x, weight, bias], options);
 }
 
 /** The transpose of {@link conv2d}, with a weight of shape `[in, out / groups, rows, columns]`. */
-export function convTranspose2d<D extends DType>(
+export function convTranspose2d<D extends DType, W extends DType = DType>(
   x: Tensor<D>,
-  weight: Weight,
+  weight: Weight<W>,
   bias?: Tensor | null,
   options?: ConvTransposeOptions,
-): Tensor<FloatOf[D]> {
+): Tensor<Weighted<D, W>> {
   return convolveTransposed('convTranspose2d', 'conv2d', [x, weight, bias], options);
 }

@@ -2,7 +2,7 @@ import type { DType } from '../dtype.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { FloatOf } from '../tensor/types.js';
+import type { ResizedOf } from '../tensor/types.js';
 
 const MODES = ['nearest', 'nearest-exact', 'linear', 'bilinear', 'trilinear', 'bicubic', 'area'];
 
@@ -20,8 +20,8 @@ export interface InterpolateOptions {
   antialias?: boolean;
 }
 
-/** Resizes the axes of `[batch, channels, ...]` that follow the channels. */
-export function interpolate<D extends DType>(x: Tensor<D>, options: InterpolateOptions): Tensor<FloatOf[D]> {
+/** Resizes the axes of `[batch, channels, ...]` that follow the channels. uint8 stays uint8, rounded and clipped. */
+export function interpolate<D extends DType>(x: Tensor<D>, options: InterpolateOptions): Tensor<ResizedOf[D]> {
   const checked = checkOptions('interpolate', options, ['size', 'scaleFactor', 'mode', 'alignCorners', 'antialias']);
   const { size, scaleFactor = [], mode = 'nearest', alignCorners = false, antialias = false } = checked;
   checkChoice('interpolate', 'mode', mode, MODES);

@@ -1,4 +1,5 @@
 import type { DType, FloatDType } from '../dtype.js';
+import { makeOpaque } from '../opaque.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { adoptSnapshot, Handle } from '../runtime/handle.js';
@@ -31,5 +32,7 @@ export function pack(weight: Tensor, options?: { dtype?: 'int8' | undefined }): 
   if (dtype !== undefined) checkChoice<DType>('pack', 'dtype', dtype, ['int8']);
   const snapshot = call<Tensor>('pack', weight, dtype === 'int8');
   const description = { shape: weight.shape, dtype: dtype ?? weight.dtype, byteLength: snapshot.byteLength };
-  return Object.assign(adoptSnapshot(PackedWeight, snapshot), description);
+  const packed = Object.assign(adoptSnapshot(PackedWeight, snapshot), description);
+  makeOpaque(packed, 'save the weight that it was packed from');
+  return packed;
 }

@@ -2,7 +2,7 @@ import type { DType } from '../dtype.js';
 import { checkOptions, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { FloatOf } from '../tensor/types.js';
+import type { FloatOf, ResizedOf } from '../tensor/types.js';
 
 /** One size for every pooled axis, or a size for each. */
 type Sizes = number | readonly number[];
@@ -42,12 +42,20 @@ function avgPool<D extends DType>(op: string, x: Tensor, kernel: Sizes, options?
 }
 
 /** The maximum of each window of `[batch?, channels, length]`. */
-export function maxPool1d<D extends DType>(x: Tensor<D>, kernel: Sizes, options?: MaxPoolOptions): Tensor<FloatOf[D]> {
+export function maxPool1d<D extends DType>(
+  x: Tensor<D>,
+  kernel: Sizes,
+  options?: MaxPoolOptions,
+): Tensor<ResizedOf[D]> {
   return maxPool('maxPool1d', x, kernel, options);
 }
 
 /** The maximum of each window of `[batch?, channels, height, width]`. */
-export function maxPool2d<D extends DType>(x: Tensor<D>, kernel: Sizes, options?: MaxPoolOptions): Tensor<FloatOf[D]> {
+export function maxPool2d<D extends DType>(
+  x: Tensor<D>,
+  kernel: Sizes,
+  options?: MaxPoolOptions,
+): Tensor<ResizedOf[D]> {
   return maxPool('maxPool2d', x, kernel, options);
 }
 

@@ -2,7 +2,7 @@ import { checkRange } from '../autograd/checks.js';
 import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
-import { Optimizer, type Slot } from './optimizer.js';
+import { Optimizer, type Settings, type Slot } from './optimizer.js';
 import type { ParameterSet } from './parameters.js';
 
 /** The options of {@link Adam} and {@link AdamW}. */
@@ -19,30 +19,48 @@ export interface AdamOptions {
 
 const isBeta = (value: unknown): boolean => typeof value === 'number' && value >= 0 && value < 1;
 
+const refuseBetas = (op: string): never =>
+  fail('ARGUMENT', op, 'betas must be two numbers, each at least 0 and less than 1');
+
+function plan(op: string, { beta1, beta2, eps, weightDecay }: Settings): string[] {
+  if (!isBeta(beta1) || !isBeta(beta2)) refuseBetas(op);
+  checkRange(op, 'eps', eps);
+  checkRange(op, 'weightDecay', weightDecay);
+  return ['mean', 'meanSquare'];
+}
+
 /** Adam. Its weight decay adds to the gradient. */
 export class Adam extends Optimizer {
   /** @internal */
   protected static readonly isDecoupled: boolean = false;
-
-  readonly #settings: readonly unknown[];
 
   constructor(parameters: ParameterSet, options?: AdamOptions) {
     const { isDecoupled } = new.target;
     const op = isDecoupled ? 'AdamW' : 'Adam';
     const checked = checkOptions(op, options, ['lr', 'betas', 'eps', 'weightDecay']);
     const { lr = 0.001, betas = [0.9, 0.999], eps = 1e-8, weightDecay = isDecoupled ? 0.01 : 0 } = checked;
-    const pair: unknown[] = Array.isArray(betas) ? betas : [];
-    if (pair.length !== 2 || !pair.every(isBeta)) {
-      fail('ARGUMENT', op, 'betas must be two numbers, each at least 0 and less than 1');
-    }
-    const settings = [...pair, checkRange(op, 'eps', eps), checkRange(op, 'weightDecay', weightDecay), isDecoupled];
-    super(op, parameters, lr, ['mean', 'meanSquare']);
-    this.#settings = settings;
+    const pair: unknown = betas;
+    if (!Array.isArray(pair) || pair.length !== 2) refuseBetas(op);
+    const [beta1, beta2] = betas;
+    super(op, parameters, lr, { beta1, beta2, eps, weightDecay, decoupled: Number(isDecoupled) }, plan);
   }
 
   /** @internal */
-  protected update({ parameter, moments, steps }: Slot): boolean {
-    return callAs('step', 'adamStep', parameter, ...moments, steps + 1, this.lr, ...this.#settings);
+  protected update({ parameter, moments, steps }: Slot, settings: Settings): boolean {
+    const { beta1, beta2, eps, weightDecay, decoupled } = settings;
+    return callAs(
+      'step',
+      'adamStep',
+      parameter,
+      ...moments,
+      steps + 1,
+      this.lr,
+      beta1,
+      beta2,
+      eps,
+      weightDecay,
+      decoupled !== 0,
+    );
   }
 }
 

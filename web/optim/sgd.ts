@@ -2,7 +2,7 @@ import { checkRange } from '../autograd/checks.js';
 import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
-import { Optimizer, type Slot } from './optimizer.js';
+import { Optimizer, type Settings, type Slot } from './optimizer.js';
 import type { ParameterSet } from './parameters.js';
 
 /** The options of {@link SGD}. */
@@ -17,23 +17,24 @@ export interface SGDOptions {
   nesterov?: boolean;
 }
 
+function plan(op: string, { momentum, weightDecay, nesterov }: Settings): string[] {
+  checkRange(op, 'weightDecay', weightDecay);
+  if (checkRange(op, 'momentum', momentum) > 0) return ['velocity'];
+  return nesterov === 0 ? [] : fail('ARGUMENT', op, 'nesterov needs a momentum of more than 0');
+}
+
 /** Stochastic gradient descent. */
 export class SGD extends Optimizer {
-  readonly #settings: readonly unknown[];
-
   constructor(parameters: ParameterSet, options?: SGDOptions) {
     const op = 'SGD';
     const checked = checkOptions(op, options, ['lr', 'momentum', 'weightDecay', 'nesterov']);
     const { lr = 0.001, momentum = 0, weightDecay = 0, nesterov = false } = checked;
-    const settings = [checkRange(op, 'momentum', momentum), checkRange(op, 'weightDecay', weightDecay), nesterov];
     if (typeof nesterov !== 'boolean') fail('ARGUMENT', op, `nesterov must be a boolean, got ${describe(nesterov)}`);
-    if (nesterov && momentum === 0) fail('ARGUMENT', op, 'nesterov needs a momentum of more than 0');
-    super(op, parameters, lr, momentum === 0 ? [] : ['velocity']);
-    this.#settings = settings;
+    super(op, parameters, lr, { momentum, weightDecay, nesterov: Number(nesterov) }, plan);
   }
 
   /** @internal */
-  protected update({ parameter, moments }: Slot): boolean {
-    return callAs('step', 'sgdStep', parameter, moments[0], this.lr, ...this.#settings);
+  protected update({ parameter, moments }: Slot, { momentum, weightDecay, nesterov }: Settings): boolean {
+    return callAs('step', 'sgdStep', parameter, moments[0], this.lr, momentum, weightDecay, nesterov !== 0);
   }
 }

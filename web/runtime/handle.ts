@@ -1,8 +1,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // Who owns each C++ tensor, and when it is freed: by dispose, by tidy or by the garbage collector.
 import { describe, fail } from '../errors.js';
-import { isPlainObject } from '../options.js';
 import { runtime } from './native.js';
+import { rescue } from './returned.js';
 
 /** Outside a tidy, recent tensors are handed to the garbage collector once there are this many. */
 const MAX_RECENT = 512;
@@ -15,6 +15,7 @@ let isHandOverQueued = false;
 
 let liveCount = 0;
 let adopted = 0;
+let era = 0;
 
 function release(address: number): void {
   --liveCount;
@@ -29,9 +30,10 @@ export let addressOf: (op: string, tensor: Handle) => number;
 export let isHandle: (value: unknown) => value is Handle;
 /** @internal Whether it is a packed weight, which no op but a layer may take for a tensor. */
 export let isSnapshot: (handle: Handle) => boolean;
+/** @internal Whether it was made in that era or a later one, and has not been kept. */
+export let isTemporarySince: (start: number, handle: Handle) => boolean;
 let moveAsSnapshot: (tensor: Handle, Class: new () => Handle) => Handle;
 let handOver: (tensor: Handle) => void;
-let isHandedOver: (tensor: Handle) => boolean;
 
 function handOverRecent(): void {
   for (const tensor of recent) handOver(tensor);
@@ -51,6 +53,8 @@ export abstract class Handle {
   #address: number;
   #isHandedOver = false;
   #isSnapshot = false;
+  /** When it was made, or -1 once it is kept. */
+  #era = era;
 
   static {
     addressOf = (op, tensor) =>
@@ -66,7 +70,7 @@ export abstract class Handle {
       snapshot.#isSnapshot = true;
       return snapshot;
     };
-    isHandedOver = (tensor) => tensor.#isHandedOver;
+    isTemporarySince = (start, handle) => handle.#era >= start;
     handOver = (tensor) => {
       if (tensor.#address === 0 || tensor.#isHandedOver) return;
       tensor.#isHandedOver = true;
@@ -100,9 +104,10 @@ export abstract class Handle {
     while (recent.length > floor && recent[recent.length - 1]?.isDisposed) recent.pop();
   }
 
-  /** Exempts this from every running `tidy`, and returns it. */
+  /** Exempts this from every running `tidy` and from a GraphPipe handler's clean-up, and returns it. */
   keep(): this {
     addressOf('keep', this);
+    this.#era = -1;
     handOver(this);
     return this;
   }
@@ -134,25 +139,15 @@ export function adoptSnapshot<T extends Handle>(Class: { prototype: T }, tensor:
 /** @internal */
 export const liveTensorCount = (): number => liveCount;
 
-/** The tensors that a value is or holds, in arrays, plain objects, maps and sets. */
-function reachableFrom(value: unknown): Set<unknown> {
-  // A set visits what is added while it is iterated, and holds each object once, so cycles end.
-  const found = new Set([value]);
-  for (const each of found) {
-    const isCollection = Array.isArray(each) || each instanceof Map || each instanceof Set;
-    const members: Iterable<unknown> = isCollection
-      ? (each as unknown[]).values()
-      : isPlainObject(each)
-        ? Object.values(each)
-        : [];
-    for (const member of members) if (typeof member === 'object') found.add(member);
-  }
-  return found;
-}
+/** @internal Starts an era, by which what is made from now on can be told from what was there. */
+export const startEra = (): number => ++era;
+
+const isTemporary = (tensor: Handle): boolean => !tensor.isDisposed && isTemporarySince(0, tensor);
 
 /**
  * Runs `fn`, and then frees the tensors that it made, also if it throws. Spared are those that it
- * keeps, and those that it returns, alone or inside arrays, plain objects, maps and sets.
+ * keeps, and those that it returns, alone or inside arrays, plain objects, maps and sets. A returned
+ * `data` whose tensor is freed comes back as a copy.
  */
 export function tidy<T>(fn: () => T): T {
   if (typeof fn !== 'function') fail('ARGUMENT', 'tidy', `needs a function, got ${describe(fn)}`);
@@ -161,20 +156,22 @@ export function tidy<T>(fn: () => T): T {
   if (mark < 0 && recent.length >= MAX_RECENT) handOverRecent();
   const outerMark = mark;
   mark = recent.length;
-  let spared: Set<unknown> | undefined;
+  let result: T | undefined;
+  let doomed: Set<Handle> | undefined;
   try {
-    const result = fn();
+    result = fn();
     const promise = result as Partial<PromiseLike<unknown>> | null | undefined;
     if (typeof promise?.then === 'function') {
       // It will find its tensors disposed. The error below already reports that mistake.
       void promise.then(undefined, () => undefined);
       refuseAsync();
     }
-    spared = reachableFrom(result);
-    return result;
+    if (typeof result !== 'object' || result === null || isHandle(result)) return result;
+    doomed = new Set(recent.slice(mark).filter(isTemporary));
+    return doomed.size === 0 ? result : rescue(result, doomed);
   } finally {
     const made = recent.splice(mark);
-    for (const tensor of made) if (!isHandedOver(tensor) && !spared?.has(tensor)) tensor.dispose();
+    for (const tensor of doomed ?? made) if (tensor !== result && isTemporary(tensor)) tensor.dispose();
     for (const tensor of made) if (!tensor.isDisposed) recent.push(tensor);
     mark = outerMark;
   }

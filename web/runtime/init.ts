@@ -7,13 +7,17 @@ import { checkChoice, checkOptions } from '../options.js';
 import { bytesOf } from '../typed-arrays.js';
 import { liveTensorCount } from './handle.js';
 import { runtime, setRuntime, type NativeModule } from './native.js';
+import { probeMultiplyAdd } from './relaxed-simd.js';
 import { startWorkers } from './threads.js';
 
 /** Options of {@link init}. */
 export interface InitOptions {
   /** Threads to compute on, the caller's included; `'auto'` is one for each core, up to 8. The default is 1. */
   threads?: number | 'auto';
-  /** `'baseline'` gives the same bits on every CPU. The default is `'relaxed'` where the engine has it. */
+  /**
+   * `'baseline'` gives the same bits on every CPU, but for the sign of a NaN. The default is `'relaxed'` where the engine
+   * has it and the CPU has a fused multiply-add.
+   */
   simd?: 'relaxed' | 'baseline';
   /** The most bytes that WASM memory may grow to. The default is 4 GiB, or what the device allows. */
   maxMemory?: number;
@@ -25,8 +29,10 @@ export interface InitOptions {
 export interface RuntimeInfo {
   readonly simd: 'relaxed' | 'baseline';
   readonly threads: number;
-  /** Why there are fewer threads than were asked for. */
+  /** Why there are not as many threads as were asked for. */
   readonly threadsReason?: string;
+  /** The most bytes that WASM memory can grow to, which a device may have made fewer than were asked for. */
+  readonly maxMemory: number;
 }
 
 /** What {@link memory} tells. */
@@ -42,18 +48,14 @@ export interface MemoryInfo {
 const PAGE_BYTES = 2 ** 16;
 const MAX_MEMORY_BYTES = 2 ** 32;
 
-/** A module of one function, which runs i8x16.relaxed_swizzle. */
-// prettier-ignore
-const RELAXED_SIMD_PROBE = [
-  0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0, 10, 11, 1, 9, 0, 32, 0, 32, 0, 253, 128, 2, 11,
-];
+const pagesIn = (bytes: number): number => Math.floor(Math.min(bytes, MAX_MEMORY_BYTES) / PAGE_BYTES);
 
 /** Phones refuse to reserve a large maximum, so smaller ones are tried. */
-function createMemory(maxBytes: number): WebAssembly.Memory {
+function createMemory(maxBytes: number): { memory: WebAssembly.Memory; maxMemory: number } {
   const initial = INITIAL_MEMORY_BYTES / PAGE_BYTES;
-  for (let maximum = Math.floor(maxBytes / PAGE_BYTES); ; maximum = Math.max(maximum >> 1, initial)) {
+  for (let maximum = pagesIn(maxBytes); ; maximum = Math.max(maximum >> 1, initial)) {
     try {
-      return new WebAssembly.Memory({ initial, maximum, shared: true });
+      return { memory: new WebAssembly.Memory({ initial, maximum, shared: true }), maxMemory: maximum * PAGE_BYTES };
     } catch (cause) {
       if (maximum === initial)
         fail('OUT_OF_MEMORY', 'init', `cannot create WASM memory: ${messageOf(cause)}`, { cause });
@@ -61,11 +63,14 @@ function createMemory(maxBytes: number): WebAssembly.Memory {
   }
 }
 
+const locationOf = (wasm: unknown): unknown =>
+  typeof wasm === 'string' ? wasm : (wasm as { href?: unknown } | null | undefined)?.href;
+
 async function compile(wasm: InitOptions['wasm'], isRelaxed: boolean): Promise<WebAssembly.Module> {
   if (Object.prototype.toString.call(wasm) === '[object WebAssembly.Module]') return wasm as WebAssembly.Module;
   const bytes = bytesOf(wasm);
   if (bytes) return WebAssembly.compile(bytes as Uint8Array<ArrayBuffer>);
-  const location = typeof wasm === 'string' ? wasm : (wasm as { href?: unknown } | null | undefined)?.href;
+  const location = locationOf(wasm);
   if (wasm !== undefined && typeof location !== 'string') {
     fail('ARGUMENT', 'init', `wasm must be a URL, bytes or a WebAssembly.Module, got ${describe(wasm)}`);
   }
@@ -88,9 +93,10 @@ function instantiate(compiling: Promise<WebAssembly.Module>, wasmMemory: WebAsse
   });
 }
 
-async function start({ threads = 1, simd, maxMemory = MAX_MEMORY_BYTES, wasm }: InitOptions): Promise<RuntimeInfo> {
-  const isRelaxed = simd !== 'baseline' && WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE));
-  const memory = createMemory(Math.min(maxMemory, MAX_MEMORY_BYTES));
+async function start({ threads = 1, simd, maxMemory: asked = Infinity, wasm }: InitOptions): Promise<RuntimeInfo> {
+  const multiplyAdd = probeMultiplyAdd();
+  const isRelaxed = simd !== 'baseline' && multiplyAdd === 'fused';
+  const { memory, maxMemory } = createMemory(asked);
   let compiled: WebAssembly.Module;
   let module: NativeModule;
   try {
@@ -102,16 +108,37 @@ async function start({ threads = 1, simd, maxMemory = MAX_MEMORY_BYTES, wasm }: 
   }
   if (simd === 'baseline' && module.isRelaxed())
     fail('ARGUMENT', 'init', "simd is 'baseline', but wasm is the relaxed binary");
+  if (multiplyAdd === 'unfused' && module.isRelaxed())
+    fail(
+      'ARGUMENT',
+      'init',
+      'wasm is the relaxed binary, which can give wrong results on this CPU; use flattensor.wasm',
+    );
   setRuntime({ module, memory });
   const workers = await startWorkers(threads, module, compiled, memory);
-  return Object.freeze({ simd: module.isRelaxed() ? 'relaxed' : 'baseline', ...workers });
+  return Object.freeze({ simd: module.isRelaxed() ? 'relaxed' : 'baseline', ...workers, maxMemory });
 }
 
-let starting: Promise<RuntimeInfo> | undefined;
+/** What a call gets that is not the first. No option of its own is ignored without a word. */
+function answerLate(late: InitOptions, first: InitOptions, got: RuntimeInfo): RuntimeInfo {
+  const tooLate = (option: string, outcome: string): string =>
+    `${option} came too late: an earlier init() or loader started flattensor with ${outcome}; call init() first`;
+  const { simd, maxMemory = got.maxMemory, wasm, threads = got.threads } = late;
+  if (simd === 'baseline' && got.simd !== simd) fail('ARGUMENT', 'init', tooLate('simd', 'relaxed SIMD'));
+  if (![first.maxMemory ?? Infinity, got.maxMemory].map(pagesIn).includes(pagesIn(maxMemory)))
+    fail('ARGUMENT', 'init', tooLate('maxMemory', `a limit of ${String(got.maxMemory)} bytes`));
+  if (wasm !== undefined && (first.wasm === undefined || locationOf(wasm) !== locationOf(first.wasm)))
+    fail('ARGUMENT', 'init', tooLate('wasm', 'another binary'));
+  if (threads === got.threads || threads === first.threads) return got;
+  return Object.freeze({ ...got, threadsReason: tooLate('threads', String(got.threads)) });
+}
+
+let first: { options: InitOptions; started: Promise<RuntimeInfo> } | undefined;
 
 /**
- * Loads and starts the WebAssembly module. The first call's options hold: later calls resolve to the
- * same result. The loaders call this themselves, so call it before them to set options.
+ * Loads and starts the WebAssembly module. The loaders call this themselves, so call it before them to set options.
+ * The first call's options hold. In a later one, a `simd`, `maxMemory` or `wasm` that cannot be honoured is an error,
+ * and other `threads` get a `threadsReason`.
  */
 export async function init(options?: InitOptions): Promise<RuntimeInfo> {
   const checked = checkOptions('init', options, ['threads', 'simd', 'maxMemory', 'wasm']);
@@ -127,11 +154,13 @@ export async function init(options?: InitOptions): Promise<RuntimeInfo> {
       `maxMemory must be at least ${String(INITIAL_MEMORY_BYTES)} bytes, got ${describe(maxMemory)}`,
     );
   }
-  starting ??= start(checked).catch((error: unknown) => {
-    starting = undefined;
+  if (first) return answerLate(checked, first.options, await first.started);
+  const started = start(checked).catch((error: unknown) => {
+    first = undefined;
     throw error;
   });
-  return starting;
+  first = { options: { ...checked }, started };
+  return started;
 }
 
 /** How many tensors are alive, and how much memory they and the module take. */

@@ -3,7 +3,6 @@ import { fail } from '../errors.js';
 
 /** An Embind view of a C++ Tensor. It owns nothing. */
 export interface NativeTensor {
-  address(): number;
   dtype(): number;
   rank(): number;
   dim(axis: number): number;

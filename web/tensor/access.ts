@@ -1,6 +1,6 @@
 import type { DType } from '../dtype.js';
-import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
+import { copyOfView } from '../runtime/arrays.js';
 import { call } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
@@ -32,18 +32,7 @@ export function asElement(value: unknown, dtype: DType | undefined): unknown {
 export abstract class AccessMethods<out D extends DType> extends TensorBase<D> {
   /** A copy of the elements in row-major order, with its own `ArrayBuffer`. 16-bit floats are widened to float32. */
   toTypedArray(): CopyOf[D] {
-    return withElements('toTypedArray', this, (elements) => {
-      try {
-        return elements.slice() as CopyOf[D];
-      } catch (cause) {
-        return fail(
-          'OUT_OF_MEMORY',
-          'toTypedArray',
-          `the engine refused an array of ${String(elements.byteLength)} bytes`,
-          { cause },
-        );
-      }
-    });
+    return withElements('toTypedArray', this, (elements) => copyOfView('toTypedArray', elements) as CopyOf[D]);
   }
 
   /** The elements as nested arrays; at rank 0, the element itself. */

@@ -1,10 +1,12 @@
 import { DTYPE_NAMES, dtypeCode, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
+import { lend } from '../runtime/arrays.js';
 import { call, callAs } from '../runtime/call.js';
 import { addressOf, Handle } from '../runtime/handle.js';
 import { runtime, type NativeTensor } from '../runtime/native.js';
-import { ARRAY_TYPES, type DataOf } from '../typed-arrays.js';
+import type { DataOf } from '../typed-arrays.js';
+import { elementsOf } from './elements.js';
 import type { Tensor } from './tensor.js';
 
 /** What never changes about a tensor. Each part is read from C++ when it is first wanted. */
@@ -15,9 +17,6 @@ interface Description {
   strides?: readonly number[];
   data?: DataOf[DType];
 }
-
-/** Keeps a tensor from the garbage collector for as long as its `.data` is reachable. */
-const owners = new WeakMap<object, object>();
 
 function perAxis(native: NativeTensor, field: 'dim' | 'stride'): readonly number[] {
   const values: number[] = [];
@@ -90,7 +89,7 @@ export abstract class TensorBase<out D extends DType> extends Handle {
 
   /**
    * A typed array over exactly this tensor's elements, in WASM memory. It is no copy: writes go through,
-   * even on a read-only view. It stays valid when memory grows, until the tensor is disposed.
+   * even on a read-only view. It stays valid when memory grows, until the tensor is disposed; then it shows NaN.
    *
    * Its buffer is shared memory, which `ImageData`, `Blob`, `TextDecoder` and `Response` refuse: give them
    * `toTypedArray()`. float16 and bfloat16 show their bits. The tensor must be contiguous.
@@ -104,8 +103,8 @@ export abstract class TensorBase<out D extends DType> extends Handle {
         const layout = `shape [${this.shape.join(', ')}] with strides [${this.strides.join(', ')}]`;
         fail('ARGUMENT', 'data', `${layout} is not contiguous; use contiguous().data or toTypedArray()`);
       }
-      known.data = new ARRAY_TYPES[dtype](runtime('data').memory.buffer, known.native.address(), this.size);
-      owners.set(known.data, this);
+      callAs('data', 'expose', this);
+      known.data = lend(elementsOf<DType>(this), this);
     }
     return known.data as DataOf[D];
   }

@@ -2,6 +2,7 @@ import { runPass } from './pass.js';
 import type { DType } from '../dtype.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
+import { markAsChild } from '../runtime/returned.js';
 import { ProductMethods } from './products.js';
 import type { Tensor } from './tensor.js';
 import type { Operand } from './types.js';
@@ -22,7 +23,10 @@ export abstract class GradientMethods<out D extends DType> extends ProductMethod
    * outlives a `tidy`, and is disposed with the leaf or when replaced. Assign null to clear it, or a tensor to copy.
    */
   get grad(): Tensor<D> | null {
-    if (this.#grad?.isDisposed !== false) this.#grad = call<Tensor<D> | undefined>('grad', this)?.keep();
+    if (this.#grad?.isDisposed !== false) {
+      this.#grad = call<Tensor<D> | undefined>('grad', this)?.keep();
+      if (this.#grad) markAsChild(this.#grad, this);
+    }
     return this.#grad ?? null;
   }
 

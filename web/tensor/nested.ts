@@ -2,12 +2,16 @@
 import { dtypeCode, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
+import { markAsPlain } from '../runtime/returned.js';
 import { decodeText } from '../text.js';
 import type { DataOf } from '../typed-arrays.js';
 import type { TensorBase } from './base.js';
+import { elementsOf } from './elements.js';
 
 /** Engines end the whole process when an array outgrows their heap. */
 const MAX_ARRAY_ENTRIES = 2 ** 26;
+/** A smaller result is quick to search, and so may have tensors put into it. */
+const LEAST_UNSEARCHED = 4096;
 
 type AnyTensor = TensorBase<DType>;
 
@@ -16,10 +20,10 @@ export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: 
   const { dtype } = tensor;
   if (dtype === 'string') fail('DTYPE', op, 'a string tensor has no typed array; use toArray()');
   const isHalf = dtype === 'float16' || dtype === 'bfloat16';
-  if (tensor.isContiguous && !isHalf) return read(tensor.data);
+  if (tensor.isContiguous && !isHalf) return read(elementsOf(tensor));
   const dense = callAs<AnyTensor>(op, 'dense', tensor, dtypeCode(op, isHalf ? 'float32' : dtype));
   try {
-    return read(dense.data);
+    return read(elementsOf(dense));
   } finally {
     dense.dispose();
   }
@@ -29,9 +33,9 @@ export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: 
 function stringElements(op: string, tensor: AnyTensor): Uint8Array[] {
   const [joined, ends] = callAs<[TensorBase<'uint8'>, TensorBase<'uint32'>]>(op, 'joinStrings', tensor);
   try {
-    const bytes = joined.data.slice();
+    const bytes = elementsOf(joined).slice();
     let start = 0;
-    return Array.from(ends.data, (end) => bytes.subarray(start, (start = end)));
+    return Array.from(elementsOf(ends), (end) => bytes.subarray(start, (start = end)));
   } finally {
     joined.dispose();
     ends.dispose();
@@ -47,7 +51,9 @@ function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = f
     while (entries.length < size) entries.push(build(axis + 1));
     return entries;
   };
-  return build(0);
+  const nested = build(0);
+  if (shape.reduce((count, size) => count * (size || 1), 1) >= LEAST_UNSEARCHED) markAsPlain(nested as unknown[]);
+  return nested;
 }
 
 export function toNested(tensor: AnyTensor, isRaw: boolean): unknown {

@@ -41,14 +41,20 @@ export interface PassOptions {
   targets?: readonly Tensor[];
 }
 
-/** Returns a gradient for each target, or undefined for one that `result` does not depend on. */
-export function runPass(op: string, result: unknown, options: PassOptions): (Tensor | undefined)[] {
+export interface PassResult {
+  /** One for each target, or undefined for one that the result does not depend on. */
+  gradients: (Tensor | undefined)[];
+  /** Whether the result also depends on other tensors that require gradients. */
+  reachesOthers: boolean;
+}
+
+export function runPass(op: string, result: unknown, options: PassOptions): PassResult {
   const { seed, retainGraph = false, targets } = options;
   callAs(op, 'startPass', result, seed, retainGraph, targets !== undefined, targets ?? []);
   try {
     for (;;) {
       const number = callAs<number>(op, 'advancePass');
-      if (number < 0) return callAs(op, 'finishPass');
+      if (number < 0) return { reachesOthers: callAs(op, 'passReachesOthers'), gradients: callAs(op, 'finishPass') };
       runUserRule(op, number);
     }
   } finally {

@@ -3,7 +3,7 @@ import { checkOptions } from '../options.js';
 import { call, callInto, callWithOut } from '../runtime/call.js';
 import { BinaryMethods } from './binary.js';
 import type { Tensor } from './tensor.js';
-import type { Axes, FloatOf, OutOptions, SumOf } from './types.js';
+import type { Axes, FloatOf, OutOptions, PreciseFloatOf, SumOf } from './types.js';
 
 /** The options that every reduction takes. */
 export interface ReduceOptions extends OutOptions {
@@ -49,7 +49,7 @@ export abstract class ReductionMethods<out D extends DType> extends BinaryMethod
   }
 
   /** The mean, which is NaN for no elements. */
-  mean(axis?: Axes | null, options?: ReduceOptions): Tensor<FloatOf[D]> {
+  mean(axis?: Axes | null, options?: ReduceOptions): Tensor<PreciseFloatOf[D]> {
     return reduce('mean', this, axis, options);
   }
 
@@ -99,7 +99,7 @@ export abstract class ReductionMethods<out D extends DType> extends BinaryMethod
   }
 
   /** The mean of the elements that are not NaN. */
-  nanmean(axis?: Axes | null, options?: ReduceOptions): Tensor<FloatOf[D]> {
+  nanmean(axis?: Axes | null, options?: ReduceOptions): Tensor<PreciseFloatOf[D]> {
     return reduce('nanmean', this, axis, options);
   }
 

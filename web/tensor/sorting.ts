@@ -4,7 +4,7 @@ import { checkOptions } from '../options.js';
 import { call, callAs, callInto } from '../runtime/call.js';
 import { REDUCE_OPTIONS, ReductionMethods, type ReduceOptions } from './reductions.js';
 import type { Tensor } from './tensor.js';
-import type { Axes, FloatOf, Operand } from './types.js';
+import type { Axes, Operand, PreciseFloatOf, Scalar } from './types.js';
 
 /** The options of `sort` and `argsort`. */
 export interface SortOptions {
@@ -68,7 +68,7 @@ export abstract class SortingMethods<out D extends DType> extends ReductionMetho
   }
 
   /** Whether each element equals one of the candidates. */
-  isin(candidates: Operand): Tensor<'bool'> {
+  isin(candidates: Operand | ArrayLike<Scalar>): Tensor<'bool'> {
     return call('isin', this, candidates);
   }
 
@@ -108,13 +108,13 @@ export abstract class SortingMethods<out D extends DType> extends ReductionMetho
   }
 
   /** The middle element over the given axes, by default all, or the mean of the middle two. NaN if there is one. */
-  median(axis?: Axes | null, options?: ReduceOptions): Tensor<FloatOf[D]> {
+  median(axis?: Axes | null, options?: ReduceOptions): Tensor<PreciseFloatOf[D]> {
     const { keepdims = false, out } = checkOptions('median', options, REDUCE_OPTIONS);
     return callInto('median', out, this, axis, keepdims);
   }
 
   /** The value that a share `q`, from 0 to 1, of the elements lie below. A list of shares gives a new first axis. */
-  quantile(q: number | readonly number[], axis?: Axes | null, options?: QuantileOptions): Tensor<FloatOf[D]> {
+  quantile(q: number | readonly number[], axis?: Axes | null, options?: QuantileOptions): Tensor<PreciseFloatOf[D]> {
     const {
       keepdims = false,
       method = 'linear',

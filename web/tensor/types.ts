@@ -38,6 +38,12 @@ export type ElementOf = {
 /** The result of a float op on each dtype. */
 export type FloatOf = { [D in DType]: D extends FloatDType ? D : 'float32' };
 
+/** The result of `mean`, `median` and `quantile` on each dtype. float32 would merge neighbouring 32-bit integers. */
+export type PreciseFloatOf = { [D in DType]: D extends `${'u' | ''}int${32 | 64}` ? 'float64' : FloatOf[D] };
+
+/** The result of `interpolate` and of maximum pooling on each dtype. */
+export type ResizedOf = { [D in DType]: D extends 'uint8' ? D : FloatOf[D] };
+
 /** The result of `sum`, `prod` and `cumsum` on each dtype. */
 export type SumOf = { [D in DType]: D extends FloatDType ? D : D extends `uint${string}` ? 'uint64' : 'int64' };
 
@@ -80,3 +86,6 @@ type PromotionTable = {
 
 /** The dtype that a tensor of dtype `D` and the operand `O` promote to. */
 export type Promoted<D extends DType, O> = PromotionTable[KindOf<O>][D];
+
+/** The result of a layer with a weight of dtype `W`. One whose dtype is not known is taken to match the input. */
+export type Weighted<D extends DType, W extends DType> = FloatOf[DType extends W ? D : PromotionTable[W][D]];

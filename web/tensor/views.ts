@@ -2,7 +2,7 @@ import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
-import { AccessMethods } from './access.js';
+import { ProtocolMethods } from './protocols.js';
 import { encodeSliceItem, type SliceItem } from './slice.js';
 import type { Tensor } from './tensor.js';
 import type { Axes, Shape } from './types.js';
@@ -13,7 +13,7 @@ export function requireOneList(op: string, argumentCount: number): void {
 }
 
 /** Ops that share their input's storage, and take constant time. */
-export abstract class ViewMethods<out D extends DType> extends AccessMethods<D> {
+export abstract class ViewMethods<out D extends DType> extends ProtocolMethods<D> {
   /** The same elements in another shape, of which one size may be -1. Copies only if no view can express it. */
   reshape(shape: Shape): Tensor<D> {
     requireOneList('reshape', arguments.length);

@@ -24,13 +24,14 @@ constexpr const char* name_of(ElementOp op) { return kNames[static_cast<size_t>(
 [[gnu::noinline]] void fused(Backward& step, ElementOp op) {
   const Tensor& gradient = step.gradient();
   const int count = step.input_count();
+  const Tensor result = step.result();
   for (int operand = 0; operand < count; ++operand) {
     if (!step.wants(operand)) continue;
     const bool can_overwrite = operand == count - 1 && gradient.is_exclusive();
     Tensor part = can_overwrite ? gradient : Tensor::empty(gradient.shape(), gradient.dtype());
-    kernels::MapKernel kernel = kernels::derivative_kernel(op, operand, working_float(gradient.dtype()));
+    kernels::MapKernel kernel = kernels::derivative_kernel(op, operand, gradient.dtype());
     kernel.parameters = step.attributes().data();
-    const Tensor inputs[] = {gradient, step.result() ? step.result() : step.input(0), step.input(count - 1)};
+    const Tensor inputs[] = {gradient, result ? result : step.stored_input(0), step.stored_input(count - 1)};
     map(kernel, part, {inputs, kernel.arity}, 2);
     step.give(operand, std::move(part));
   }

@@ -1,8 +1,6 @@
 #include "ops/indexing.h"
 
 #include "autograd/rule.h"
-#include "ops/copying.h"
-#include "ops/creation.h"
 #include "ops/views.h"
 
 namespace ft::autograd {
@@ -10,10 +8,7 @@ namespace {
 
 // In place where it can be, so that a look-up in a large table costs only the rows that it read.
 void gather(Backward& step) {
-  const DType dtype = working_float(step.dtype(0));
-  const Tensor sums = dtype == step.dtype(0) ? step.total(0) : zeros(step.shape(0), dtype);
-  add_along_axis(sums, step.input(1), as_dtype(step.gradient(), dtype), static_cast<int>(step.integer(0)));
-  if (dtype != step.dtype(0)) step.give(0, sums);
+  add_along_axis(step.total(0), step.input(1), step.gradient(), static_cast<int>(step.integer(0)));
 }
 
 void scatter(Backward& step) {

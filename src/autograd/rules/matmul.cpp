@@ -20,9 +20,9 @@ Tensor summed_product(const Tensor& left, const Tensor& right, bool is_shared) {
 void product(Backward& step) {
   const Tensor& gradient = step.gradient();
   if (step.wants(0)) {
-    step.give(0, summed_product(transposed(gradient), transposed(step.input(1)), step.shape(0).size() == 2));
+    step.give(0, summed_product(transposed(gradient), transposed(step.stored_input(1)), step.shape(0).size() == 2));
   }
-  if (step.wants(1)) step.give(1, summed_product(step.input(0), gradient, step.shape(1).size() == 2));
+  if (step.wants(1)) step.give(1, summed_product(step.stored_input(0), gradient, step.shape(1).size() == 2));
 }
 
 constexpr Rule kRules[] = {{"matmul", product, {kInput1, kInput0}}};

@@ -55,7 +55,13 @@ void product(Backward& step) {
   give_scaled(step, where(has_other_zero, 0.0, div(reduce_alike(step, Reduction::kProd, factors), factors)));
 }
 
-void log_sum_exp(Backward& step) { give_scaled(step, unary(kExp, sub(step.input(0), kept(step, step.result())))); }
+// The exponential would magnify the rounding of a 16-bit result, so that is computed again.
+void log_sum_exp(Backward& step) {
+  const Tensor x = step.input(0);
+  const bool was_rounded = is_half(step.stored_input(0).dtype());
+  const Tensor result = was_rounded ? reduce_alike(step, Reduction::kLogsumexp, x) : kept(step, step.result());
+  give_scaled(step, unary(kExp, sub(x, result)));
+}
 
 // Where the result is zero it has a kink, and the gradient is zero.
 void give_over_result(const Backward& step, const Tensor& numerator) {

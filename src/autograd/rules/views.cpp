@@ -56,10 +56,10 @@ void view(Backward& step) {
 
 // The two layouts meet only in the storage, so the gradient goes through a stand-in for that.
 void strided_view(Backward& step) {
-  const Tensor& x = step.input(0);
+  const Tensor& x = step.stored_input(0);
   if (step.gradient().size() == 0) return;
   const Layout layout = recorded_layout(step);
-  const Tensor sums = zeros({x.storage().count()}, x.dtype());
+  const Tensor sums = zeros({x.storage().count()}, step.dtype(0));
   const Tensor uses = zeros(sums.shape(), DType::kInt64);
   add_through(sums.view(layout), step.gradient());
   add_through(uses.view(x.layout()), full(x.shape(), 1, DType::kInt64));

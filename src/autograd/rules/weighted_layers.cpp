@@ -13,9 +13,9 @@ Tensor as_rows(const Tensor& x) { return reshape(x, {x.shape().sub(0, x.rank() -
 void linear_rule(Backward& step) {
   const Tensor rows = as_rows(step.gradient());
   if (step.wants(0)) {
-    step.give(0, reshape(matmul(rows, Weight(step.input(1), step.integer(0) != 0).unpacked()), step.shape(0)));
+    step.give(0, reshape(matmul(rows, Weight(step.stored_input(1), step.integer(0) != 0).unpacked()), step.shape(0)));
   }
-  if (step.wants(1)) step.give(1, matmul(transpose(rows), as_rows(step.input(0))));
+  if (step.wants(1)) step.give(1, matmul(transpose(rows), as_rows(step.stored_input(0))));
   step.give(2, rows);
 }
 

@@ -1,7 +1,7 @@
 // Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
 // so it is left to the other consumers.
 import { loadTensor, tensor, tidy, zeros, type Tensor } from 'flattensor';
-import { linear } from 'flattensor/nn';
+import { interpolate, linear } from 'flattensor/nn';
 import { SGD } from 'flattensor/optim';
 
 /** `typeOf(value).is<T>()` compiles only if the type is exactly T, so neither `any` nor `never` passes. */
@@ -26,6 +26,12 @@ typeOf(kindOf(floats.argmax().data)).is<'Int32Array'>();
 typeOf(kindOf(bytes.sum().data)).is<'BigUint64Array'>();
 typeOf(kindOf(bytes.mul(floats).data)).is<'Float32Array'>();
 typeOf(kindOf(tidy(() => bytes.reshape([1, 2])).data)).is<'Uint8Array'>();
+typeOf(kindOf(tensor([1n]).median().data)).is<'Float64Array'>();
+typeOf(kindOf(bytes.mean().data)).is<'Float32Array'>();
+typeOf(kindOf(interpolate(bytes, { size: 2 }).data)).is<'Uint8Array'>();
+typeOf(kindOf(linear(floats, floats.astype('float64')).data)).is<'Float64Array'>();
+typeOf(kindOf(linear(floats, floats as Tensor).data)).is<'Float32Array'>();
+typeOf([...floats].map((each) => each.item())).is<number[]>();
 typeOf(floats.gt(0).item()).is<boolean>();
 typeOf(bytes.sum().item()).is<bigint>();
 

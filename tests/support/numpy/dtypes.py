@@ -47,9 +47,12 @@ def promote_with_scalar(dtype: str, scalar: float) -> str:
 
 def result_dtype(rule: str, dtype: str) -> str:
     is_float = kind(dtype) == "f"
+    is_fine = dtype == "float64" or (not is_float and dtype[-2:] in ("32", "64"))
     return {
         "same": dtype,
         "float": dtype if is_float else "float32",
+        "precise": "float64" if is_fine else dtype if is_float else "float32",
+        "summary": "float64" if is_fine else "float32",
         "working": "float64" if dtype == "float64" else "float32",
         "sum": dtype if is_float else "uint64" if kind(dtype) == "u" else "int64",
     }.get(rule, rule)

@@ -103,6 +103,8 @@ def operand_dtype(row: Json, dtypes: list[str]) -> str:
         dtype = "float32"
     else:
         dtype = functools.reduce(promote_with_scalar, read_scalar(row), functools.reduce(promote, dtypes))
+    if rule == "compare" and kind(dtype) == "f" and any(kind(each) in "iu" for each in dtypes):
+        dtype = "float64"
     if any(kind(each) not in row.get("kinds", "biuf") for each in (dtypes if rule == "own" else [dtype])):
         raise Refusal("DTYPE")
     return dtype

@@ -1,4 +1,7 @@
-const { tensor, tidy } = require('flattensor');
+const { readFile } = require('node:fs/promises');
+const { join } = require('node:path');
+
+const { load, tensor, TensorError, tidy } = require('flattensor');
 const { createHandler, GraphPipeClient } = require('flattensor/graphpipe');
 
 const { usage } = require('../../support/expect.cjs');
@@ -6,6 +9,7 @@ const { expectRejection, streamOf } = require('../../support/files.cjs');
 const { flatBuffer, flatText, graphPipeTensor } = require('../../support/foreign-files.cjs');
 const { useModelServers } = require('../../support/model-server.cjs');
 
+const SAMPLE = join(__dirname, '../../data/version-1.ften');
 const serveModel = useModelServers();
 const metadata = {
   name: 'arithmetic',
@@ -50,12 +54,59 @@ test('the model is told the names and the config', async () => {
 });
 
 test.each([
-  ['throws', () => Promise.reject(new Error('model exploded')), 'model exploded \\(HTTP 400\\)'],
+  ['reads a missing key', () => readFile('/srv/keys/a.pem'), 'ENOENT'],
+  ['loads a missing file', () => load('/srv/keys/a.ften'), '/srv/keys'],
+  ['asks a file for a name that it lacks', () => load(SAMPLE, { names: ['secret'] }), 'secret'],
   ['returns a dtype that GraphPipe lacks', ([x]) => [x.gt(0)], 'no bool'],
   ['returns no tensors', ([x]) => [x.neg(), 3], 'outputs must be tensors'],
-])('a model that %s gives a REMOTE error', async (_, failing, message) => {
+])('a model that %s gives a plain 500, and the cause to the server', async (_, failing, cause) => {
+  const causes = [];
+  const url = await serveModel({
+    infer: failing,
+    onError: (error, { method }) => causes.push([error.message, method]),
+  });
+  const { message } = await expectRejection(() => run(url, () => tensor([1])), 'REMOTE', 'HTTP 500');
+  expect([message, causes]).toEqual([expect.not.stringContaining(cause), [[expect.stringContaining(cause), 'POST']]]);
+});
+
+test("without a hook, or from one that fails, the cause goes to the server's log", async () => {
+  const log = jest.spyOn(console, 'error').mockImplementation(() => undefined);
+  const [first, second] = [new Error('in the model'), new Error('in the hook')];
+  for (const onError of [undefined, () => Promise.reject(second)]) {
+    const url = await serveModel({ infer: () => Promise.reject(first), onError });
+    await expectRejection(() => run(url, () => []), 'REMOTE', 'HTTP 500');
+  }
+  expect(log.mock.calls.map((call) => call.at(-1))).toEqual([first, second]);
+  log.mockRestore();
+});
+
+test.each([
+  ['inputs that an op refuses', ([x]) => x.reshape([2]), 'reshape: .* \\(HTTP 400\\)'],
+  ['an error meant for it', () => Promise.reject(new TensorError('ARGUMENT', 'too long')), 'too long \\(HTTP 400\\)'],
+])('a client is told of %s', async (_, failing, message) => {
   const url = await serveModel({ infer: failing });
   await expectRejection(() => run(url, () => tensor([1])), 'REMOTE', message);
+});
+
+test('tensors that the server had, or keeps, outlive the calls that return them', async () => {
+  const before = usage();
+  const table = tensor([7]);
+  let [cached, last] = [];
+  const url = await serveModel({
+    async infer([x]) {
+      const previous = last?.clone() ?? x;
+      last?.dispose();
+      last = x.keep();
+      await new Promise(setImmediate);
+      return [table, (cached ??= x.neg().keep()), previous];
+    },
+  });
+  expect([await run(url, () => tensor(1)), await run(url, () => tensor(2))]).toEqual([
+    [[7], -1, 1],
+    [[7], -1, 1],
+  ]);
+  for (const each of [table, cached, last]) each.dispose();
+  expect(usage()).toEqual(before);
 });
 
 test('metadata is given as a FlatBuffer, and to a GET as JSON', async () => {
@@ -132,6 +183,7 @@ test.each([
 
 test.each([
   [{}, 'infer must be a function'],
+  [{ infer, onError: 1 }, 'onError must be'],
   [{ infer, cors: 1 }, 'cors must be'],
   [{ infer, maxBytes: -1 }, 'maxBytes'],
   [{ infer, metadata: { name: 3 } }, 'name must be a string'],

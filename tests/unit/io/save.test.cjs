@@ -2,10 +2,11 @@ const { spawnSync } = require('node:child_process');
 const { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { load, save, saveFile, tensor, zeros } = require('flattensor');
+const { load, loadTensor, save, saveFile, tensor, tidy, zeros } = require('flattensor');
 
 const { seededValues, usage } = require('../../support/expect.cjs');
 const { contentsOf, expectRejection, saved, useFolders } = require('../../support/files.cjs');
+const { inFreshProcess } = require('../../support/fresh-process.cjs');
 
 const newFolder = useFolders();
 const onPosix = process.platform === 'win32' ? test.skip : test;
@@ -54,15 +55,53 @@ describe.each(['ften', 'safetensors'])('%s', (format) => {
   });
 });
 
-test('a tensor that changes during saveFile still gives a sound file', async () => {
-  const [x, { path }] = [zeros([2 ** 21 + 1]), oldFile()];
-  let [isDone, step] = [false, 0];
-  const saving = saveFile(path, x).finally(() => (isDone = true));
-  for (; !isDone; await new Promise(setImmediate)) x.fill(++step);
-  await saving;
-  const file = await load(path);
-  expect(file.tensors[''].get(-1)).toBeGreaterThan(file.tensors[''].get(0));
-  [file, x].forEach((each) => each.dispose());
+describe.each(['ften', 'safetensors', 'npy', 'npz', 'cntk', 'spago', 'graphpipe'])('a pending save as %s', (format) => {
+  test.each([
+    ['an op', (x) => (value) => x.fill(value)],
+    [
+      'data that was taken before',
+      ({ data }) =>
+        (value) =>
+          data.fill(value),
+    ],
+    ['data that is taken midway', (x) => (value) => value > 4 && x.data.fill(value)],
+  ])('has the values at the call, though %s changes them', async (_, writerFor) => {
+    const [before, { path }] = [usage(), oldFile()];
+    const x = zeros([2 ** 11 + 1, 2 ** 10]);
+    const [write, turned] = [writerFor(x), x.T];
+    let [isDone, step] = [false, 0];
+    const saving = Promise.all([saveFile(path, x, { format }), save(turned, { format })]).finally(
+      () => (isDone = true),
+    );
+    for (; !isDone; await new Promise(setImmediate)) write(++step);
+    expect(x.get(-1, -1)).toBeGreaterThan(0);
+    for (const source of [path, (await saving)[1]]) {
+      const loaded = await loadTensor(source, { format });
+      expect([loaded.size, tidy(() => loaded.any().item())]).toEqual([x.size, false]);
+      loaded.dispose();
+    }
+    [x, turned].forEach((each) => each.dispose());
+    expect(usage()).toEqual(before);
+  });
+});
+
+test('with no memory for a copy, a save works if nothing changes, and else leaves the old file', () => {
+  const outcomes = inFreshProcess(async ({ loadTensor, ones, saveFile }, start, path) => {
+    await start({ maxMemory: 2 ** 26 });
+    const x = ones([10 * 2 ** 20]);
+    const attempt = (change) => {
+      const saving = saveFile(path, x);
+      change();
+      return saving.then(
+        () => 'saved',
+        ({ code }) => code,
+      );
+    };
+    const seen = [await attempt(() => x.data[0]), await attempt(() => x.data[5]++), await attempt(() => x.fill(3))];
+    x.dispose();
+    return [...seen, (await loadTensor(path)).max().item()];
+  }, oldFile().path);
+  expect(outcomes).toEqual(['saved', 'OUT_OF_MEMORY', 'OUT_OF_MEMORY', 1]);
 });
 
 onPosix('saveFile follows a link and keeps permissions', async () => {

@@ -3,10 +3,19 @@ import { PbfReader, PbfWriter } from 'pbf';
 
 import type { DType } from '../../dtype.js';
 import { DTYPES } from '../../generated/constants.js';
+import { elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { encodeText } from '../../text.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { byteLengthOf, countOf, fillTensor, readTensor, refuseDType, titleOf, withTensor } from '../entries.js';
+import {
+  byteLengthOf,
+  countOf,
+  fillTensor,
+  readTensor,
+  refuseDType,
+  titleOf,
+  withTensor,
+  writeElements,
+} from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry } from '../format.js';
 import { checkLimit } from '../limits.js';
 import { checkArrayCount } from './cntk-count.js';
@@ -233,13 +242,14 @@ export async function write(sink: ByteSink, contents: Contents): Promise<void> {
     await withTensor(entry, async (tensor) => {
       const stored = element.stored === entry.dtype ? tensor : tensor.astype(element.stored);
       try {
-        const values = entry.dtype === 'int16' ? encodeVarints(stored.data as Int16Array) : bytesOf(stored.data);
-        const start = encodeEntryStart(entry, element, values.length);
-        checkMessageSize(sink.size + start.length + values.length);
+        const varints = entry.dtype === 'int16' ? encodeVarints(elementsOf(stored) as Int16Array) : undefined;
+        const { byteLength } = varints ?? stored;
+        const start = encodeEntryStart(entry, element, byteLength);
+        checkMessageSize(sink.size + start.length + byteLength);
         await sink.write(start);
-        await sink.write(values);
+        await (varints ? sink.write(varints) : writeElements(sink, stored));
       } finally {
-        stored.dispose();
+        if (stored !== tensor) stored.dispose();
       }
     });
   }

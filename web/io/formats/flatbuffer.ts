@@ -1,7 +1,7 @@
 // Files that are one tensor in a FlatBuffer, which C++ reads and writes.
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { withTensor } from '../entries.js';
+import { withTensor, writeElements } from '../entries.js';
 import type { ByteSink, Contents, Entry } from '../format.js';
 import { viewOf, withoutMetadata } from './common.js';
 
@@ -38,7 +38,7 @@ export async function writePacked(sink: ByteSink, op: string, entry: Entry): Pro
   });
   try {
     sink.reserve(buffer.size);
-    await sink.write(buffer.data);
+    await writeElements(sink, buffer);
   } finally {
     buffer.dispose();
   }

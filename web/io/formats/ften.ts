@@ -3,12 +3,11 @@ import { DTYPE_NAMES, dtypeCode, type DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
+import { elementBytes, elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { decodeText } from '../../text.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { byteLengthOf, fillTensor, readTensor, titleOf, withTensor } from '../entries.js';
+import { byteLengthOf, fillTensor, readTensor, titleOf, withTensor, writeElements } from '../entries.js';
 import {
-  PIECE_BYTES,
   refuse,
   type ByteSink,
   type ByteSource,
@@ -83,8 +82,8 @@ function listContents(source: ByteSource, head: Tensor): Contents {
     LIMITS.tensors,
     LIMITS['metadata entries'],
   );
-  const bytes = bytesOf(head.data).slice();
-  const numbers = numberList.data;
+  const bytes = elementBytes(head).slice();
+  const numbers = elementsOf(numberList);
   let position = 0;
   const next = (): number => numbers[position++] ?? 0;
   const nextText = (): string => {
@@ -99,7 +98,7 @@ function listContents(source: ByteSource, head: Tensor): Contents {
     metadata[key] = nextText();
   }
   let end = bytes.length;
-  const entries = Array.from(checksums.data, (checksum) => {
+  const entries = Array.from(elementsOf(checksums), (checksum) => {
     const [name, dtype, requiresGrad] = [nextText(), DTYPE_NAMES[next()] as DType, next() !== 0];
     const place = { offset: next(), length: next(), checksum };
     const shape: number[] = [];
@@ -141,15 +140,9 @@ async function writeData(sink: ByteSink, tensor: Tensor): Promise<Place> {
   try {
     const offset = aligned(sink.size);
     await sink.write(new Uint8Array(offset - sink.size));
-    const bytes = bytesOf(stored.data);
-    const checksum = await checksumDuring(stored, bytes.length, async (onReady) => {
-      for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-        const piece = bytes.subarray(start, start + PIECE_BYTES);
-        onReady(start + piece.length);
-        await sink.write(piece);
-      }
-    });
-    return { offset, length: bytes.length, checksum };
+    const length = stored.byteLength;
+    const checksum = await checksumDuring(stored, length, (onReady) => writeElements(sink, stored, offset, onReady));
+    return { offset, length, checksum };
   } finally {
     if (stored !== tensor) stored.dispose();
   }

@@ -3,8 +3,7 @@ import { DTYPES } from '../../generated/constants.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { byteLengthOf, readTensor, refuseDType, withTensor } from '../entries.js';
+import { byteLengthOf, readTensor, refuseDType, withTensor, writeElements } from '../entries.js';
 import type { ByteSink, ByteSource, Contents, Entry } from '../format.js';
 import { onlyEntry, refuseCutOff, withoutMetadata } from './common.js';
 import { encodeHeader, readHeader, typeCodeOf, type NpyHeader } from './npy-header.js';
@@ -61,6 +60,6 @@ export async function write(sink: ByteSink, contents: Contents): Promise<void> {
   await withEncoded(entry, async (header, data) => {
     sink.reserve(header.length + data.byteLength);
     await sink.write(header);
-    await sink.write(bytesOf(data.data));
+    await writeElements(sink, data);
   });
 }

@@ -5,8 +5,7 @@ import { messageOf, quote } from '../../errors.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { encodeText } from '../../text.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { byteLengthOf, fillTensor } from '../entries.js';
+import { byteLengthOf, fillTensor, writeElements } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry, type Span } from '../format.js';
 import { checkLimit } from '../limits.js';
 import { entriesOnly, unpack, withoutMetadata } from './common.js';
@@ -176,7 +175,8 @@ export async function write(sink: ByteSink, contents: Contents): Promise<void> {
       const size = header.length + data.byteLength;
       const [local, central] = encodeMember(name, crcOf(header, data), size, sink.size);
       headers.push(central);
-      for (const bytes of [local, header, bytesOf(data.data)]) await sink.write(bytes);
+      for (const bytes of [local, header]) await sink.write(bytes);
+      await writeElements(sink, data);
     });
   }
   for (const bytes of encodeDirectory(headers, sink.size)) await sink.write(bytes);

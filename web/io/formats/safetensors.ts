@@ -4,8 +4,7 @@ import { describe, messageOf, quote } from '../../errors.js';
 import { DTYPES } from '../../generated/constants.js';
 import { isPlainObject } from '../../options.js';
 import { encodeText } from '../../text.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { byteLengthOf, readTensor, refuseDType, titleOf, withTensor } from '../entries.js';
+import { byteLengthOf, readTensor, refuseDType, titleOf, withTensor, writeElements } from '../entries.js';
 import {
   refuse,
   type ByteSink,
@@ -146,6 +145,6 @@ export async function write(sink: ByteSink, { metadata, entries }: Contents): Pr
   sink.reserve(head.length + end);
   await sink.write(head);
   for (const entry of entries) {
-    await withTensor(entry, (tensor) => sink.write(bytesOf(tensor.data), head.length + (offsets.get(entry) ?? 0)));
+    await withTensor(entry, (tensor) => writeElements(sink, tensor, head.length + (offsets.get(entry) ?? 0)));
   }
 }

@@ -2,8 +2,8 @@
 import { HIDES_HEADERS } from '#files';
 
 import { describe, messageOf, quote, redact } from '../../errors.js';
+import { Silence, waitFor, waitForResponse, type Patience } from '../../waiting.js';
 import { refuse } from '../format.js';
-import { Silence, waitFor, waitForResponse, type Patience } from './waiting.js';
 
 export const MAX_RETRIES = 3;
 export const DEFAULT_TIMEOUT_MS = 30_000;

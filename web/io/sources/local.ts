@@ -1,9 +1,9 @@
 // Origins for what the caller hands over: blobs and streams.
 import { describe, messageOf, TensorError } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
+import { waitFor, type Patience } from '../../waiting.js';
 import { PIECE_BYTES, refuse } from '../format.js';
 import { describeCut, type Origin } from './origin.js';
-import { waitFor, type Patience } from './waiting.js';
 
 export const typeOf = (value: unknown): string => Object.prototype.toString.call(value).slice('[object '.length, -1);
 

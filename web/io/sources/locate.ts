@@ -3,13 +3,13 @@ import { openPath, pathOf, resolveUrl } from '#files';
 
 import { describe, quote, redact } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
+import { waitFor, type Patience } from '../../waiting.js';
 import { refuse } from '../format.js';
 import { bytesOrigin } from './bytes.js';
 import { DEFAULT_TIMEOUT_MS, Endpoint, lengthOf, refuseStatus, type EndpointOptions } from './endpoint.js';
 import { HttpOrigin } from './http.js';
 import { blobOrigin, Chunks, streamOrigin, typeOf } from './local.js';
 import type { Origin } from './origin.js';
-import { waitFor, type Patience } from './waiting.js';
 
 const DEFAULT_CACHE = 'flattensor';
 

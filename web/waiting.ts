@@ -1,5 +1,5 @@
 // Waits that an abort or a silence ends.
-import { describe, fail } from '../../errors.js';
+import { describe, fail } from './errors.js';
 
 /** Silence is counted in ticks, so that a spell in which the thread was too busy to listen counts as only one. */
 const TICKS = 8;

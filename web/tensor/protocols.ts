@@ -1,0 +1,90 @@
+// What a tensor does where JavaScript, or a test framework, treats it as any other object.
+import type { DType } from '../dtype.js';
+import { describe, fail } from '../errors.js';
+import { callAs } from '../runtime/call.js';
+import { addressOf, isHandle } from '../runtime/handle.js';
+import { AccessMethods } from './access.js';
+import { encodeSliceItem } from './slice.js';
+import type { Tensor } from './tensor.js';
+import type { Nested, Scalar } from './types.js';
+
+type AnyTensor = AccessMethods<DType>;
+
+interface Contents {
+  unopened?: AnyTensor;
+}
+
+function open(contents: Contents): object {
+  const tensor = contents.unopened;
+  if (tensor === undefined) return contents;
+  delete contents.unopened;
+  const field = (read: () => unknown): PropertyDescriptor => ({
+    enumerable: true,
+    get: () => (tensor.isDisposed ? 'disposed' : read()),
+  });
+  return Object.defineProperties(contents, {
+    dtype: field(() => tensor.dtype),
+    shape: field(() => tensor.shape),
+    values: field(() => tensor.toArray({ raw: true })),
+  });
+}
+
+/** Defining accessors costs more than a small op does, so a proxy puts that off until someone looks. */
+const OPENED_ON_USE: ProxyHandler<Contents> = {
+  get: (contents, key): unknown => Reflect.get(open(contents), key),
+  has: (contents, key) => key in open(contents),
+  ownKeys: (contents) => Reflect.ownKeys(open(contents)),
+  getOwnPropertyDescriptor: (contents, key) => Reflect.getOwnPropertyDescriptor(open(contents), key),
+  preventExtensions: (contents) => Reflect.preventExtensions(open(contents)),
+};
+
+/** It fails only when taken for a number, since Jest reads every getter to show a difference. */
+const NO_LENGTH = { valueOf: () => fail('SHAPE', 'iterator', 'a tensor of rank 0 has no entries; use item()') };
+
+const isScalar = (tensor: AnyTensor): boolean => isHandle(tensor) && !tensor.isDisposed && tensor.ndim === 0;
+
+function* entries(this: AnyTensor): Generator {
+  addressOf('iterator', this);
+  const [count = 0] = this.shape;
+  for (let index = 0; index < count; ++index) yield callAs('iterator', 'slice', this, [encodeSliceItem(index)]);
+}
+
+const narrowed = (value: Scalar): Scalar =>
+  typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+
+function asJson(nested: Nested<Scalar>): unknown {
+  if (Array.isArray(nested)) return nested.map(asJson);
+  const value = narrowed(nested);
+  if (typeof value !== 'bigint' && (typeof value !== 'number' || Number.isFinite(value))) return value;
+  return fail('DTYPE', 'toJSON', `JSON cannot hold ${describe(value)}; use save(), or convert toArray() yourself`);
+}
+
+/** Conversion, iteration and comparison. */
+export abstract class ProtocolMethods<out D extends DType> extends AccessMethods<D> {
+  /** @internal Deep comparisons see only own, enumerable properties. */
+  readonly contents: object = new Proxy({ unopened: this }, OPENED_ON_USE);
+
+  /** Gives a new view of each entry along the first axis. A tensor of rank 0 is not iterable. */
+  get [Symbol.iterator](): () => IterableIterator<Tensor<D>> {
+    // Test frameworks iterate whatever has an iterator, so one that throws would stop them comparing scalars.
+    return (isScalar(this) ? undefined : entries) as () => IterableIterator<Tensor<D>>;
+  }
+
+  /** @internal `Array.from` asks for this where there is no iterator, and would take undefined for 0. */
+  get length(): object | undefined {
+    return isScalar(this) ? NO_LENGTH : undefined;
+  }
+
+  /** Lets a tensor of one element stand for it, as in `x.sum() > 3`. Any other converts only to a string. */
+  [Symbol.toPrimitive](hint: string): Scalar {
+    if (hint === 'string') return this.toString();
+    if (this.size === 1) return narrowed(this.item());
+    const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
+    return fail('SHAPE', 'valueOf', `shape [${this.shape.join(', ')}] is not one number; ${advice}`);
+  }
+
+  /** The elements as nested arrays, for `JSON.stringify`. NaN, infinity and integers past 2⁵³ are an error. */
+  toJSON(): Nested<number | boolean | string> {
+    return asJson(this.toArray()) as Nested<number | boolean | string>;
+  }
+}
