@@ -43,7 +43,10 @@ export interface BatchNormOptions {
   momentum?: number;
 }
 
-/** Normalises each channel of `[batch, channels, ...]` by its running mean and variance, then scales and shifts it. */
+/**
+ * Normalises each channel of `[batch, channels, ...]` by its running mean and variance, then scales and shifts it.
+ * With `training`, it writes to `mean` and `variance`.
+ */
 export function batchNorm<D extends DType>(
   x: Tensor<D>,
   mean: Tensor | null,

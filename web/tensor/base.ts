@@ -89,7 +89,7 @@ export abstract class TensorBase<out D extends DType> extends Handle {
 
   /**
    * A typed array over exactly this tensor's elements, in WASM memory. It is no copy: writes go through,
-   * even on a read-only view. It stays valid when memory grows, until the tensor is disposed; then it shows NaN.
+   * even on a read-only view. It stays valid when memory grows, and shows poison, such as NaN, once the storage is freed.
    *
    * Its buffer is shared memory, which `ImageData`, `Blob`, `TextDecoder` and `Response` refuse: give them
    * `toTypedArray()`. float16 and bfloat16 show their bits. The tensor must be contiguous.

@@ -67,7 +67,7 @@ export abstract class SortingMethods<out D extends DType> extends ReductionMetho
     return call('searchsorted', this, values, checkOptions('searchsorted', options, ['side']).side ?? 'left');
   }
 
-  /** Whether each element equals one of the candidates. */
+  /** Whether each element equals one of the candidates. A list is read in this tensor's dtype. */
   isin(candidates: Operand | ArrayLike<Scalar>): Tensor<'bool'> {
     return call('isin', this, candidates);
   }
