@@ -62,6 +62,7 @@ Tensor apply(ElementOp op, DType dtype, std::span<const Tensor> inputs, const El
   MapKernel kernel = element_kernel(op, dtype);
   kernel.parameters = parameters.data();
   map(kernel, result, inputs, about.has(kCostly) ? kCostlyWork : 1);
+  if (!out && !inputs.front().requires_grad() && !inputs.back().requires_grad()) return result;
   return out.finish(record({about.name, inputs, parameters}, std::move(result)));
 }
 
@@ -83,11 +84,15 @@ Tensor truths(const Operand& operand) {
   return operand.tensor().dtype() == DType::kBool ? operand.tensor() : copy_of(operand.tensor(), DType::kBool);
 }
 
+bool are_float32(const Operand& a, const Operand& b) {
+  const auto is_float32 = [](const Operand& each) {
+    return each.is_tensor() && each.tensor().dtype() == DType::kFloat32;
+  };
+  return is_float32(a) && is_float32(b);
+}
+
 Tensor logical(ElementOp op, const Operand& a, const Operand& b, Out out) {
-  if (a.is_tensor() && b.is_tensor() && a.tensor().dtype() == DType::kFloat32 &&
-      b.tensor().dtype() == DType::kFloat32) {
-    return apply(op, DType::kFloat32, std::array{a.tensor(), b.tensor()}, {}, out);
-  }
+  if (are_float32(a, b)) return apply(op, DType::kFloat32, std::array{a.tensor(), b.tensor()}, {}, out);
   return apply(op, DType::kBool, std::array{truths(a), truths(b)}, {}, out);
 }
 
@@ -113,6 +118,10 @@ Tensor unary(ElementOp op, const Tensor& x, Out out) { return unary_with(op, x, 
 
 Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
   if (info(op).has(kOfTruths)) return logical(op, a, b, out);
+  // The commonest case needs none of the steps below, which would be a tenth of a small op's time.
+  if (are_float32(a, b) && !out && !info(op).has(kNoFloats)) {
+    return apply(op, DType::kFloat32, std::array{a.tensor(), b.tensor()}, {}, out);
+  }
   // An op that lifts integers to float32 has no need of an integer dtype that holds both.
   const bool lifts_both = !info(op).has(kIntegers) && a.is_tensor() && b.is_tensor() &&
                           is_integer(a.tensor().dtype()) && is_integer(b.tensor().dtype());

@@ -6,6 +6,7 @@ import { call, callAs } from '../runtime/call.js';
 import { addressOf, Handle } from '../runtime/handle.js';
 import { runtime, type NativeTensor } from '../runtime/native.js';
 import type { DataOf } from '../typed-arrays.js';
+import { contentsOf } from './contents.js';
 import { elementsOf } from './elements.js';
 import type { Tensor } from './tensor.js';
 
@@ -26,6 +27,8 @@ function perAxis(native: NativeTensor, field: 'dim' | 'stride'): readonly number
 
 /** What a tensor says about itself, and its copies. */
 export abstract class TensorBase<out D extends DType> extends Handle {
+  /** @internal Deep comparisons see only own, enumerable properties. */
+  readonly contents: object = contentsOf(this);
   #description: Description | undefined;
 
   #describe(op: string): Description {

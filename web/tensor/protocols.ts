@@ -1,4 +1,4 @@
-// What a tensor does where JavaScript, or a test framework, treats it as any other object.
+// What a tensor does where JavaScript treats it as any other object.
 import type { DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
@@ -9,34 +9,6 @@ import type { Tensor } from './tensor.js';
 import type { Nested, Scalar } from './types.js';
 
 type AnyTensor = AccessMethods<DType>;
-
-interface Contents {
-  unopened?: AnyTensor;
-}
-
-function open(contents: Contents): object {
-  const tensor = contents.unopened;
-  if (tensor === undefined) return contents;
-  delete contents.unopened;
-  const field = (read: () => unknown): PropertyDescriptor => ({
-    enumerable: true,
-    get: () => (tensor.isDisposed ? 'disposed' : read()),
-  });
-  return Object.defineProperties(contents, {
-    dtype: field(() => tensor.dtype),
-    shape: field(() => tensor.shape),
-    values: field(() => tensor.toArray({ raw: true })),
-  });
-}
-
-/** Defining accessors costs more than a small op does, so a proxy puts that off until someone looks. */
-const OPENED_ON_USE: ProxyHandler<Contents> = {
-  get: (contents, key): unknown => Reflect.get(open(contents), key),
-  has: (contents, key) => key in open(contents),
-  ownKeys: (contents) => Reflect.ownKeys(open(contents)),
-  getOwnPropertyDescriptor: (contents, key) => Reflect.getOwnPropertyDescriptor(open(contents), key),
-  preventExtensions: (contents) => Reflect.preventExtensions(open(contents)),
-};
 
 /** It fails only when taken for a number, since Jest reads every getter to show a difference. */
 const NO_LENGTH = { valueOf: () => fail('SHAPE', 'iterator', 'a tensor of rank 0 has no entries; use item()') };
@@ -59,11 +31,8 @@ function asJson(nested: Nested<Scalar>): unknown {
   return fail('DTYPE', 'toJSON', `JSON cannot hold ${describe(value)}; use save(), or convert toArray() yourself`);
 }
 
-/** Conversion, iteration and comparison. */
+/** Conversion and iteration. */
 export abstract class ProtocolMethods<out D extends DType> extends AccessMethods<D> {
-  /** @internal Deep comparisons see only own, enumerable properties. */
-  readonly contents: object = new Proxy({ unopened: this }, OPENED_ON_USE);
-
   /** Gives a new view of each entry along the first axis. A tensor of rank 0 is not iterable. */
   get [Symbol.iterator](): () => IterableIterator<Tensor<D>> {
     // Test frameworks iterate whatever has an iterator, so one that throws would stop them comparing scalars.

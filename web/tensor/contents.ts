@@ -1,0 +1,35 @@
+// What a deep comparison sees of a tensor.
+import type { DType } from '../dtype.js';
+import type { TensorBase } from './base.js';
+import { toNested } from './nested.js';
+
+interface Contents {
+  unopened?: TensorBase<DType>;
+}
+
+function open(contents: Contents): object {
+  const tensor = contents.unopened;
+  if (tensor === undefined) return contents;
+  delete contents.unopened;
+  const field = (read: () => unknown): PropertyDescriptor => ({
+    enumerable: true,
+    get: () => (tensor.isDisposed ? 'disposed' : read()),
+  });
+  return Object.defineProperties(contents, {
+    dtype: field(() => tensor.dtype),
+    shape: field(() => tensor.shape),
+    values: field(() => toNested(tensor, true)),
+  });
+}
+
+/** Defining accessors costs more than a small op does, so a proxy puts that off until someone looks. */
+const OPENED_ON_USE: ProxyHandler<Contents> = {
+  get: (contents, key): unknown => Reflect.get(open(contents), key),
+  has: (contents, key) => key in open(contents),
+  ownKeys: (contents) => Reflect.ownKeys(open(contents)),
+  getOwnPropertyDescriptor: (contents, key) => Reflect.getOwnPropertyDescriptor(open(contents), key),
+  preventExtensions: (contents) => Reflect.preventExtensions(open(contents)),
+};
+
+/** An object with the tensor's dtype, shape and present values. */
+export const contentsOf = (unopened: TensorBase<DType>): object => new Proxy({ unopened }, OPENED_ON_USE);
