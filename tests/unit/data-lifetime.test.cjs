@@ -51,6 +51,7 @@ describe('data that a tidy returns', () => {
       x.square().sum().backward();
       return x.grad.data;
     });
+    churn();
     expect([[...data], usage()]).toEqual([[2, 4, 6], before]);
   });
 
