@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kMostBlocks = 64;
 constexpr size_t kMostBytes = 16 << 20;
+// A block past kMostBytes rests alone. One past this would cost a correct program too much of its heap.
+constexpr size_t kMostWholeBytes = 128 << 20;
 
 struct Resting {
   void* block;
@@ -28,12 +30,12 @@ void free_oldest() {
 }  // namespace
 
 void quarantine(void* block, size_t bytes) {
-  if (bytes > kMostBytes) {
+  if (bytes > kMostWholeBytes) {
     // Only its start rests. Shrinking neither moves a block nor fails.
     bytes = kMostBytes;
     block = std::realloc(block, bytes);  // NOLINT(bugprone-suspicious-realloc-usage)
   }
-  while (count == kMostBlocks || total_bytes + bytes > kMostBytes) free_oldest();
+  while (count == kMostBlocks || (count != 0 && total_bytes + bytes > kMostBytes)) free_oldest();
   ring[(oldest + count++) % kMostBlocks] = {block, bytes};
   total_bytes += bytes;
 }

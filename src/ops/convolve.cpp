@@ -75,10 +75,10 @@ class Forward {
   std::vector<uint8_t> try_winograd(const Weight& weight) const {
     kernels::Winograd job{plane_.y, plane_.x, images_, channels_, outputs_, nullptr, nullptr, result_.data<float>(),
                           epilogue_};
-    if (groups_ != 1 || !weight.suits_winograd() || !job.is_worthwhile()) return {};
+    if (groups_ != 1 || weight.winograd_scales() == nullptr || !job.is_worthwhile()) return {};
     const Tensor input = dense(x_);
     job.input = input.data<float>();
-    std::vector<uint8_t> suited = images_that_suit(job);
+    std::vector<uint8_t> suited = images_that_suit(job, weight.winograd_scales());
     if (std::ranges::count(suited, 1) == 0) return {};
     job.panels = static_cast<const float*>(weight.panels().data);
     const size_t parts = threads_for(work_ / 4);
@@ -88,14 +88,14 @@ class Forward {
     return suited;
   }
 
-  std::vector<uint8_t> images_that_suit(const kernels::Winograd& job) const {
+  std::vector<uint8_t> images_that_suit(const kernels::Winograd& job, const float* scales) const {
     const size_t area = job.y.input * job.x.input;
     const Buffer levels(uint64_t{sizeof(float)} * area);
     std::vector<uint8_t> suited(images_);
     for (size_t image = 0; image < images_; ++image) {
       const float* planes = job.input + image * channels_ * area;
       parallel_ranges(area, channels_, [&](size_t first, size_t last) {
-        kernels::find_levels(levels.data<float>() + first, planes + first, channels_, area, last - first);
+        kernels::find_levels(levels.data<float>() + first, planes + first, scales, channels_, area, last - first);
       });
       suited[image] = kernels::image_suits_winograd(levels.data<float>(), job.y, job.x) ? 1 : 0;
     }

@@ -47,7 +47,8 @@ Tensor prepare(const Operand& operand, DType dtype) {
 
 // A factor or divisor outside float16's range, such as a count, can still give results inside it.
 Tensor prepare_factor(const Operand& operand, DType dtype) {
-  if (dtype != DType::kFloat16 || operand.is_tensor()) return prepare(operand, dtype);
+  if (dtype != DType::kFloat16) return prepare(operand, dtype);
+  if (operand.is_tensor()) return operand.tensor();
   const double size = std::abs(operand.scalar().number());
   return operand.to_tensor(size < 0x1p-14 || size > 0x1.FFCp15 ? DType::kFloat32 : dtype);
 }

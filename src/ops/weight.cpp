@@ -31,12 +31,17 @@ struct alignas(kAlignment) Header {
   int64_t panel_bytes() const {
     return padded_outputs() * depth() * static_cast<int64_t>(is_quantized() ? 4 : width_of(dtype));
   }
+  bool may_suit_winograd() const { return dtype == DType::kFloat32 && taps() == 9; }
   int64_t total_bytes() const {
-    return int64_t{sizeof(Header)} + panel_bytes() + (is_quantized() ? 8 * padded_outputs() : 0);
+    return int64_t{sizeof(Header)} + panel_bytes() +
+           (is_quantized()        ? 8 * padded_outputs()
+            : may_suit_winograd() ? 4 * shape[1]
+                                  : 0);
   }
 
   // The snapshot's memory is writable while it is being made, and these are not used to write after that.
   std::byte* panels() const { return reinterpret_cast<std::byte*>(const_cast<Header*>(this) + 1); }
+  // For int8, one for each output. For Winograd's method, one for each channel.
   float* scales() const { return reinterpret_cast<float*>(panels() + panel_bytes()); }
   int32_t* sums() const { return reinterpret_cast<int32_t*>(scales() + padded_outputs()); }
 };
@@ -74,7 +79,9 @@ const Dims& Weight::shape() const { return is_packed_ ? header_of(tensor_).shape
 
 DType Weight::dtype() const { return is_packed_ ? header_of(tensor_).dtype : tensor_.dtype(); }
 
-bool Weight::suits_winograd() const { return is_packed_ && header_of(tensor_).suits_winograd; }
+const float* Weight::winograd_scales() const {
+  return is_packed_ && header_of(tensor_).suits_winograd ? header_of(tensor_).scales() : nullptr;
+}
 
 kernels::Factor Weight::panels() const {
   const Header& header = header_of(tensor_);
@@ -139,9 +146,10 @@ Tensor pack(const Tensor& weight, bool quantizes) {
     const Tensor rows = reshape(weight, {weight.dim(0), header.depth()});
     kernels::pack_panels(placed.panels(), factor_of(rows),
                          {0, static_cast<size_t>(rows.dim(0)), 0, static_cast<size_t>(rows.dim(1))});
-    if (header.dtype == DType::kFloat32 && header.taps() == 9) {
-      const auto groups = static_cast<size_t>(header.padded_outputs() / header.width() * weight.dim(1));
-      placed.suits_winograd = kernels::weight_suits_winograd(reinterpret_cast<const float*>(placed.panels()), groups);
+    if (header.may_suit_winograd()) {
+      placed.suits_winograd = kernels::weight_suits_winograd(
+          placed.scales(), reinterpret_cast<const float*>(placed.panels()),
+          static_cast<size_t>(header.padded_outputs() / header.width()), static_cast<size_t>(weight.dim(1)));
     }
   }
   return snapshot;

@@ -23,8 +23,8 @@ class Weight {
   // Only for a snapshot of floats.
   kernels::Factor panels() const;
   kernels::Int8Weights quantized() const;
-  // Whether it is a snapshot of float32 filters of nine taps, whose values are fit for that method.
-  bool suits_winograd() const;
+  // How much each channel counts. Null unless it is a snapshot of float32 filters that are fit for that method.
+  const float* winograd_scales() const;
 
  private:
   const Tensor& tensor_;

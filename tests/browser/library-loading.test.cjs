@@ -2,7 +2,7 @@
 const { createHash } = require('node:crypto');
 const { gzipSync } = require('node:zlib');
 
-const { init, tidy } = require('flattensor');
+const { init, TensorError, tidy } = require('flattensor');
 
 const { browserName, describeInBrowser } = require('../support/browsers.cjs');
 const { useFileServers } = require('../support/file-server.cjs');
@@ -391,7 +391,7 @@ describeInBrowser('loading', (open) => {
       cors: true,
       metadata: { name: 'doubler' },
       infer: ([x], { config }) => {
-        if (config) throw new Error(`no such setting: ${config}`);
+        if (config) throw new TensorError('ARGUMENT', `no such setting: ${config}`);
         return tidy(() => x.mul(2));
       },
     });

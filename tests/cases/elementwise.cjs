@@ -80,8 +80,8 @@ module.exports = [
 
   binary('add', 'a + b', SMOOTH),
   binary('sub', 'a - b', NO_BOOL),
-  binary('mul', 'a * b', SMOOTH),
-  binary('div', 'a / b', { ...POSITIVE, ulps: undefined }),
+  binary('mul', 'a * b', { ...SMOOTH, widensFactors: true }),
+  binary('div', 'a / b', { ...POSITIVE, ulps: undefined, widensFactors: true }),
   binary('floorDiv', 'a // b', { ...NO_BOOL, domain: [0.3, 3] }),
   binary('mod', 'a % b', { ...NO_BOOL, domain: [0.3, 3] }),
   binary('pow', 'a ** b', { ...NO_BOOL, ulps: 2, domain: [0.3, 3] }),

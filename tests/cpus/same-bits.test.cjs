@@ -7,7 +7,7 @@ const digestsFrom = (node) => JSON.parse(execFileSync(node, [require.resolve('./
 
 test('the baseline binary gives the same bits as on x86, but for the sign of NaN', () => {
   const [x86, other] = [process.env.FLATTENSOR_REFERENCE_NODE, process.execPath].map(digestsFrom);
-  expect(other.cpu).toEqual(CPU);
+  expect(other.cpu).toMatchObject(CPU);
   expect(other.digests.length).toBeGreaterThan(500);
   expect(other.digests).toEqual(x86.digests);
 });

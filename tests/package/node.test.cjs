@@ -19,7 +19,13 @@ async function resultOf(fn, argument) {
 
 test('the tarball holds the build and the licences, and installs nothing else', () => {
   const outsideDist = app.tarball.files.map(({ path }) => path).filter((path) => !path.startsWith('dist/'));
-  expect(outsideDist.sort()).toEqual(['LICENSE', 'README.md', 'THIRD_PARTY_NOTICES.md', 'package.json']);
+  expect(outsideDist.sort()).toEqual([
+    'CHANGELOG.md',
+    'LICENSE',
+    'README.md',
+    'THIRD_PARTY_NOTICES.md',
+    'package.json',
+  ]);
   const { packages } = JSON.parse(readFileSync(app.path('node_modules', '.package-lock.json'), 'utf8'));
   expect(Object.keys(packages)).toEqual(['node_modules/flattensor']);
   expect(packages['node_modules/flattensor']).not.toHaveProperty('hasInstallScript');

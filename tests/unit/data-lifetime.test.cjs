@@ -140,6 +140,18 @@ describe('data after its tensor is disposed', () => {
     });
   });
 
+  test('reaches no part of the next tensor, also if it is large', () => {
+    tidy(() => {
+      const x = ones(5 * 2 ** 20);
+      const { data } = x;
+      x.dispose();
+      const next = full(5 * 2 ** 20, 3);
+      expect(data.at(-1)).toBeNaN();
+      data.fill(7);
+      expect([next.max().item(), churn()]).toEqual([3, 300]);
+    });
+  });
+
   test('is sound for as long as a view holds the storage', () => {
     const x = doubled();
     const [{ data }, view] = [x, x.flip()];
@@ -176,7 +188,7 @@ describe("the search of a tidy's result", () => {
     const seen = inFreshProcess(async ({ memory, tidy, zeros }, start) => {
       await start();
       return [
-        tidy(() => zeros([17e6, 0]).toArray()).length,
+        tidy(() => zeros([17e6, 2]).toArray()).length,
         tidy(() => ({ rows: zeros([5e6, 2]).toArray() })).rows.length,
         memory().tensors,
       ];

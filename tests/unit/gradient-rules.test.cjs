@@ -147,6 +147,7 @@ describe('a count or a constant is never rounded to float16', () => {
     ['std', alternating, (t) => t.std(), 2 ** -16],
     ['logsumexp', () => half([256, 256], 1), (t) => t.logsumexp(), 2 ** -16],
     ['a sum over its count', () => half([256, 256], 2 ** -4), (t) => t.sum().div(2 ** 16), 2 ** -16],
+    ['a count in a tensor', () => half([256, 256], 2 ** -4), (t) => t.sum().div(t.gt(0).sum()), 2 ** -16],
     ['mseLoss', () => half([256, 256], 1), (t) => mseLoss(t, half([256, 256], 0)), 2 ** -15],
     ['adaptiveAvgPool2d', () => half([1, 256, 256], 1), (t) => adaptiveAvgPool2d(t, 1).sum(), 2 ** -16],
     ['a broadcast mean', () => half([1], 1), (t) => t.broadcastTo([2 ** 13, 2 ** 13]).mean(), 1],

@@ -85,7 +85,9 @@ test(
     ]);
     expect([tensor(6n) / 4, tensor(2n ** 60n + 1n) > 2n ** 60n]).toEqual([1.5, true]);
     expect(`${x}`).toBe('Tensor([1, 2, 3], shape=[3], dtype=float32)');
-    for (const use of [() => x > 3, () => x + 1, () => Number(zeros(0))]) expectError(use, 'SHAPE', /not one number/);
+    for (const use of [() => x > 3, () => x + 1, () => Number(zeros(0)), () => Buffer.from(x)])
+      expectError(use, 'SHAPE', /not one number/);
+    expectError(() => 0.5 * tensor([3], { requiresGrad: true }).sum(), 'GRAD', /item\(\)/);
   }),
 );
 
@@ -97,7 +99,8 @@ test(
     const [first] = x;
     first.fill(0);
     expect([[...Float32Array.from(x.flatten())], [...zeros([0, 2])]]).toEqual([[0, 0, 3, 4], []]);
-    expectError(() => Array.from(tensor(1)), 'SHAPE', /rank 0/);
+    const asArrayLike = [() => Array.from(tensor(1)), () => new Float32Array(4).set(x), () => Math.max.apply(null, x)];
+    for (const use of asArrayLike) expectError(use, 'ARGUMENT', /not array-like/);
     x.dispose();
     expectError(() => [...x], 'DISPOSED');
   }),

@@ -42,6 +42,15 @@ test('a faint region beside an ordinary one keeps its precision', () => {
   });
 });
 
+test.each([0, 1e-9])('a large channel whose weights are %p does not hide such a pixel', (small) => {
+  tidy(() => {
+    const [x, weight] = [ones([1, 16, 12, 12]), ones([16, 16, 3, 3])];
+    x.set([0, 1], 1e9).set([0, 0, 5, 5], 1e10);
+    weight.slice(':', 1).fill(small);
+    expectRightInEachWindow(x, weight);
+  });
+});
+
 test('a huge tap of the weight does not reach the windows where it meets padding', () => {
   tidy(() => expectRightInEachWindow(ones([1, 16, 12, 12]), ones([16, 16, 3, 3]).set([3, 2, 0, 0], 1e10)));
 });

@@ -1,5 +1,4 @@
 import { describe, fail, quote, TensorError, type TensorErrorCode } from '../errors.js';
-import { isAboutFile } from '../io/checks.js';
 import { checkOptions, isPlainObject } from '../options.js';
 import { isHandle, isTemporarySince, startEra } from '../runtime/handle.js';
 import { init } from '../runtime/init.js';
@@ -55,6 +54,8 @@ export interface HandlerOptions {
 const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
 /** What inputs of the wrong kind cause in a model. */
 const CALLER_CODES: readonly TensorErrorCode[] = ['SHAPE', 'DTYPE', 'INDEX', 'ARGUMENT', 'LIMIT'];
+/** Messages from start-up, files and calls to other servers, which can name paths and URLs. */
+const ABOUT_SERVER = /^(?:(?:init|load|loadTensor|inspect|save|saveFile|GraphPipeClient): |(?:infer|metadata): \S*\/)/;
 const METHODS = 'GET, HEAD, POST, OPTIONS';
 
 function reply(status: number, type: string, body: string | Uint8Array<ArrayBuffer> | null): Response {
@@ -70,7 +71,7 @@ const refusal = (status: number, message: string): Response =>
 class BadRequest extends Error {}
 
 function blameClient(error: unknown, codes: readonly TensorErrorCode[]): never {
-  const isTheirs = error instanceof TensorError && codes.includes(error.code) && !isAboutFile(error);
+  const isTheirs = error instanceof TensorError && codes.includes(error.code) && !ABOUT_SERVER.test(error.message);
   throw isTheirs ? new BadRequest(error.message) : error;
 }
 

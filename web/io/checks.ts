@@ -21,9 +21,6 @@ export function withLabel(op: string, label: string, error: unknown): unknown {
   return result;
 }
 
-/** Whether a loader or a saver threw it, in which case it may name a path or a URL. */
-export const isAboutFile = (error: TensorError): boolean => labelled.has(error);
-
 export function checkFormatName(op: string, format: FormatName): void {
   checkChoice(op, 'format', format, Object.keys(FORMATS));
 }

@@ -168,7 +168,7 @@ export function tidy<T>(fn: () => T): T {
     }
     if (typeof result !== 'object' || result === null || isHandle(result)) return result;
     doomed = new Set(recent.slice(mark).filter(isTemporary));
-    return doomed.size === 0 ? result : rescue(result, doomed);
+    return doomed.size === 0 ? result : rescue(result, doomed, isHandle);
   } finally {
     const made = recent.splice(mark);
     for (const tensor of doomed ?? made) if (tensor !== result && isTemporary(tensor)) tensor.dispose();

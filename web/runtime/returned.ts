@@ -8,6 +8,9 @@ const TURN = 32;
 /** An engine's sets hold about twice this many. */
 const SET_CAPACITY = 2 ** 23;
 
+/** It is passed in, since handle.ts imports this file. */
+type HandleTest = (value: object) => boolean;
+
 interface Visit {
   readonly container: object;
   readonly members: readonly unknown[];
@@ -32,20 +35,23 @@ const isObject = (value: unknown): value is object => typeof value === 'object' 
 
 function membersOf(value: object): readonly unknown[] {
   if (Array.isArray(value)) return plainLengths.get(value) === value.length ? [] : value;
+  if (isPlainObject(value)) return Object.values(value);
   if (value instanceof Map) return [...(value.keys() as Iterable<unknown>), ...(value.values() as Iterable<unknown>)];
-  if (value instanceof Set) return [...(value as Set<unknown>)];
-  return isPlainObject(value) ? Object.values(value) : [];
+  return value instanceof Set ? [...(value as Set<unknown>)] : [];
 }
 
 /** Takes the tensors that it meets out of `doomed`, until that is empty. Returns the views it met, by container. */
-function search(root: object[], doomed: Set<object>): Map<object, ArrayBufferView[]> {
+function search(root: object[], doomed: Set<object>, isHandle: HandleTest): Map<object, ArrayBufferView[]> {
   const views = new Map<object, ArrayBufferView[]>();
   let newest = new Set<object>();
   const seen = [newest];
   let visits: Visit[] = [{ container: root, members: root, left: root.length }];
 
   const meet = (member: object, container: object): void => {
-    if (doomed.delete(member)) return;
+    if (isHandle(member)) {
+      doomed.delete(member);
+      return;
+    }
     if (ArrayBuffer.isView(member)) {
       if (ownersOf(member).length === 0) return;
       if (!views.get(container)?.push(member)) views.set(container, [member]);
@@ -102,9 +108,9 @@ function replaceIn(container: object, copies: ReadonlyMap<unknown, unknown>): bo
  * Takes the tensors that `result` is or holds out of `doomed`, and returns `result` with a copy in place of each array
  * over one that stays doomed. Where a container refuses the copy, the tensor is spared instead.
  */
-export function rescue<T extends object>(result: T, doomed: Set<Handle>): T {
+export function rescue<T extends object>(result: T, doomed: Set<Handle>, isHandle: HandleTest): T {
   const root: [T] = [result];
-  const found = search(root, doomed);
+  const found = search(root, doomed, isHandle);
   const doomedOwners = (view: ArrayBufferView): Handle[] =>
     ownersOf(view)
       .flatMap((owner) => [owner, parents.get(owner) ?? owner])

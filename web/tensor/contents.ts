@@ -13,7 +13,7 @@ function open(contents: Contents): object {
   delete contents.unopened;
   const field = (read: () => unknown): PropertyDescriptor => ({
     enumerable: true,
-    get: () => (tensor.isDisposed ? 'disposed' : read()),
+    get: () => (tensor.isDisposed ? Symbol('disposed') : read()),
   });
   return Object.defineProperties(contents, {
     dtype: field(() => tensor.dtype),

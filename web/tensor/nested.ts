@@ -10,6 +10,7 @@ import { elementsOf } from './elements.js';
 
 /** Engines end the whole process when an array outgrows their heap. */
 const MAX_ARRAY_ENTRIES = 2 ** 26;
+const SHORT_ROW = 16;
 /** A smaller result is quick to search, and so may have tensors put into it. */
 const LEAST_UNSEARCHED = 4096;
 
@@ -47,8 +48,9 @@ function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = f
   const build = (axis: number): unknown => {
     const size = shape[axis];
     if (size === undefined) return isBool ? elements[next++] !== 0 : elements[next++];
-    const entries: unknown[] = [];
-    while (entries.length < size) entries.push(build(axis + 1));
+    // A short array that is pushed to reserves room for 17 entries, and a long one made whole is stored as a dictionary.
+    const entries = new Array<unknown>(size <= SHORT_ROW ? size : 0);
+    for (let index = 0; index < size; ++index) entries[index] = build(axis + 1);
     return entries;
   };
   const nested = build(0);

@@ -11,7 +11,10 @@ import type { Nested, Scalar } from './types.js';
 type AnyTensor = AccessMethods<DType>;
 
 /** It fails only when taken for a number, since Jest reads every getter to show a difference. */
-const NO_LENGTH = { valueOf: () => fail('SHAPE', 'iterator', 'a tensor of rank 0 has no entries; use item()') };
+const NO_LENGTH = {
+  valueOf: () =>
+    fail('ARGUMENT', 'length', 'a tensor is not array-like; use shape, item(), toArray() or toTypedArray()'),
+};
 
 const isScalar = (tensor: AnyTensor): boolean => isHandle(tensor) && !tensor.isDisposed && tensor.ndim === 0;
 
@@ -39,17 +42,21 @@ export abstract class ProtocolMethods<out D extends DType> extends AccessMethods
     return (isScalar(this) ? undefined : entries) as () => IterableIterator<Tensor<D>>;
   }
 
-  /** @internal `Array.from` asks for this where there is no iterator, and would take undefined for 0. */
-  get length(): object | undefined {
-    return isScalar(this) ? NO_LENGTH : undefined;
+  /** @internal What takes a tensor for an array-like, as `Array.from` does at rank 0, would take undefined for 0. */
+  get length(): object {
+    return NO_LENGTH;
   }
 
-  /** Lets a tensor of one element stand for it, as in `x.sum() > 3`. Any other converts only to a string. */
-  [Symbol.toPrimitive](hint: string): Scalar {
-    if (hint === 'string') return this.toString();
-    if (this.size === 1) return narrowed(this.item());
-    const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
-    return fail('SHAPE', 'valueOf', `shape [${this.shape.join(', ')}] is not one number; ${advice}`);
+  /** Lets a tensor of one element stand for it, as in `x.sum() > 3`, unless it requires gradients. */
+  override valueOf(): Scalar {
+    if (this.size !== 1) {
+      const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
+      fail('SHAPE', 'valueOf', `shape [${this.shape.join(', ')}] is not one number; ${advice}`);
+    }
+    // Arithmetic on the number would drop a term of a loss.
+    if (this.requiresGrad)
+      fail('GRAD', 'valueOf', 'a number has no gradient; use ops such as mul(), or item() for a constant');
+    return narrowed(this.item());
   }
 
   /** The elements as nested arrays, for `JSON.stringify`. NaN, infinity and integers past 2⁵³ are an error. */

@@ -15,6 +15,9 @@ constexpr float kMostRatio = 64;
 // A weight and a pixel below this cannot overflow in the transforms.
 constexpr float kMostLevel = 0x1p48F;
 
+// A channel that counts for nothing must still not overflow.
+constexpr float kLeastScale = 0x1p-40F;
+
 // Magnitudes are ordered as their bits are, with NaN above them all.
 int32_t ordered(float level) { return std::bit_cast<int32_t>(level); }
 
@@ -47,21 +50,28 @@ int32_t window_level(const float* levels, const Window& y, const Window& x, size
 
 }  // namespace
 
-void find_levels(float* levels, const float* planes, size_t channels, size_t area, size_t count) {
+void find_levels(float* levels, const float* planes, const float* scales, size_t channels, size_t area, size_t count) {
   std::fill_n(levels, count, 0.0F);
   for (size_t first = 0; first < channels; first += 4) {
     const float* sources[4];
-    FT_UNROLL for (size_t i = 0; i < 4; ++i) sources[i] = planes + std::min(first + i, channels - 1) * area;
+    float factors[4];
+    FT_UNROLL for (size_t i = 0; i < 4; ++i) {
+      const size_t channel = std::min(first + i, channels - 1);
+      sources[i] = planes + channel * area;
+      factors[i] = scales != nullptr ? scales[channel] : 1;
+    }
     size_t pixel = 0;
-    const auto run = [&]<class Bits>(Bits mask) {
+    const auto run = [&]<class Floats, class Bits>(Floats /*lanes*/, Bits mask) {
       for (; pixel + kLanes<Bits> <= count; pixel += kLanes<Bits>) {
         auto level = load<Bits>(levels + pixel);
-        FT_UNROLL for (size_t i = 0; i < 4; ++i) level = greater(level, load<Bits>(sources[i] + pixel) & mask);
+        FT_UNROLL for (size_t i = 0; i < 4; ++i) {
+          level = greater(level, std::bit_cast<Bits>(load<Floats>(sources[i] + pixel) * factors[i]) & mask);
+        }
         store(levels + pixel, level);
       }
     };
-    run(constant<INT32_MAX>());
-    run(INT32_MAX);
+    run(f32x4{}, constant<INT32_MAX>());
+    run(0.0F, INT32_MAX);
   }
 }
 
@@ -83,15 +93,21 @@ bool image_suits_winograd(const float* levels, const Window& y, const Window& x)
   return true;
 }
 
-bool weight_suits_winograd(const float* panels, size_t rows) {
+bool weight_suits_winograd(float* scales, const float* panels, size_t count, size_t channels) {
   constexpr size_t kOutputs = 8;
-  float levels[9 * kOutputs];
-  find_levels(levels, panels, rows, std::size(levels), std::size(levels));
+  constexpr size_t kFilters = 9 * kOutputs;
+  float levels[kFilters];
+  find_levels(levels, panels, nullptr, count * channels, kFilters, kFilters);
   Range taps;
   for (size_t tap = 0; tap < 9; ++tap) {
     float level = 0;
-    find_levels(&level, levels + tap * kOutputs, kOutputs, 1, 1);
+    find_levels(&level, levels + tap * kOutputs, nullptr, kOutputs, 1, 1);
     taps.add(ordered(level));
+  }
+  for (size_t channel = 0; channel < channels; ++channel) {
+    find_levels(levels, panels + channel * kFilters, nullptr, count, channels * kFilters, kFilters);
+    find_levels(scales + channel, levels, nullptr, kFilters, 1, 1);
+    scales[channel] = std::max(kLeastScale, scales[channel] / std::bit_cast<float>(taps.high));
   }
   return taps.is_even();
 }

@@ -6,13 +6,15 @@
 
 namespace ft::kernels {
 
-// A pixel's level is its greatest magnitude in any channel, or a NaN if it has one. `planes` are `area` apart.
-void find_levels(float* levels, const float* planes, size_t channels, size_t area, size_t count);
+// A pixel's level is its greatest magnitude in any channel, times that channel's scale if there are any, or a NaN if it
+// has one. `planes` are `area` apart.
+void find_levels(float* levels, const float* planes, const float* scales, size_t channels, size_t area, size_t count);
 
 // Takes the levels of one image's pixels.
 bool image_suits_winograd(const float* levels, const Window& y, const Window& x);
 
-// Takes a packed weight, whose rows are the nine taps of eight outputs.
-bool weight_suits_winograd(const float* panels, size_t rows);
+// Takes the `count` panels of a packed weight, which have the nine taps of eight outputs for each channel. A channel's
+// scale is its greatest weight over the greatest of all, so that large inputs which count for little hide nothing.
+bool weight_suits_winograd(float* scales, const float* panels, size_t count, size_t channels);
 
 }  // namespace ft::kernels

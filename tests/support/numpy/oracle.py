@@ -124,6 +124,8 @@ def answer(row: Json, inputs: list[Json]) -> list[Json]:
         raise Refusal("any")
 
     def convert(value: Array) -> Array:
+        if row.get("widensFactors") and dtype == "float16" and value.dtype.kind in "iu" and "scalar" not in row:
+            return value.astype(np.float32)
         converted = value.copy() if row.get("operands") == "own" and not row.get("writes") else cast(value, dtype)
         return wide(converted) if "ulps" in row and converted.dtype.kind == "f" else converted
 

@@ -57,6 +57,13 @@ test.each([
   ['reads a missing key', () => readFile('/srv/keys/a.pem'), 'ENOENT'],
   ['loads a missing file', () => load('/srv/keys/a.ften'), '/srv/keys'],
   ['asks a file for a name that it lacks', () => load(SAMPLE, { names: ['secret'] }), 'secret'],
+  ['passes a loader the wrong options', () => load(SAMPLE, '/srv/keys/a.pem'), '/srv/keys'],
+  [
+    'gets too much from another server',
+    () =>
+      new GraphPipeClient('http://127.0.0.1/inner', { maxBytes: 1, fetch: async () => new Response('long') }).infer([]),
+    '/inner',
+  ],
   ['returns a dtype that GraphPipe lacks', ([x]) => [x.gt(0)], 'no bool'],
   ['returns no tensors', ([x]) => [x.neg(), 3], 'outputs must be tensors'],
 ])('a model that %s gives a plain 500, and the cause to the server', async (_, failing, cause) => {
