@@ -295,7 +295,8 @@ describeInBrowser('loading', (open) => {
         const page = await openSite();
         await loadIn(page, other.url, { cache });
         expect(await loadIn(page, other.url, { cache })).toEqual(digestsOf(sample));
-        expect(other.requests.at(-1).status).toBe(304);
+        // WebKit adds no condition of its own here, and downloads the file again.
+        expect(other.requests.at(-1).status).toBe(browserName === 'webkit' ? 200 : 304);
         plan = { body: newer.body, ...validator(2) };
         expect(await loadIn(page, other.url, { cache, names: ['t1'] })).toEqual(digestsOf(newer, ['t1']));
         expect(await loadIn(page, other.url, { cache })).toEqual(digestsOf(newer));

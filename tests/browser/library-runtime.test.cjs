@@ -31,6 +31,20 @@ describeInBrowser('the runtime', (open) => {
     expect(fetched).toEqual([isValid ? '/dist/browser/flattensor-relaxed.wasm' : '/dist/browser/flattensor.wasm']);
   });
 
+  test('data, and views made from it, keep their values through a tidy', async () => {
+    const page = await openSite();
+    const result = await page.evaluate(async () => {
+      const { init, memory, tensor, tidy } = flattensor;
+      await init();
+      const arrays = tidy(() => {
+        const { data } = tensor([1, 2, 3]).mul(2);
+        return [data, data.subarray(1), new Float32Array(data.buffer, data.byteOffset, 1)];
+      });
+      return { values: arrays.map((array) => [...array]), tensors: memory().tensors };
+    });
+    expect(result).toEqual({ values: [[2, 4, 6], [4, 6], [2]], tensors: 0 });
+  });
+
   test('a held .data reads and writes its tensor after memory grows by 400 MB, without isolation', async () => {
     const page = await openSite();
     const { grown, ...result } = await page.evaluate(async () => {

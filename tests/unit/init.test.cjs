@@ -43,6 +43,19 @@ test('the same options can be given again, and the result has the limit that was
   expect([first, again]).toEqual(Array(2).fill({ ...RUNTIME, maxMemory: 2 ** 28 }));
 });
 
+test.each(['before', 'after'])('a binary whose server stalls %s its headers is an error', (when) => {
+  const outcome = inFreshProcess(async ({ init }, _, stall) => {
+    const server = require('node:http').createServer((__, response) => stall === 'after' && response.flushHeaders());
+    await require('node:events').once(server.listen(0, '127.0.0.1'), 'listening');
+    const { setInterval } = globalThis;
+    globalThis.setInterval = (tick, delay) => setInterval(tick, delay / 100);
+    const error = await init({ wasm: `http://127.0.0.1:${server.address().port}/a.wasm` }).catch((reason) => reason);
+    server.close().closeAllConnections();
+    return [error.code, error.message];
+  }, when);
+  expect(outcome).toEqual(['HTTP', expect.stringContaining('nothing came')]);
+});
+
 test('sigmoid is still right once the engine has optimised it', () => {
   const values = inFreshProcess(async ({ full, tidy }, start) => {
     await start();

@@ -31,6 +31,8 @@ export class HttpOrigin implements Origin {
   readonly #validator: string | undefined;
   #hasChecksums = false;
   #hasTakenRange = false;
+  /** Firefox ends a compressed response that was cut as if it were whole. */
+  #mayHideCut = false;
   #body: Chunks | undefined;
   /** The part of the file that the body has yet to give. */
   #position = 0;
@@ -93,9 +95,11 @@ export class HttpOrigin implements Origin {
     this.#hasChecksums = true;
   }
 
-  /** What looks like damage may come from the ranges, and one plain download will tell. */
+  /** What looks like damage may come from the ranges or from a cut, and one plain download will tell. */
   reject(): boolean {
-    if (!this.#hasTakenRange || (this.#validator && !this.#hidesEncoding)) return false;
+    const doubtsRanges = this.#hasTakenRange && (!this.#validator || this.#hidesEncoding);
+    const doubtsEnd = this.#mayHideCut && this.#endpoint.isPlain && !this.#endpoint.needsFresh;
+    if (!doubtsRanges && !doubtsEnd) return false;
     this.#endpoint.usesRanges = false;
     this.#endpoint.needsFresh = true;
     return true;
@@ -133,7 +137,11 @@ export class HttpOrigin implements Origin {
       return chunk;
     }
     this.#body = undefined;
-    if (this.#end === Infinity) this.size = this.#position;
+    if (this.#end === Infinity) {
+      this.size = this.#position;
+      const mayBeEncoded = this.#hidesEncoding || (HIDES_HEADERS && isEncoded(this.headers));
+      this.#mayHideCut = mayBeEncoded && this.headers.get('content-length') !== String(this.size);
+    }
     return this.#end === Infinity || this.#position >= this.#end ? undefined : 'the response ended early';
   }
 
