@@ -19,13 +19,11 @@ class Storage : public RefCounted {
   int64_t count() const { return static_cast<int64_t>(buffer_.size() / width_of(dtype_)); }
   std::byte* data() const { return buffer_.data(); }
 
-  // Whether a user has had a typed array over it, and so can read and write it unseen, even once it is freed.
-  bool is_exposed() const { return is_exposed_; }
-
  private:
   friend class Watch;
 
   Watch* first_watch_ = nullptr;
+  // Whether a user has had a typed array over it, and so can read and write it unseen, even once it is freed.
   bool is_exposed_ = false;
   DType dtype_;
   Buffer buffer_;

@@ -4,7 +4,6 @@ import { describe, fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { addressOf, isHandle } from '../runtime/handle.js';
 import { AccessMethods } from './access.js';
-import { encodeSliceItem } from './slice.js';
 import type { Tensor } from './tensor.js';
 import type { Nested, Scalar } from './types.js';
 
@@ -21,7 +20,7 @@ const isScalar = (tensor: AnyTensor): boolean => isHandle(tensor) && !tensor.isD
 function* entries(this: AnyTensor): Generator {
   addressOf('iterator', this);
   const [count = 0] = this.shape;
-  for (let index = 0; index < count; ++index) yield callAs('iterator', 'slice', this, [encodeSliceItem(index)]);
+  for (let index = 0; index < count; ++index) yield callAs('iterator', 'slice', this, [index]);
 }
 
 const narrowed = (value: Scalar): Scalar =>

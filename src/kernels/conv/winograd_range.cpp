@@ -96,17 +96,21 @@ bool image_suits_winograd(const float* levels, const Window& y, const Window& x)
 bool weight_suits_winograd(float* scales, const float* panels, size_t count, size_t channels) {
   constexpr size_t kOutputs = 8;
   constexpr size_t kFilters = 9 * kOutputs;
-  float levels[kFilters];
-  find_levels(levels, panels, nullptr, count * channels, kFilters, kFilters);
-  Range taps;
-  for (size_t tap = 0; tap < 9; ++tap) {
-    float level = 0;
-    find_levels(&level, levels + tap * kOutputs, nullptr, kOutputs, 1, 1);
-    taps.add(ordered(level));
-  }
+  int32_t tap_levels[9] = {};
   for (size_t channel = 0; channel < channels; ++channel) {
+    float levels[kFilters];
     find_levels(levels, panels + channel * kFilters, nullptr, count, channels * kFilters, kFilters);
-    find_levels(scales + channel, levels, nullptr, kFilters, 1, 1);
+    int32_t greatest = 0;
+    for (size_t index = 0; index < kFilters; ++index) {
+      int32_t& tap_level = tap_levels[index / kOutputs];
+      tap_level = std::max(tap_level, ordered(levels[index]));
+      greatest = std::max(greatest, ordered(levels[index]));
+    }
+    scales[channel] = std::bit_cast<float>(greatest);
+  }
+  Range taps;
+  for (const int32_t level : tap_levels) taps.add(level);
+  for (size_t channel = 0; channel < channels; ++channel) {
     scales[channel] = std::max(kLeastScale, scales[channel] / std::bit_cast<float>(taps.high));
   }
   return taps.is_even();
