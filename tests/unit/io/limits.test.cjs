@@ -1,3 +1,6 @@
+const { setFlagsFromString } = require('node:v8');
+const { runInNewContext } = require('node:vm');
+
 const { load, memory } = require('flattensor');
 
 const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/crafted-files.cjs');
@@ -8,8 +11,14 @@ const { FOREIGN_LIMITS } = require('../../support/foreign-limits.cjs');
 
 const serve = useFileServers();
 
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc');
+
 async function expectCheapRefusal(source, code, message) {
   const used = () => memory().heapBytes + process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
+  // Garbage that is freed meanwhile would hide the cost. The second call waits until the first has swept.
+  collectGarbage();
+  collectGarbage();
   const before = used();
   await expectRejection(() => load(source), code, message);
   expect(used() - before).toBeLessThan(16e6);
