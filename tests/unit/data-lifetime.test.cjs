@@ -82,15 +82,9 @@ describe('data that a tidy returns', () => {
 });
 
 test('a subarray, or a view of its buffer, holds a tensor from the collector until it goes itself', () => {
-  const seen = inFreshProcess(async ({ full, memory }, start) => {
+  const seen = inFreshProcess(async ({ full }, start) => {
     await start();
-    const collectDownTo = async (tensors) => {
-      for (let round = 0; round < 500 && (round < 5 || memory().tensors > tensors); round++) {
-        await new Promise((resolve) => setTimeout(resolve));
-        globalThis.gc();
-      }
-      return memory().tensors;
-    };
+    const { collectDownTo } = require('../support/collector.cjs');
     const held = [];
     (() => {
       const { data } = full(8, 9);
@@ -102,13 +96,13 @@ test('a subarray, or a view of its buffer, holds a tensor from the collector unt
     const values = held.splice(0).map((array) => [...array]);
     return { whileHeld, values, atLast: await collectDownTo(0) };
   });
-  expect(seen).toEqual({
-    whileHeld: 2,
+  expect(seen).toMatchObject({
+    whileHeld: { tensors: 2 },
     values: [
       [7, 7],
       [9, 9],
     ],
-    atLast: 0,
+    atLast: { tensors: 0 },
   });
 });
 

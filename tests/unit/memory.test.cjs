@@ -102,15 +102,9 @@ test('the last row of a large tensor is a view whose data is that row alone', ()
 });
 
 test('the collector frees forgotten tensors, but none whose data is reachable', () => {
-  const seen = inFreshProcess(async ({ full, memory, tidy }, start) => {
+  const seen = inFreshProcess(async ({ full, tidy }, start) => {
     await start();
-    const collectDownTo = async (tensors) => {
-      for (let round = 0; round < 500 && (round < 5 || memory().tensors > tensors); round++) {
-        await new Promise((resolve) => setTimeout(resolve));
-        globalThis.gc();
-      }
-      return [memory().tensors, memory().bytes];
-    };
+    const { collectDownTo } = require('../support/collector.cjs');
     const held = [];
     (() => {
       held.push(full(4, 7).data);
@@ -121,7 +115,11 @@ test('the collector frees forgotten tensors, but none whose data is reachable', 
     const values = [...held.pop()];
     return { whileHeld, values, atLast: await collectDownTo(0) };
   });
-  expect(seen).toEqual({ whileHeld: [1, 16], values: [7, 7, 7, 7], atLast: [0, 0] });
+  expect(seen).toMatchObject({
+    whileHeld: { tensors: 1, bytes: 16 },
+    values: [7, 7, 7, 7],
+    atLast: { tensors: 0, bytes: 0 },
+  });
 });
 
 test.each(['zeros', 'normal'])('after %s of 130 MiB is disposed, 131 MiB fit in a limit of 256', (maker) => {

@@ -1,34 +1,45 @@
-const { setFlagsFromString } = require('node:v8');
-const { runInNewContext } = require('node:vm');
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
 
 const { load, memory } = require('flattensor');
 
 const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/crafted-files.cjs');
 const { useFileServers } = require('../../support/file-server.cjs');
-const { expectLoaded, expectRejection, sampleFile, streamOf } = require('../../support/files.cjs');
+const { expectLoaded, expectRejection, sampleFile, streamOf, useFolders } = require('../../support/files.cjs');
 const { expectLimit } = require('../../support/foreign-files.cjs');
 const { FOREIGN_LIMITS } = require('../../support/foreign-limits.cjs');
+const { inFreshProcess } = require('../../support/fresh-process.cjs');
 
 const serve = useFileServers();
+const newFolder = useFolders();
 
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc');
-
-async function expectCheapRefusal(source, code, message) {
+/** What a first load of the file, as bytes or as a stream, adds to the heaps of WASM and of JavaScript. */
+async function costOfLoad({ load, memory }, start, { path, isStream }) {
+  await start();
+  const file = require('node:fs').readFileSync(path);
+  const source = isStream ? require('../../support/files.cjs').streamOf(file, 2 ** 16) : file;
   const used = () => memory().heapBytes + process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
   // Garbage that is freed meanwhile would hide the cost. The second call waits until the first has swept.
-  collectGarbage();
-  collectGarbage();
+  globalThis.gc();
+  globalThis.gc();
   const before = used();
-  await expectRejection(() => load(source), code, message);
-  expect(used() - before).toBeLessThan(16e6);
+  const { code } = await load(source).catch((error) => error);
+  return { code, bytes: used() - before };
 }
 
-test.each(Object.keys(PAST_LIMITS))('%s', async (name) => {
-  const file = PAST_LIMITS[name]();
-  await expectCheapRefusal(file, 'LIMIT');
-  await expectCheapRefusal(streamOf(file, 2 ** 16), 'LIMIT');
-});
+async function expectCheapRefusal(file, code, message) {
+  const path = join(newFolder(), 'file');
+  writeFileSync(path, file);
+  for (const isStream of [false, true]) {
+    await expectRejection(() => load(isStream ? streamOf(file, 2 ** 16) : file), code, message);
+    // In a Jest worker, each earlier test file leaves an async hook that makes every promise larger.
+    const cost = inFreshProcess(costOfLoad, { path, isStream });
+    expect(cost.code).toBe(code);
+    expect(cost.bytes).toBeLessThan(16e6);
+  }
+}
+
+test.each(Object.keys(PAST_LIMITS))('%s', (name) => expectCheapRefusal(PAST_LIMITS[name](), 'LIMIT'));
 
 test.each(Object.entries(FOREIGN_LIMITS))('%s', (_, [make, message]) => expectLimit(() => load(make()), message));
 
@@ -38,7 +49,6 @@ test.each([
 ])('a small %s file that claims gigabytes is refused before they are allocated', async (_, file) => {
   const message = `expected ${file.length + 3e9} bytes, got ${file.length}`;
   await expectCheapRefusal(file, 'FORMAT', message);
-  await expectCheapRefusal(streamOf(file), 'FORMAT', message);
   const server = await serve({
     body: file,
     headers: { 'content-length': file.length + 3e9 },
