@@ -32,3 +32,9 @@ export function checkLimit(limit: keyof typeof LIMITS, count: number, subject = 
     refuse('LIMIT', `${subject} has ${String(count)} ${limit}; the limit is ${String(LIMITS[limit])}`);
   }
 }
+
+/** A LIMIT error if the caller's `maxBytes` does not allow this many. */
+export function checkBudget(bytes: number, maxBytes: number): void {
+  if (bytes > maxBytes)
+    refuse('LIMIT', `it takes at least ${String(bytes)} bytes, but maxBytes is ${String(maxBytes)}`);
+}

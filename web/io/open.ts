@@ -8,6 +8,7 @@ import { checkTimeout, waitFor } from '../waiting.js';
 import { checkContents, checkFormatName, listNames, loadFormat, memoryNeeded, withLabel } from './checks.js';
 import { detectFormat } from './detect.js';
 import { refuse, type Contents, type Entry } from './format.js';
+import { checkBudget } from './limits.js';
 import type { FormatName } from './registry.js';
 import { integrityOf, MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
 import { hasIntegrity } from './sources/integrity.js';
@@ -114,7 +115,7 @@ export async function withFile<T>(
       checkContents(contents);
       const chosen = choose(contents.entries, names);
       const toRead = scope === 'index' ? [] : chosen;
-      reader.checkBudget(memoryNeeded(toRead));
+      checkBudget(memoryNeeded(toRead), maxBytes);
       reader.begin(
         contents.size,
         toRead.flatMap(({ span }) => span ?? []),
@@ -130,7 +131,13 @@ export async function withFile<T>(
 
   try {
     signal?.throwIfAborted();
-    const open = locate(source, { ...(options as EndpointOptions), cache, signal, isIndexOnly: scope === 'index' });
+    const open = locate(source, {
+      ...(options as EndpointOptions),
+      cache,
+      signal,
+      isIndexOnly: scope === 'index',
+      maxSize: isWhole ? maxBytes : Infinity,
+    });
     // The module starts while the first request is under way. Its failure is reported where it is awaited.
     init().catch(() => undefined);
     for (let restarts = 0; ; ++restarts) {

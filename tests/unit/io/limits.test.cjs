@@ -14,7 +14,7 @@ const serve = useFileServers();
 const newFolder = useFolders();
 
 /** What a first load of the file, as bytes or as a stream, adds to the heaps of WASM and of JavaScript. */
-async function costOfLoad({ load, memory }, start, { path, isStream }) {
+async function costOfLoad({ load, memory }, start, { path, isStream, options }) {
   await start();
   const file = require('node:fs').readFileSync(path);
   const source = isStream ? require('../../support/files.cjs').streamOf(file, 2 ** 16) : file;
@@ -23,23 +23,32 @@ async function costOfLoad({ load, memory }, start, { path, isStream }) {
   globalThis.gc();
   globalThis.gc();
   const before = used();
-  const { code } = await load(source).catch((error) => error);
+  const { code } = await load(source, options).catch((error) => error);
   return { code, bytes: used() - before };
 }
 
-async function expectCheapRefusal(file, code, message) {
+async function expectCheapRefusal(file, code, message, options) {
   const path = join(newFolder(), 'file');
   writeFileSync(path, file);
   for (const isStream of [false, true]) {
-    await expectRejection(() => load(isStream ? streamOf(file, 2 ** 16) : file), code, message);
+    await expectRejection(() => load(isStream ? streamOf(file, 2 ** 16) : file, options), code, message);
     // In a Jest worker, each earlier test file leaves an async hook that makes every promise larger.
-    const cost = inFreshProcess(costOfLoad, { path, isStream });
+    const cost = inFreshProcess(costOfLoad, { path, isStream, options });
     expect(cost.code).toBe(code);
     expect(cost.bytes).toBeLessThan(16e6);
   }
 }
 
 test.each(Object.keys(PAST_LIMITS))('%s', (name) => expectCheapRefusal(PAST_LIMITS[name](), 'LIMIT'));
+
+test('a file over maxBytes is refused before it is copied', () => {
+  const length = 2 ** 25;
+  const file = safetensorsFile(
+    { w: { dtype: 'U8', shape: [length], data_offsets: [0, length] } },
+    Buffer.alloc(length),
+  );
+  return expectCheapRefusal(file, 'LIMIT', 'maxBytes is 1000000', { maxBytes: 1e6 });
+});
 
 test.each(Object.entries(FOREIGN_LIMITS))('%s', (_, [make, message]) => expectLimit(() => load(make()), message));
 

@@ -5,6 +5,7 @@ import { describe, quote, redact } from '../../errors.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { waitFor, type Patience } from '../../waiting.js';
 import { refuse } from '../format.js';
+import { checkBudget } from '../limits.js';
 import { bytesOrigin } from './bytes.js';
 import { DEFAULT_TIMEOUT_MS, Endpoint, lengthOf, refuseStatus, type EndpointOptions } from './endpoint.js';
 import { HttpOrigin } from './http.js';
@@ -17,6 +18,8 @@ interface SourceOptions extends EndpointOptions {
   cache?: boolean | string;
   /** Whether no tensor will be read. */
   isIndexOnly: boolean;
+  /** Bytes past this size would be refused, so they are not worth a copy. */
+  maxSize: number;
 }
 
 /** Opens a source. It is called again only after a Restart, or when an origin's `reject` asks for that. */
@@ -70,6 +73,7 @@ export function locate(source: unknown, options: SourceOptions): Opener {
   const type = typeOf(source);
   const bytes = bytesOf(source);
   if (bytes) {
+    checkBudget(bytes.length, options.maxSize);
     const origin = bytesOrigin(bytes, options.isIndexOnly);
     return () => origin;
   }

@@ -1,6 +1,6 @@
 // Random access over an origin's chunks, with progress, abort and maxBytes.
 import { PIECE_BYTES, refuse, type ByteSource, type Span } from '../format.js';
-import { checkLimit } from '../limits.js';
+import { checkBudget, checkLimit } from '../limits.js';
 import { copyToShared } from './copy.js';
 import { describeCut, type Origin } from './origin.js';
 import { MERGE_GAP_BYTES, Plan } from './plan.js';
@@ -55,7 +55,7 @@ export class Reader implements ByteSource {
   async whole(): Promise<Uint8Array> {
     const { size } = this;
     if (this.#head.length === size) return this.#head;
-    this.checkBudget(size ?? 0);
+    checkBudget(size ?? 0, this.#options.maxBytes);
     checkLimit('bytes held in memory', size ?? 0);
     this.#total ??= size;
     if (this.#origin.bytes) {
@@ -130,13 +130,6 @@ export class Reader implements ByteSource {
     }
   }
 
-  /** A LIMIT error if `maxBytes` does not allow this many. */
-  checkBudget(bytes: number): void {
-    const { maxBytes } = this.#options;
-    if (bytes > maxBytes)
-      refuse('LIMIT', `it takes at least ${String(bytes)} bytes, but maxBytes is ${String(maxBytes)}`);
-  }
-
   /** Takes in what the header says: the file's size, and the spans of the entries that will be read. */
   begin(declaredSize: number | undefined, spans: readonly Span[]): void {
     this.#declaredSize = declaredSize;
@@ -162,7 +155,7 @@ export class Reader implements ByteSource {
   }
 
   #setTotal(total: number | undefined): void {
-    this.checkBudget(total ?? 0);
+    checkBudget(total ?? 0, this.#options.maxBytes);
     this.#total = total;
   }
 
@@ -241,7 +234,7 @@ export class Reader implements ByteSource {
 
   /** A partial load is not blamed for reading ahead, nor for the rest of the chunk that it needed. */
   #count(bytes: number): void {
-    this.checkBudget(this.#received + (this.#options.isWhole ? bytes : -UNCOUNTED_BYTES));
+    checkBudget(this.#received + (this.#options.isWhole ? bytes : -UNCOUNTED_BYTES), this.#options.maxBytes);
     this.#received += bytes;
   }
 }
