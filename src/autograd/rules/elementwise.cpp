@@ -69,8 +69,9 @@ void times(Backward& step) {
 }
 
 void divide(Backward& step) {
-  const Tensor scaled = div(step.gradient(), step.input(1));
-  if (step.wants(1)) step.give(1, unary(kNeg, mul(scaled, div(step.input(0), step.input(1)))));
+  const Tensor divisor = step.input(1);
+  const Tensor scaled = div(step.gradient(), divisor);
+  if (step.wants(1)) step.give(1, unary(kNeg, mul(scaled, div(step.input(0), divisor))));
   step.give(0, scaled);
 }
 
@@ -93,8 +94,9 @@ void power(Backward& step) {
 }
 
 void hypotenuse(Backward& step) {
+  const Tensor length = step.result();
   for (int index = 0; index < 2; ++index) {
-    if (step.wants(index)) give_scaled(step, index, where(step.result(), div(step.input(index), step.result()), 0.0));
+    if (step.wants(index)) give_scaled(step, index, where(length, div(step.input(index), length), 0.0));
   }
 }
 

@@ -39,7 +39,10 @@ void average(Backward& step) { step.give(0, broadcast_to(div(kept_gradient(step)
 
 void total_of_numbers(Backward& step) { step.give(0, where(unary(kIsnan, step.input(0)), 0.0, kept_gradient(step))); }
 
-void average_of_numbers(Backward& step) { give_evenly(step, binary(kEq, step.input(0), step.input(0))); }
+void average_of_numbers(Backward& step) {
+  const Tensor x = step.input(0);
+  give_evenly(step, binary(kEq, x, x));
+}
 
 // Ties share the gradient. A result that is NaN came from the NaNs.
 void extreme(Backward& step) {
@@ -49,8 +52,9 @@ void extreme(Backward& step) {
 
 // The product of the other elements, found without dividing by zero.
 void product(Backward& step) {
-  const Tensor is_zero = binary(kEq, step.input(0), 0.0);
-  const Tensor factors = where(is_zero, 1.0, step.input(0));
+  const Tensor x = step.input(0);
+  const Tensor is_zero = binary(kEq, x, 0.0);
+  const Tensor factors = where(is_zero, 1.0, x);
   const Tensor has_other_zero = binary(kGt, reduce_alike(step, Reduction::kSum, is_zero), is_zero);
   give_scaled(step, where(has_other_zero, 0.0, div(reduce_alike(step, Reduction::kProd, factors), factors)));
 }
@@ -65,7 +69,8 @@ void log_sum_exp(Backward& step) {
 
 // Where the result is zero it has a kink, and the gradient is zero.
 void give_over_result(const Backward& step, const Tensor& numerator) {
-  step.give(0, mul(numerator, kept(step, where(step.result(), div(step.gradient(), step.result()), 0.0))));
+  const Tensor result = step.result();
+  step.give(0, mul(numerator, kept(step, where(result, div(step.gradient(), result), 0.0))));
 }
 
 Tensor half_variance_slope(const Backward& step) {
@@ -94,6 +99,11 @@ void give_centred(const Backward& step, const Tensor& weighted, const Tensor& pr
   step.give(0, binary(kSub, weighted, shares, Out(shares)));
 }
 
+void softmax_rule(Backward& step) {
+  const Tensor probabilities = step.result();
+  give_centred(step, mul(step.gradient(), probabilities), probabilities);
+}
+
 constexpr Rule kRules[] = {
     {"sum", total},
     {"mean", average},
@@ -107,9 +117,7 @@ constexpr Rule kRules[] = {
     {"std", [](Backward& step) { give_over_result(step, half_variance_slope(step)); }, {kInput0 | kResult}},
     {"cumsum", [](Backward& step) { step.give(0, sums_from_end(step.gradient(), step.integer(0))); }},
     {"cumprod", running_product, {kInput0 | kResult}},
-    {"softmax",
-     [](Backward& step) { give_centred(step, mul(step.gradient(), step.result()), step.result()); },
-     {kResult}},
+    {"softmax", softmax_rule, {kResult}},
     {"logSoftmax", [](Backward& step) { give_centred(step, step.gradient(), unary(kExp, step.result())); }, {kResult}},
 };
 const RuleFamily kFamily(kRules);
