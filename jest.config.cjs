@@ -16,7 +16,7 @@ module.exports = {
       ...common,
       displayName: 'unit',
       testMatch: ['<rootDir>/tests/unit/**/*.test.cjs'],
-      setupFilesAfterEnv: ['<rootDir>/tests/support/setup.cjs'],
+      setupFilesAfterEnv: ['<rootDir>/tests/support/runtime/setup.cjs'],
     },
     ...['browser', 'package', 'cpus', 'interop', 'models', 'everywhere'].map((name) => ({
       ...common,

@@ -9,7 +9,7 @@ import { findProgram, projectRoot } from './lib/shell.js';
 import { jestPasses, runSteps, skipLoudly, type Step } from './lib/steps.js';
 
 interface Cpu {
-  /** What each test file must find, as tests/support/cpu-features.cjs tells it. */
+  /** What each test file must find, as tests/support/runtime/cpu-features.cjs tells it. */
   features: { arch: 'x64' | 'arm64'; fusesMultiplyAdd: boolean; hasSignedDotProduct: boolean };
   /** The binary that `init` must choose. */
   simd: 'baseline' | 'relaxed';
@@ -18,16 +18,14 @@ interface Cpu {
 }
 
 const KERNELS = [
-  'init',
-  'ulp',
-  'numbers',
-  'matmul',
-  'products',
-  'convolution',
-  'winograd',
-  'reductions',
-  'sorting',
-  'random.test',
+  'runtime/init',
+  'ops/ulp',
+  'ops/numbers',
+  'ops/matmul',
+  'ops/products',
+  'ops/reductions',
+  'ops/sorting',
+  'ops/random.test',
   'nn/',
 ];
 
@@ -35,12 +33,12 @@ const CPUS: Record<string, Cpu> = {
   'no-avx': {
     features: { arch: 'x64', fusesMultiplyAdd: false, hasSignedDotProduct: false },
     simd: 'baseline',
-    tests: [...KERNELS, 'numpy'],
+    tests: [...KERNELS, 'ops/numpy'],
   },
   'neoverse-n1': {
     features: { arch: 'arm64', fusesMultiplyAdd: true, hasSignedDotProduct: true },
     simd: 'relaxed',
-    tests: [...KERNELS, 'numpy'],
+    tests: [...KERNELS, 'ops/numpy'],
   },
   // The comparison with NumPy is slow to emulate, and none of its ops uses the dot product that sets this CPU apart.
   'cortex-a53': {

@@ -2,7 +2,7 @@ const { readFileSync } = require('node:fs');
 
 const { init, load, save, tensor } = require('flattensor');
 
-const { describeSite, waitForStatus } = require('../support/demo-site.cjs');
+const { describeSite, waitForStatus } = require('../support/browser/demo-site.cjs');
 const STROKES = require('./digit-strokes.json');
 
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, colorScheme: 'dark' };

@@ -4,11 +4,11 @@ const { gzipSync } = require('node:zlib');
 
 const { init, TensorError, tidy } = require('flattensor');
 
-const { browserName, describeInBrowser } = require('../support/browsers.cjs');
-const { useFileServers } = require('../support/file-server.cjs');
-const { sampleFile } = require('../support/files.cjs');
-const { ANY_ORIGIN, useSites } = require('../support/library-site.cjs');
-const { useModelServers } = require('../support/model-server.cjs');
+const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
+const { ANY_ORIGIN, useSites } = require('../support/browser/library-site.cjs');
+const { sampleFile } = require('../support/files/files.cjs');
+const { useFileServers } = require('../support/servers/file-server.cjs');
+const { useModelServers } = require('../support/servers/model-server.cjs');
 
 const TENSOR_BYTES = 2 ** 18;
 /** Keeps the browser's own cache from answering in the server's place. */

@@ -1,7 +1,7 @@
 /* global flattensor, runJob, violations */
-const { browserName, describeInBrowser } = require('../support/browsers.cjs');
-const { ANY_ORIGIN, ISOLATED, STRICT, useSites } = require('../support/library-site.cjs');
-const { expectJobDone } = require('../support/main-job.cjs');
+const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
+const { ANY_ORIGIN, ISOLATED, STRICT, useSites } = require('../support/browser/library-site.cjs');
+const { expectJobDone } = require('../support/browser/main-job.cjs');
 
 /** What `init` must report on an isolated page. WebKitGTK has no threads even there. */
 const whenIsolated = (info) =>

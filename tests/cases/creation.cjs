@@ -1,5 +1,5 @@
 const ft = require('flattensor');
-const { DTYPES } = require('../support/naive.cjs');
+const { DTYPES } = require('../support/checks/naive.cjs');
 
 const NUMBERS = DTYPES.filter((dtype) => dtype !== 'string');
 const LIKE = { shapes: [[[3, 4]]] };

@@ -1,5 +1,5 @@
 const { broadcastArrays } = require('flattensor');
-const { DTYPES } = require('../support/naive.cjs');
+const { DTYPES } = require('../support/checks/naive.cjs');
 
 const CUBE = [[[4, 3, 6]]];
 const MOVES = { kinds: 'biufs', shapes: CUBE, differentiable: true };

@@ -5,11 +5,11 @@ const flattensor = require('flattensor');
 const nn = require('flattensor/nn');
 
 const { ROWS } = require('../cases/index.cjs');
-const { cpuFeatures } = require('../support/cpu-features.cjs');
-const { callLayer, cases, titleOf } = require('../support/layer-cases.cjs');
-const { seededTensor } = require('../support/layer-inputs.cjs');
+const { callLayer, cases, titleOf } = require('../support/layers/layer-cases.cjs');
+const { seededTensor } = require('../support/layers/layer-inputs.cjs');
 const { questionsFor, tensorsIn } = require('../support/numpy/questions.cjs');
 const { inLayout } = require('../support/numpy/values.cjs');
+const { cpuFeatures } = require('../support/runtime/cpu-features.cjs');
 
 const { categorical, init, normal, permutation, randint, Rng, TensorError, tidy, uniform } = flattensor;
 

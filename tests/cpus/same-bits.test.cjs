@@ -1,7 +1,7 @@
 // scripts/test-cpus.ts runs this on another CPU, and names a Node that runs on the machine's own.
 const { execFileSync } = require('node:child_process');
 
-const { CPU } = require('../support/runtime-under-test.cjs');
+const { CPU } = require('../support/runtime/runtime-under-test.cjs');
 
 const digestsFrom = (node) => JSON.parse(execFileSync(node, [require.resolve('./digests.cjs')]));
 

@@ -1,8 +1,8 @@
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { describeInBrowser } = require('../support/browsers.cjs');
-const { root } = require('../support/typescript.cjs');
+const { describeInBrowser } = require('../support/browser/browsers.cjs');
+const { root } = require('../support/project/typescript.cjs');
 const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
 describeInBrowser('esbuild', (open) => {

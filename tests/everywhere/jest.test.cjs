@@ -1,5 +1,5 @@
-const { userEnvironment } = require('../support/installed.cjs');
-const { expectJobDone } = require('../support/main-job.cjs');
+const { expectJobDone } = require('../support/browser/main-job.cjs');
+const { userEnvironment } = require('../support/project/installed.cjs');
 const { useExampleApp, useServers } = require('./support.cjs');
 
 const app = useExampleApp('jest');

@@ -1,6 +1,6 @@
-const { describeInBrowser } = require('../support/browsers.cjs');
-const { userEnvironment } = require('../support/installed.cjs');
-const { expectJobDone } = require('../support/main-job.cjs');
+const { describeInBrowser } = require('../support/browser/browsers.cjs');
+const { expectJobDone } = require('../support/browser/main-job.cjs');
+const { userEnvironment } = require('../support/project/installed.cjs');
 const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
 const QUIET = { NEXT_TELEMETRY_DISABLED: '1' };

@@ -3,10 +3,10 @@ const { once } = require('node:events');
 const { cpSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { useApp, userEnvironment } = require('../support/installed.cjs');
-const { STRICT } = require('../support/library-site.cjs');
-const { expectJobDone, writeJobFiles } = require('../support/main-job.cjs');
-const { requireTypeScript } = require('../support/typescript.cjs');
+const { STRICT } = require('../support/browser/library-site.cjs');
+const { expectJobDone, writeJobFiles } = require('../support/browser/main-job.cjs');
+const { useApp, userEnvironment } = require('../support/project/installed.cjs');
+const { requireTypeScript } = require('../support/project/typescript.cjs');
 
 const { serveStatic } = requireTypeScript('scripts/lib/static-server.ts');
 
@@ -15,7 +15,7 @@ function useExampleApp(name) {
   const app = useApp({ template: join(__dirname, 'apps', name) });
   beforeAll(async () => {
     cpSync(join(__dirname, 'apps', 'shared'), app.path('src'), { recursive: true });
-    cpSync(join(__dirname, '..', 'support', 'pages', 'job.js'), app.path('src', 'job.js'));
+    cpSync(join(__dirname, '..', 'support', 'browser', 'pages', 'job.js'), app.path('src', 'job.js'));
     await writeJobFiles(app.path('public'));
   });
   return app;

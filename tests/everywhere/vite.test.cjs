@@ -1,4 +1,4 @@
-const { describeInBrowser } = require('../support/browsers.cjs');
+const { describeInBrowser } = require('../support/browser/browsers.cjs');
 const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
 describeInBrowser('Vite', (open) => {

@@ -1,7 +1,7 @@
 // PyTorch is installed on first use, so that the tests of formats can run without it.
 const { join } = require('node:path');
 
-const { requireTypeScript } = require('../support/typescript.cjs');
+const { requireTypeScript } = require('../support/project/typescript.cjs');
 
 const SET_UP_TIMEOUT = 900_000;
 

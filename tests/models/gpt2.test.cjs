@@ -1,4 +1,4 @@
-const { describeSite, openModel } = require('../support/demo-site.cjs');
+const { describeSite, openModel } = require('../support/browser/demo-site.cjs');
 const { describeModel, largestDifference, note, readAnswers, runScript } = require('./support.cjs');
 
 const { folder, cases, passage } = readAnswers('gpt2');

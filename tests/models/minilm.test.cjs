@@ -1,4 +1,4 @@
-const { describeSite, openModel, waitForStatus } = require('../support/demo-site.cjs');
+const { describeSite, openModel, waitForStatus } = require('../support/browser/demo-site.cjs');
 const { describeModel, note, readAnswers, runScript } = require('./support.cjs');
 
 const { folder, sentences, ids } = readAnswers('minilm');

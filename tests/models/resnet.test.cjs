@@ -1,5 +1,5 @@
-const { describeSite, openModel, waitForStatus } = require('../support/demo-site.cjs');
-const { requireTypeScript } = require('../support/typescript.cjs');
+const { describeSite, openModel, waitForStatus } = require('../support/browser/demo-site.cjs');
+const { requireTypeScript } = require('../support/project/typescript.cjs');
 const { describeModel, largestDifference, note, readAnswers, runScript } = require('./support.cjs');
 
 const { folder, photos } = readAnswers('resnet');

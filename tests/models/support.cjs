@@ -3,7 +3,7 @@ const { execFileSync } = require('node:child_process');
 const { readFileSync, statSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { requireTypeScript, root } = require('../support/typescript.cjs');
+const { requireTypeScript, root } = require('../support/project/typescript.cjs');
 
 const answersPath = (name, extension) => join(root, 'build', 'models', `${name}.${extension}`);
 

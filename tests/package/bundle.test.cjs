@@ -5,7 +5,7 @@ const { gzipSync } = require('node:zlib');
 
 const { buildSync } = require('esbuild');
 
-const { useApp } = require('../support/installed.cjs');
+const { useApp } = require('../support/project/installed.cjs');
 
 const BUDGET_BYTES = 240_000;
 /** A word that each rare reader cannot do without, and that no other code has. */

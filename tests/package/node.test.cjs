@@ -2,9 +2,9 @@ const { readFileSync, writeFileSync } = require('node:fs');
 
 const { buildSync } = require('esbuild');
 
-const { npyFile } = require('../support/foreign-files.cjs');
-const { useApp } = require('../support/installed.cjs');
-const { expectReadmeExampleToRun } = require('../support/readme.cjs');
+const { npyFile } = require('../support/files/foreign-files.cjs');
+const { useApp } = require('../support/project/installed.cjs');
+const { expectReadmeExampleToRun } = require('../support/project/readme.cjs');
 
 const app = useApp();
 const ENTRIES = ['flattensor', 'flattensor/nn', 'flattensor/optim', 'flattensor/graphpipe'];

@@ -1,9 +1,9 @@
 const { readdirSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { useFolders } = require('../support/files.cjs');
-const { run } = require('../support/installed.cjs');
-const { requireTypeScript, root } = require('../support/typescript.cjs');
+const { useFolders } = require('../support/files/files.cjs');
+const { run } = require('../support/project/installed.cjs');
+const { requireTypeScript, root } = require('../support/project/typescript.cjs');
 
 const makeFolder = useFolders();
 

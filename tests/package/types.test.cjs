@@ -1,8 +1,8 @@
 const { cpSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { run, useApp } = require('../support/installed.cjs');
-const { root } = require('../support/typescript.cjs');
+const { run, useApp } = require('../support/project/installed.cjs');
+const { root } = require('../support/project/typescript.cjs');
 
 const app = useApp({ template: join(__dirname, 'consumer') });
 const tool = (name, ...args) => run(join(root, 'node_modules', '.bin', name), args, { cwd: app.path() });

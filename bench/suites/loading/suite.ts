@@ -23,13 +23,13 @@ type PlanFor = (request: { method: string; headers: { range?: string } }) => obj
 // The tests' misbehaving server and crafted files serve here too.
 const require = createRequire(join(projectRoot, 'package.json'));
 const ft = require('flattensor') as typeof Flattensor;
-const { serveFile } = require('./tests/support/file-server.cjs') as {
+const { serveFile } = require('./tests/support/servers/file-server.cjs') as {
   serveFile: (planFor: PlanFor) => Promise<FileServer>;
 };
-const { PAST_LIMITS } = require('./tests/support/crafted-files.cjs') as {
+const { PAST_LIMITS } = require('./tests/support/files/crafted-files.cjs') as {
   PAST_LIMITS: Record<string, () => Uint8Array>;
 };
-const { FOREIGN_LIMITS } = require('./tests/support/foreign-limits.cjs') as {
+const { FOREIGN_LIMITS } = require('./tests/support/files/foreign-limits.cjs') as {
   FOREIGN_LIMITS: Record<string, [make: () => Uint8Array, message: string]>;
 };
 

@@ -5,8 +5,8 @@ const { once } = require('node:events');
 const { init } = require('flattensor');
 const { GraphPipeClient } = require('flattensor/graphpipe');
 
-const { bitsOf, DTYPES_OF, sampleTensor } = require('../../support/foreign-tensors.cjs');
-const { useModelServers } = require('../../support/model-server.cjs');
+const { bitsOf, DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
+const { useModelServers } = require('../../support/servers/model-server.cjs');
 const { python, pythonCommand } = require('./programs.cjs');
 
 const serveModel = useModelServers();

@@ -3,8 +3,8 @@ const { join } = require('node:path');
 
 const { init, saveFile, tensor } = require('flattensor');
 
-const { useFolders } = require('../../support/files.cjs');
-const { bitsOf, DTYPES_OF, loadAs, mapValues, sampleTensor } = require('../../support/foreign-tensors.cjs');
+const { useFolders } = require('../../support/files/files.cjs');
+const { bitsOf, DTYPES_OF, loadAs, mapValues, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
 const { python } = require('./programs.cjs');
 
 const newFolder = useFolders();

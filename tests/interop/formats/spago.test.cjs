@@ -4,9 +4,9 @@ const { join } = require('node:path');
 const { init, load, loadTensor, save, saveFile, tensor, tidy } = require('flattensor');
 const { SGD } = require('flattensor/optim');
 
-const { expectClose } = require('../../support/expect.cjs');
-const { expectRejection, useFolders } = require('../../support/files.cjs');
-const { loadAs, sampleTensor } = require('../../support/foreign-tensors.cjs');
+const { expectClose } = require('../../support/checks/expect.cjs');
+const { expectRejection, useFolders } = require('../../support/files/files.cjs');
+const { loadAs, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
 const { spago } = require('./programs.cjs');
 
 const describeMatrix = (x) => ({

@@ -7,8 +7,8 @@ const { join } = require('node:path');
 const { init, tensor, tidy, zeros } = require('flattensor');
 const nn = require('flattensor/nn');
 
-const { expectClose, usage } = require('../../support/expect.cjs');
-const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layer-cases.cjs');
+const { expectClose, usage } = require('../../support/checks/expect.cjs');
+const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layers/layer-cases.cjs');
 const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
 // Relative to the scale that the reference gives each tensor.

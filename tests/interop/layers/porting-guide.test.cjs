@@ -3,9 +3,9 @@ const { execFileSync } = require('node:child_process');
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { expectClose } = require('../../support/expect.cjs');
-const { useFolders } = require('../../support/files.cjs');
-const { root } = require('../../support/typescript.cjs');
+const { expectClose } = require('../../support/checks/expect.cjs');
+const { useFolders } = require('../../support/files/files.cjs');
+const { root } = require('../../support/project/typescript.cjs');
 const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
 const guide = readFileSync(join(root, 'docs', 'porting.md'), 'utf8');

@@ -1,4 +1,4 @@
-"""Runs the cases of tests/support/layer-cases.cjs, read from stdin, through PyTorch in float64.
+"""Runs the cases of tests/support/layers/layer-cases.cjs, read from stdin, through PyTorch in float64.
 
 Writes every tensor's values to the file named by the first argument, and prints where they lie.
 """

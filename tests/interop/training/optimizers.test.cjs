@@ -1,7 +1,7 @@
 const { noGrad } = require('flattensor');
 const { mseLoss } = require('flattensor/nn');
 const { Adam, AdamW, clipGradNorm, clipGradValue, SGD } = require('flattensor/optim');
-const { seededValues } = require('../../support/expect.cjs');
+const { seededValues } = require('../../support/checks/expect.cjs');
 const { compareWithTorch } = require('./oracle.cjs');
 
 const STEPS = 20;

@@ -1,7 +1,7 @@
 const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 const { init, tensor } = require('flattensor');
-const { expectClose } = require('../../support/expect.cjs');
+const { expectClose } = require('../../support/checks/expect.cjs');
 const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
 const TOLERANCES = { float32: { rtol: 2e-5, atol: 2e-5 }, float64: { rtol: 1e-10, atol: 1e-11 } };

@@ -2,8 +2,8 @@
 const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
 
+const { DTYPES } = require('../checks/naive.cjs');
 const { pythonIn } = require('./python.cjs');
-const { DTYPES } = require('../naive.cjs');
 const { inputFor } = require('./values.cjs');
 
 const STRIDED = ['contiguous', 'transposed', 'stepped', 'reversed'];

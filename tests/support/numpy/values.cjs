@@ -1,7 +1,7 @@
 // Repeatable inputs for the rows of tests/cases, and tensors that hold them in each layout.
 const { tensor, tidy } = require('flattensor');
 
-const { sizeOf } = require('../naive.cjs');
+const { sizeOf } = require('../checks/naive.cjs');
 
 /** The bits of precision, and the exponents of the least and the greatest normal value. */
 const FLOATS = {

@@ -1,6 +1,6 @@
 // Recipes for arguments. A recipe is a function of the pool of earlier results, so that it can be used again.
 const { Tensor, tensor } = require('flattensor');
-const { DTYPES } = require('../naive.cjs');
+const { DTYPES } = require('../checks/naive.cjs');
 
 const SHAPES = [
   [],

@@ -1,9 +1,9 @@
 const { load, tensor } = require('flattensor');
 
-const { array, dictionary, inner, model, text, vector } = require('../../support/cntk-files.cjs');
-const { expectRejection, saved, streamOf } = require('../../support/files.cjs');
-const { bytes, u32 } = require('../../support/foreign-files.cjs');
-const { loadAs } = require('../../support/foreign-tensors.cjs');
+const { array, dictionary, inner, model, text, vector } = require('../../support/files/cntk-files.cjs');
+const { expectRejection, saved, streamOf } = require('../../support/files/files.cjs');
+const { bytes, u32 } = require('../../support/files/foreign-files.cjs');
+const { loadAs } = require('../../support/files/foreign-tensors.cjs');
 
 const floats = (...values) => Float32Array.from(values);
 const one = array([], floats(1));

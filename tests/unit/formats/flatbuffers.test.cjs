@@ -1,6 +1,6 @@
 const { load, save, tensor, zeros } = require('flattensor');
 
-const { expectRejection, saved } = require('../../support/files.cjs');
+const { expectRejection, saved } = require('../../support/files/files.cjs');
 const {
   bytes,
   expectLimit,
@@ -9,9 +9,9 @@ const {
   graphPipeTensor,
   i64,
   u32,
-} = require('../../support/foreign-files.cjs');
-const { loadAs } = require('../../support/foreign-tensors.cjs');
-const gob = require('../../support/gob-files.cjs');
+} = require('../../support/files/foreign-files.cjs');
+const { loadAs } = require('../../support/files/foreign-tensors.cjs');
+const gob = require('../../support/files/gob-files.cjs');
 
 const [UINT8, FLOAT32, FLOAT64, STRING] = [1, 10, 11, 12];
 const contentsOf = (source, options) => loadAs((x) => [x.dtype, x.requiresGrad, x.toArray()], source, options);

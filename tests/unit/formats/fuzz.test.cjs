@@ -3,13 +3,13 @@ const fc = require('fast-check');
 const { unzipSync, zipSync } = require('fflate');
 const { load, TensorError } = require('flattensor');
 
-const cntk = require('../../support/cntk-files.cjs');
-const { usage } = require('../../support/expect.cjs');
-const { saved } = require('../../support/files.cjs');
-const { bytes, u32 } = require('../../support/foreign-files.cjs');
-const { DTYPES_OF, sampleTensor } = require('../../support/foreign-tensors.cjs');
-const { check } = require('../../support/fuzzing.cjs');
-const gob = require('../../support/gob-files.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { check } = require('../../support/checks/fuzzing.cjs');
+const cntk = require('../../support/files/cntk-files.cjs');
+const { saved } = require('../../support/files/files.cjs');
+const { bytes, u32 } = require('../../support/files/foreign-files.cjs');
+const { DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
+const gob = require('../../support/files/gob-files.cjs');
 
 const singles = (format) =>
   Promise.all(DTYPES_OF[format].map((dtype) => saved(() => sampleTensor(dtype, [2, 3]), { format })));

@@ -3,10 +3,10 @@ const { randomBytes } = require('node:crypto');
 const { zipSync } = require('fflate');
 const { inspect, load, tensor } = require('flattensor');
 
-const { serveFile } = require('../../support/file-server.cjs');
-const { expectLoaded, expectRejection, sampleFile, saved } = require('../../support/files.cjs');
-const { bytes, i64, npyFile, u16, u32 } = require('../../support/foreign-files.cjs');
-const { loadAs } = require('../../support/foreign-tensors.cjs');
+const { expectLoaded, expectRejection, sampleFile, saved } = require('../../support/files/files.cjs');
+const { bytes, i64, npyFile, u16, u32 } = require('../../support/files/foreign-files.cjs');
+const { loadAs } = require('../../support/files/foreign-tensors.cjs');
+const { serveFile } = require('../../support/servers/file-server.cjs');
 
 const valuesIn = (source, options) => loadAs((x) => x.toArray(), source, options);
 const valueIn = async (source) => (await valuesIn(source))[''];

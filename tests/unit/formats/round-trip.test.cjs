@@ -1,9 +1,9 @@
 // What holds for all the formats of other programs.
 const { dtypeInfo, inspect, load, save, tensor, zeros } = require('flattensor');
 
-const { usage } = require('../../support/expect.cjs');
-const { expectRejection, streamOf } = require('../../support/files.cjs');
-const { bitsOf, DTYPES_OF, loadAs, sampleTensor } = require('../../support/foreign-tensors.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { expectRejection, streamOf } = require('../../support/files/files.cjs');
+const { bitsOf, DTYPES_OF, loadAs, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
 
 const ALL_DTYPES = [...DTYPES_OF.npy, 'bfloat16'];
 const HOLDS_MANY = ['npz', 'cntk'];

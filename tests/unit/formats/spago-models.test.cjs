@@ -1,10 +1,10 @@
 // Which values of a gob stream are matrices, and what they are named. tests/interop checks the same against Go.
 const { load } = require('flattensor');
 
-const { expectRejection } = require('../../support/files.cjs');
-const { bytes, expectLimit, i64, u16, u32 } = require('../../support/foreign-files.cjs');
-const { loadAs } = require('../../support/foreign-tensors.cjs');
-const gob = require('../../support/gob-files.cjs');
+const { expectRejection } = require('../../support/files/files.cjs');
+const { bytes, expectLimit, i64, u16, u32 } = require('../../support/files/foreign-files.cjs');
+const { loadAs } = require('../../support/files/foreign-tensors.cjs');
+const gob = require('../../support/files/gob-files.cjs');
 
 const { BOOL, BYTES, counted, float, FLOAT, INT, INTERFACE, signed, STRING, UINT, unsigned } = gob;
 const [MODEL, MATRIX, MAP, KEY, INNER] = [65, 66, 67, 68, 69];

@@ -4,7 +4,7 @@ const { join } = require('node:path');
 
 const { createHandler, GraphPipeClient } = require('flattensor/graphpipe');
 
-const { expectRejection } = require('../../support/files.cjs');
+const { expectRejection } = require('../../support/files/files.cjs');
 
 const folder = process.env.FLATTENSOR_EXTRA_FIXTURES;
 const manifest = folder ? JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')) : [];

@@ -1,12 +1,12 @@
 const { tensor, tidy } = require('flattensor');
 const { GraphPipeClient } = require('flattensor/graphpipe');
 
-const { usage } = require('../../support/expect.cjs');
-const { serveFile } = require('../../support/file-server.cjs');
-const { expectRejection } = require('../../support/files.cjs');
-const { expectLimit, flatBuffer, flatText, graphPipeTensor, i64 } = require('../../support/foreign-files.cjs');
-const { bitsOf, DTYPES_OF, sampleTensor } = require('../../support/foreign-tensors.cjs');
-const { useModelServers } = require('../../support/model-server.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { expectRejection } = require('../../support/files/files.cjs');
+const { expectLimit, flatBuffer, flatText, graphPipeTensor, i64 } = require('../../support/files/foreign-files.cjs');
+const { bitsOf, DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
+const { serveFile } = require('../../support/servers/file-server.cjs');
+const { useModelServers } = require('../../support/servers/model-server.cjs');
 
 const serveModel = useModelServers();
 const MOCK_URL = 'http://user:sec/ret@127.0.0.1/model?key=secret';

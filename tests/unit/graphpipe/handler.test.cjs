@@ -4,10 +4,10 @@ const { join } = require('node:path');
 const { load, tensor, TensorError, tidy } = require('flattensor');
 const { createHandler, GraphPipeClient } = require('flattensor/graphpipe');
 
-const { usage } = require('../../support/expect.cjs');
-const { expectRejection, streamOf } = require('../../support/files.cjs');
-const { flatBuffer, flatText, graphPipeTensor } = require('../../support/foreign-files.cjs');
-const { useModelServers } = require('../../support/model-server.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { expectRejection, streamOf } = require('../../support/files/files.cjs');
+const { flatBuffer, flatText, graphPipeTensor } = require('../../support/files/foreign-files.cjs');
+const { useModelServers } = require('../../support/servers/model-server.cjs');
 
 const SAMPLE = join(__dirname, '../../data/version-1.ften');
 const serveModel = useModelServers();

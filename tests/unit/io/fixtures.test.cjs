@@ -4,9 +4,9 @@ const { join } = require('node:path');
 
 const { inspect, load, tidy } = require('flattensor');
 
-const { usage } = require('../../support/expect.cjs');
-const { serveFile } = require('../../support/file-server.cjs');
-const { expectRejection, streamOf } = require('../../support/files.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { expectRejection, streamOf } = require('../../support/files/files.cjs');
+const { serveFile } = require('../../support/servers/file-server.cjs');
 
 const folder = process.env.FLATTENSOR_EXTRA_FIXTURES;
 const manifest = folder ? JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')) : [];

@@ -3,8 +3,8 @@ const { join } = require('node:path');
 
 const { inspect, load, loadTensor, tensor } = require('flattensor');
 
-const { ftenFile, xxh64 } = require('../../support/crafted-files.cjs');
-const { seededValues } = require('../../support/expect.cjs');
+const { seededValues } = require('../../support/checks/expect.cjs');
+const { ftenFile, xxh64 } = require('../../support/files/crafted-files.cjs');
 const {
   contentsOf,
   EVERY_DTYPE,
@@ -13,7 +13,7 @@ const {
   saved,
   streamOf,
   tensorsOf,
-} = require('../../support/files.cjs');
+} = require('../../support/files/files.cjs');
 
 // Released files must load for ever, so this one is never made again.
 const SAMPLE = readFileSync(join(__dirname, '../../data/version-1.ften'));

@@ -1,10 +1,10 @@
 const fc = require('fast-check');
 const { inspect, load, TensorError } = require('flattensor');
 
-const { safetensorsFile, sealFten } = require('../../support/crafted-files.cjs');
-const { usage } = require('../../support/expect.cjs');
-const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files.cjs');
-const { check } = require('../../support/fuzzing.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { check } = require('../../support/checks/fuzzing.cjs');
+const { safetensorsFile, sealFten } = require('../../support/files/crafted-files.cjs');
+const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files/files.cjs');
 
 /** Any bytes give a result or a refusal, from bytes and from a stream, and leak nothing. */
 async function expectSurvival(bytes, pieceBytes, options) {

@@ -3,10 +3,10 @@ const { brotliCompressSync, constants, gzipSync } = require('node:zlib');
 
 const { inspect, load, loadTensor } = require('flattensor');
 
-const { usage } = require('../../support/expect.cjs');
-const { useFileServers } = require('../../support/file-server.cjs');
-const { expectLoaded, expectRejection, sampleFile } = require('../../support/files.cjs');
-const { inFreshProcess } = require('../../support/fresh-process.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
+const { expectLoaded, expectRejection, sampleFile } = require('../../support/files/files.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
+const { useFileServers } = require('../../support/servers/file-server.cjs');
 
 const serve = useFileServers();
 const brotli = (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });

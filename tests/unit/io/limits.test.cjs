@@ -3,12 +3,12 @@ const { join } = require('node:path');
 
 const { load, memory } = require('flattensor');
 
-const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/crafted-files.cjs');
-const { useFileServers } = require('../../support/file-server.cjs');
-const { expectLoaded, expectRejection, sampleFile, streamOf, useFolders } = require('../../support/files.cjs');
-const { expectLimit } = require('../../support/foreign-files.cjs');
-const { FOREIGN_LIMITS } = require('../../support/foreign-limits.cjs');
-const { inFreshProcess } = require('../../support/fresh-process.cjs');
+const { ftenFile, PAST_LIMITS, safetensorsFile } = require('../../support/files/crafted-files.cjs');
+const { expectLoaded, expectRejection, sampleFile, streamOf, useFolders } = require('../../support/files/files.cjs');
+const { expectLimit } = require('../../support/files/foreign-files.cjs');
+const { FOREIGN_LIMITS } = require('../../support/files/foreign-limits.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
+const { useFileServers } = require('../../support/servers/file-server.cjs');
 
 const serve = useFileServers();
 const newFolder = useFolders();
@@ -17,7 +17,7 @@ const newFolder = useFolders();
 async function costOfLoad({ load, memory }, start, { path, isStream, options }) {
   await start();
   const file = require('node:fs').readFileSync(path);
-  const source = isStream ? require('../../support/files.cjs').streamOf(file, 2 ** 16) : file;
+  const source = isStream ? require('../../support/files/files.cjs').streamOf(file, 2 ** 16) : file;
   const used = () => memory().heapBytes + process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
   // Garbage that is freed meanwhile would hide the cost. The second call waits until the first has swept.
   globalThis.gc();

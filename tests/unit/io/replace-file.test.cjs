@@ -5,8 +5,8 @@ const { pathToFileURL } = require('node:url');
 
 const { inspect, saveFile, tensor, zeros } = require('flattensor');
 
-const { expectRejection, useFolders } = require('../../support/files.cjs');
-const { inFreshProcess } = require('../../support/fresh-process.cjs');
+const { expectRejection, useFolders } = require('../../support/files/files.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 const newFolder = useFolders();
 const onPosix = process.platform === 'win32' ? describe.skip : describe;

@@ -1,7 +1,14 @@
 const { load, tensor } = require('flattensor');
 
-const { safetensorsFile } = require('../../support/crafted-files.cjs');
-const { contentsOf, EVERY_DTYPE, expectRejection, saved, streamOf, tensorsOf } = require('../../support/files.cjs');
+const { safetensorsFile } = require('../../support/files/crafted-files.cjs');
+const {
+  contentsOf,
+  EVERY_DTYPE,
+  expectRejection,
+  saved,
+  streamOf,
+  tensorsOf,
+} = require('../../support/files/files.cjs');
 
 const format = 'safetensors';
 const record = (dtype, shape, begin, end) => ({ dtype, shape, data_offsets: [begin, end] });

@@ -4,9 +4,9 @@ const { join } = require('node:path');
 
 const { load, loadTensor, save, saveFile, tensor, tidy, zeros } = require('flattensor');
 
-const { seededValues, usage } = require('../../support/expect.cjs');
-const { contentsOf, expectRejection, saved, useFolders } = require('../../support/files.cjs');
-const { inFreshProcess } = require('../../support/fresh-process.cjs');
+const { seededValues, usage } = require('../../support/checks/expect.cjs');
+const { contentsOf, expectRejection, saved, useFolders } = require('../../support/files/files.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 const newFolder = useFolders();
 const onPosix = process.platform === 'win32' ? test.skip : test;

@@ -5,7 +5,7 @@ const { pathToFileURL } = require('node:url');
 
 const { inspect, load, loadTensor, tensor, tidy, zeros } = require('flattensor');
 
-const { usage } = require('../../support/expect.cjs');
+const { usage } = require('../../support/checks/expect.cjs');
 const {
   contentsOf,
   expectLoaded,
@@ -14,7 +14,7 @@ const {
   saved,
   streamOf,
   useFolders,
-} = require('../../support/files.cjs');
+} = require('../../support/files/files.cjs');
 
 const newFolder = useFolders();
 

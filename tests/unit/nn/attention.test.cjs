@@ -1,8 +1,8 @@
 const { full, memory, tensor, zeros } = require('flattensor');
 const { attention, rotaryEmbedding } = require('flattensor/nn');
 
-const { expectClose, expectError } = require('../../support/expect.cjs');
-const { seededTensor, times, total } = require('../../support/layer-inputs.cjs');
+const { expectClose, expectError } = require('../../support/checks/expect.cjs');
+const { seededTensor, times, total } = require('../../support/layers/layer-inputs.cjs');
 
 /** One head, on nested arrays. */
 function naiveAttention(q, k, v, isSeen) {

@@ -1,7 +1,7 @@
 const { tensor } = require('flattensor');
 const { embedding } = require('flattensor/nn');
 
-const { expectError } = require('../../support/expect.cjs');
+const { expectError } = require('../../support/checks/expect.cjs');
 
 const table = () => tensor([0, 1, 10, 11, 20, 21], { shape: [3, 2], dtype: 'float16' });
 

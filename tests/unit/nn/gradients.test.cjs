@@ -2,9 +2,9 @@
 const { tidy } = require('flattensor');
 const nn = require('flattensor/nn');
 
-const { expectClose } = require('../../support/expect.cjs');
-const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layer-cases.cjs');
-const { seededTensor } = require('../../support/layer-inputs.cjs');
+const { expectClose } = require('../../support/checks/expect.cjs');
+const { callLayer, cases, tensorsOf, titleOf } = require('../../support/layers/layer-cases.cjs');
+const { seededTensor } = require('../../support/layers/layer-inputs.cjs');
 
 const STEP = 1e-7;
 

@@ -1,8 +1,8 @@
 const { full, ones, tensor, zeros } = require('flattensor');
 const { batchNorm, cosineSimilarity, groupNorm, layerNorm, normalize, rmsNorm } = require('flattensor/nn');
 
-const { expectClose, expectError } = require('../../support/expect.cjs');
-const { seededTensor, times, total } = require('../../support/layer-inputs.cjs');
+const { expectClose, expectError } = require('../../support/checks/expect.cjs');
+const { seededTensor, times, total } = require('../../support/layers/layer-inputs.cjs');
 
 const meanOf = (values) => total(values) / values.length;
 

@@ -1,8 +1,8 @@
 const { full, tensor, zeros } = require('flattensor');
 const { adaptiveAvgPool2d, avgPool1d, avgPool2d, interpolate, maxPool1d, maxPool2d } = require('flattensor/nn');
 
-const { expectClose, expectError } = require('../../support/expect.cjs');
-const { seededTensor, times, total } = require('../../support/layer-inputs.cjs');
+const { expectClose, expectError } = require('../../support/checks/expect.cjs');
+const { seededTensor, times, total } = require('../../support/layers/layer-inputs.cjs');
 
 /** The places, in a flat plane, of the elements of each window. */
 function windowsOf(height, width, kernel, { stride, padding }) {

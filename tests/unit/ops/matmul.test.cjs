@@ -1,0 +1,142 @@
+const { eye, tensor, tidy, zeros } = require('flattensor');
+const { linear, pack } = require('flattensor/nn');
+
+const { expectClose, expectError } = require('../../support/checks/expect.cjs');
+const { seededTensor: random } = require('../../support/layers/layer-inputs.cjs');
+const { naiveMatmul } = require('../../support/layers/naive-layers.cjs');
+const { EXACT_WEIGHT } = require('../../support/runtime/runtime-under-test.cjs');
+
+/** The same values under other strides. */
+const LAYOUTS = {
+  contiguous: (x) => x,
+  transposed: (x) => x.T.contiguous().T,
+  stepped: (x) =>
+    zeros([2 * x.shape[0], 3 * x.shape[1]], { dtype: x.dtype })
+      .slice('::2', '::3')
+      .copyFrom(x),
+  reversed: (x) => x.flip().contiguous().flip(),
+};
+
+// Below, on and above the edges of strips (4, 6), panels (4, 8, 32), chunks (4) and blocks of depth and columns.
+const SIZES = [
+  ...[1, 2, 3, 4, 5, 6, 7, 11, 12, 13].flatMap((rows) =>
+    [1, 3, 7, 8, 9, 16, 33].map((columns) => [rows, rows + columns - 1, columns]),
+  ),
+  ...[0, 1, 255, 256, 257, 511, 512, 513, 1025, 2049].flatMap((depth) => [
+    [1, depth, 37],
+    [7, depth, 9],
+    [5, depth, 1],
+  ]),
+  ...[191, 192, 193, 401].map((columns) => [14, 512, columns]),
+  [1, 70, 2049],
+  [2051, 70, 1],
+  [150, 130, 20],
+  [0, 3, 4],
+  [3, 4, 0],
+];
+
+const tolerance = (dtype, depth) => ({ rtol: 0, atol: (dtype === 'float64' ? 1e-15 : 3e-7) * (depth + 1) });
+
+describe.each(['float32', 'float64'])('%s', (dtype) => {
+  test.each(Object.keys(LAYOUTS))('matmul matches a naive loop with a %s factor', (layout) => {
+    for (const [rows, depth, columns] of SIZES) {
+      tidy(() => {
+        const [a, b] = [random([rows, depth], 1, dtype), random([depth, columns], 2, dtype)];
+        const expected = naiveMatmul(a.data, b.data, rows, depth, columns);
+        expectClose(LAYOUTS[layout](a).matmul(b).data, expected, tolerance(dtype, depth));
+        expectClose(a.matmul(LAYOUTS[layout](b)).data, expected, tolerance(dtype, depth));
+      });
+    }
+  });
+});
+
+test.each(['float32', 'float64', 'float16', 'bfloat16'])(
+  'linear fuses bias, residual and relu with a %s weight',
+  (stored) => {
+    const dtype = stored === 'float64' ? stored : 'float32';
+    for (const [rows, depth, columns] of SIZES) {
+      tidy(() => {
+        const [x, weight] = [random([rows, depth], 1, dtype), random([columns, depth], 2, stored)];
+        const [bias, residual] = [random([columns], 3, dtype), random([rows, columns], 4, dtype)];
+        const expected = naiveMatmul(x.data, weight.T.toTypedArray(), rows, depth, columns).map((sum, index) =>
+          Math.max(sum + bias.data[index % columns] + residual.data[index], 0),
+        );
+        for (const each of [weight, pack(weight), pack(LAYOUTS.transposed(weight))]) {
+          expectClose(
+            linear(x, each, bias, { residual, activation: 'relu' }).data,
+            expected,
+            tolerance(dtype, depth + 2),
+          );
+        }
+      });
+    }
+  },
+);
+
+test('int8 is exact on values that the quantiser can hold', () => {
+  for (const [rows, depth, columns] of SIZES.filter((sizes) => sizes[1] >= 2)) {
+    tidy(() => {
+      const x = random([rows, depth], 1).mul(100).round();
+      const weight = random([columns, depth], 2).mul(EXACT_WEIGHT).round();
+      // These fix each row's scale at 1, also where pairs of weights must be small.
+      weight.slice(':', 1).fill(127);
+      x.slice(':', 0).fill(-100);
+      x.slice(':', -1).fill(155);
+      weight.slice(':', 0).fill(-127);
+      const expected = naiveMatmul(x.data, weight.T.toTypedArray(), rows, depth, columns);
+      expectClose(linear(x, pack(weight, { dtype: 'int8' })).data, expected, { rtol: 3e-7, atol: 0 });
+    });
+  }
+});
+
+test('int8 does not saturate at the extremes, and keeps NaN to its row', () => {
+  tidy(() => {
+    const x = zeros([3, 4096]).fill(255).set([1, 7], NaN).set(2, 0);
+    const result = linear(x, pack(zeros([9, 4096]).fill(-127), { dtype: 'int8' }));
+    expectClose(result.slice(':', 8).toArray(), [-127 * 255 * 4096, NaN, 0], { rtol: 3e-7, atol: 0 });
+  });
+});
+
+test('int8 weights of the full range are within a step of their values', () => {
+  for (const depth of [2, 7, 64, 301]) {
+    tidy(() => {
+      const weight = random([19, depth], 3);
+      const packed = pack(weight, { dtype: 'int8' });
+      const rounded = linear(eye(depth), packed);
+      expectClose(rounded.data, weight.T.toTypedArray(), { rtol: 0, atol: 1 / 125 });
+      // The largest activations, side by side, are what would saturate.
+      expectClose(linear(zeros([5, depth]).fill(1), packed).slice(4).data, rounded.sum(0).data, {
+        rtol: 0,
+        atol: 1e-4,
+      });
+    });
+  }
+});
+
+test('a packed weight is a snapshot that only layers take', () => {
+  tidy(() => {
+    const weight = tensor([[1, 2]]);
+    const packed = pack(weight);
+    weight.fill(0).dispose();
+    expect(linear(tensor([3, 4]), packed).toArray()).toEqual([11]);
+    expect(packed).toMatchObject({ shape: [1, 2], dtype: 'float32' });
+    expectError(() => tensor([1]).add(packed), 'ARGUMENT', /got a packed weight/);
+    expectError(() => tensor([1]).exp({ out: packed }), 'ARGUMENT', /got a packed weight/);
+    expectError(() => pack(packed), 'ARGUMENT', /got a packed weight/);
+    expectError(() => linear(tensor([1, 2, 3]), packed), 'SHAPE', /^linear: .*\[1, 2\].*\[3\]/);
+    expectError(() => pack(tensor([[1, Infinity]]), { dtype: 'int8' }), 'ARGUMENT', /finite/);
+    expectError(() => pack(zeros([1, 65537]), { dtype: 'int8' }), 'LIMIT', /65536/);
+    expect(pack(zeros([2 ** 32 - 1, 0])).shape).toEqual([2 ** 32 - 1, 0]);
+    packed.dispose();
+    expectError(() => linear(tensor([3, 4]), packed), 'DISPOSED');
+  });
+});
+
+test('matmul is right when out is one of its inputs', () => {
+  tidy(() => {
+    const a = random([20, 20], 1);
+    const expected = naiveMatmul(a.data, a.data, 20, 20, 20);
+    expect(a.matmul(a, { out: a })).toBe(a);
+    expectClose(a.data, expected, tolerance('float32', 20));
+  });
+});
