@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 import ts from 'typescript';
 
-import { ENTRIES } from './bundle.js';
+import { ENTRIES } from './entries.js';
 import { projectRoot, stop } from './shell.js';
 
 export const REPORT_PATH = join(projectRoot, 'tests', 'package', 'api-report.txt');
@@ -28,7 +28,7 @@ function print(symbol: ts.Symbol): string[] {
 
 /** Each entry's exports, and then the types that they use but that no entry exports, such as Tensor's base classes. */
 export function describeApi(): string {
-  const paths = ENTRIES.map((entry) => join(folder, `${entry}.d.ts`));
+  const paths = ENTRIES.map(({ name }) => join(folder, `${name}.d.ts`));
   const program = ts.createProgram(paths, { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();
   const resolve = (symbol: ts.Symbol): ts.Symbol =>
@@ -37,9 +37,10 @@ export function describeApi(): string {
   const lines = ['// The public API. `npm run api` writes this file, and `npm test` fails if it is out of date.'];
   const exported = new Set<ts.Symbol>();
   for (const entry of ENTRIES) {
-    const source = program.getSourceFile(join(folder, `${entry}.d.ts`));
-    const module = (source && checker.getSymbolAtLocation(source)) ?? stop(`${entry} has no declarations in dist/.`);
-    lines.push(`\n// flattensor${entry === 'index' ? '' : `/${entry}`}\n`);
+    const source = program.getSourceFile(join(folder, `${entry.name}.d.ts`));
+    const module =
+      (source && checker.getSymbolAtLocation(source)) ?? stop(`${entry.specifier} has no declarations in dist/.`);
+    lines.push(`\n// ${entry.specifier}\n`);
     for (const name of checker.getExportsOfModule(module).sort(byName)) {
       const symbol = resolve(name);
       exported.add(symbol);

@@ -4,10 +4,10 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
+import { ENTRIES } from './entries.js';
 import { projectRoot, run, stop } from './shell.js';
 
 const dist = join(projectRoot, 'dist');
-export const ENTRIES = ['index', 'nn', 'optim', 'graphpipe'];
 export const BINARIES = ['flattensor', 'flattensor-relaxed'];
 
 /** One glue serves both binaries, since they have the same imports and exports. */
@@ -47,13 +47,13 @@ function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
 /** Each entry is a thin file over one CommonJS core, so that `import` and `require` share a runtime. */
 async function bundleForNode(glue: string): Promise<void> {
   const folder = join(dist, 'node');
-  const parts = ENTRIES.map((entry) => `export * as ${entry} from './web/${entry}.ts';`);
+  const parts = ENTRIES.map(({ name, source }) => `export * as ${name} from './${source}';`);
   const contents = [...parts, "export * as cli from './web/cli/main.ts';"].join('\n');
   const options = { ...optionsFor('node', glue), format: 'cjs' } as const;
   await build({ ...options, stdin: { contents, resolveDir: projectRoot }, outfile: join(folder, 'core.cjs') });
 
   const core = createRequire(import.meta.url)(join(folder, 'core.cjs')) as Record<string, object>;
-  for (const entry of ENTRIES) {
+  for (const { name: entry } of ENTRIES) {
     const names = Object.keys(core[entry] ?? {}).join(', ');
     writeFileSync(
       join(folder, `${entry}.cjs`),
@@ -77,7 +77,7 @@ async function bundleForNode(glue: string): Promise<void> {
  */
 function oneSharedChunk(): Plugin {
   const main = join(projectRoot, 'web', 'index.ts');
-  const entries = new Set(ENTRIES.map((entry) => join(projectRoot, 'web', `${entry}.ts`)));
+  const entries = new Set(ENTRIES.map(({ source }) => join(projectRoot, source)));
   return {
     name: 'one-shared-chunk',
     setup(plugin) {
@@ -99,7 +99,7 @@ async function bundleForBrowsers(glue: string): Promise<void> {
   const outdir = join(dist, 'browser');
   await build({
     ...options,
-    entryPoints: ENTRIES.map((entry) => `web/${entry}.ts`),
+    entryPoints: ENTRIES.map(({ source }) => source),
     splitting: true,
     plugins: [oneSharedChunk()],
     outdir,
@@ -112,7 +112,13 @@ export function writeDeclarations(): void {
   const folder = join(dist, 'types');
   run(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--project', 'web']);
   writeFileSync(join(folder, 'package.json'), '{ "type": "commonjs" }\n');
-  for (const entry of ENTRIES) writeFileSync(join(folder, `${entry}.d.mts`), `export * from './${entry}.js';\n`);
+  // TypeScript's node10 resolution ignores `exports`. `typesVersions` sends it here, where it finds nothing but entries.
+  const subpaths = join(folder, 'subpaths');
+  mkdirSync(subpaths);
+  for (const { name } of ENTRIES) {
+    writeFileSync(join(folder, `${name}.d.mts`), `export * from './${name}.js';\n`);
+    if (name !== 'index') writeFileSync(join(subpaths, `${name}.d.ts`), `export * from '../${name}.js';\n`);
+  }
 }
 
 export async function bundle(wasmFolder: string): Promise<void> {

@@ -4,6 +4,8 @@ import { posix } from 'node:path';
 
 import ts from 'typescript';
 
+import { ENTRIES } from './entries.js';
+
 /** Each folder may use those in the rows above it, but not the others in its own row. */
 const LAYERS = [
   [['src/base'], ['src/kernels'], ['src/core'], ['src/io', 'src/ops'], ['src/autograd'], ['bindings']],
@@ -17,6 +19,7 @@ const LAYERS = [
     ['web/autograd', 'web/io'],
     ['web/nn', 'web/optim', 'web/graphpipe', 'web/cli'],
   ],
+  [['scripts'], ['demo'], ['bench']],
 ].flatMap((rows) => rows.flatMap((folders, rank) => folders.map((folder) => ({ folder, rank }))));
 
 /** Headers that only one layer may include. */
@@ -25,12 +28,10 @@ const RESERVED = [
   { header: /^emscripten\//, folder: 'bindings' },
 ];
 
-const ENTRY = /^web\/(index|nn|optim|graphpipe)\.ts$/;
-
 function layerOf(file: string): { folder: string; rank: number } | undefined {
-  if (ENTRY.test(file)) return { folder: file, rank: Infinity };
+  if (ENTRIES.some(({ source }) => source === file)) return { folder: file, rank: Infinity };
   const top = posix.dirname(file).split('/');
-  const wanted = top.slice(0, top[0] === 'bindings' ? 1 : 2).join('/');
+  const wanted = top.slice(0, top[0] === 'src' || top[0] === 'web' ? 2 : 1).join('/');
   return LAYERS.find(({ folder }) => folder === wanted);
 }
 
@@ -64,7 +65,7 @@ function cyclesOf(graph: Map<string, string[]>): string[] {
 export function layerFaults(files: string[]): string[] {
   const faults: string[] = [];
   const graph = new Map<string, string[]>();
-  for (const file of files.filter((name) => /^(src|bindings|web)\/.*\.(h|cpp|def|ts)$/.test(name))) {
+  for (const file of files.filter((name) => /^(src|bindings|web|scripts|demo|bench)\/.*\.(h|cpp|def|ts)$/.test(name))) {
     const text = readFileSync(file, 'utf8');
     const layer = layerOf(file);
     const headers = includesOf(text);

@@ -1,4 +1,4 @@
-// What the three models' tests share. scripts/test-models.ts writes PyTorch's answers before they run.
+// What the three models' tests share. demo/test-models.ts writes PyTorch's answers before they run.
 const { execFileSync } = require('node:child_process');
 const { readFileSync, statSync } = require('node:fs');
 const { join } = require('node:path');

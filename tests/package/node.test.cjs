@@ -5,9 +5,10 @@ const { buildSync } = require('esbuild');
 const { npyFile } = require('../support/files/foreign-files.cjs');
 const { useApp } = require('../support/project/installed.cjs');
 const { expectReadmeExampleToRun } = require('../support/project/readme.cjs');
+const { requireTypeScript } = require('../support/project/typescript.cjs');
 
 const app = useApp();
-const ENTRIES = ['flattensor', 'flattensor/nn', 'flattensor/optim', 'flattensor/graphpipe'];
+const SPECIFIERS = requireTypeScript('scripts/lib/entries.ts').ENTRIES.map(({ specifier }) => specifier);
 
 /** Runs `fn(argument)` as a script of the app, in which `require` works, and gives its result by way of JSON. */
 async function resultOf(fn, argument) {
@@ -41,7 +42,7 @@ test.each([
   expect(await app.runScript(name, imports + job)).toEqual({ stdout: '11\n', stderr: '' });
 });
 
-test.each(ENTRIES)('import and require of %s give the very same things', async (entry) => {
+test.each(SPECIFIERS)('import and require of %s give the very same things', async (entry) => {
   const { imported, required, same } = await resultOf(async (entry) => {
     const [esm, cjs] = [await import(entry), require(entry)];
     const same = Object.keys(esm).filter((name) => esm[name] === cjs[name]);

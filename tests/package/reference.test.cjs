@@ -12,7 +12,7 @@ test('the public API is as its report says; if the change is meant, run `npm run
   expect(describeApi()).toBe(readFileSync(REPORT_PATH, 'utf8'));
 });
 
-// typedoc.json makes an error of a missing comment or a broken link.
+// typedoc.config.mjs makes an error of a missing comment or a broken link.
 test('TypeDoc builds the reference, with a comment on every export', async () => {
   const folder = makeFolder();
   await run(join(root, 'node_modules', '.bin', 'typedoc'), ['--out', folder], { cwd: root });

@@ -2,12 +2,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { type ModelName, MODELS } from '../demo/models/catalog.js';
-import { downloadModel } from '../demo/models/node.js';
-import { pythonEnvironment } from './lib/python.js';
-import { outputOf, projectRoot, run, stop } from './lib/shell.js';
-import { jestPasses } from './lib/steps.js';
-import { nodeWithRelaxedSimd } from './lib/toolchain.js';
+import { pythonEnvironment } from '../scripts/lib/python.js';
+import { outputOf, projectRoot, run, stop } from '../scripts/lib/shell.js';
+import { jestPasses } from '../scripts/lib/steps.js';
+import { nodeWithRelaxedSimd } from '../scripts/lib/toolchain.js';
+import { type ModelName, MODELS } from './models/catalog.js';
+import { downloadModel } from './models/node.js';
 
 /** The sample photos that come with scikit-image. */
 function photoFolder(): string {
