@@ -36,7 +36,7 @@ export type { Progress } from './io/sources/progress.js';
 export type { FileInfo, FileSource, LoadedFile, LoadOptions, LoadTensorOptions, SaveOptions } from './io/types.js';
 export { tidy } from './runtime/handle.js';
 export { init, memory, type InitOptions, type MemoryInfo, type RuntimeInfo } from './runtime/init.js';
-export type { CloseOptions } from './tensor/binary.js';
+export type { CloseOptions } from './tensor/elementwise.js';
 export type { BackwardOptions } from './tensor/gradients.js';
 export type { NormOptions, ReduceOptions, VarianceOptions } from './tensor/reductions.js';
 export type { PadOptions, PadWidths } from './tensor/shaping.js';

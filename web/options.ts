@@ -33,6 +33,17 @@ export function refuseOptions(op: string, options: unknown): void {
   if (key !== undefined) fail('ARGUMENT', op, `unknown option ${quote(key)}; it takes none`);
 }
 
+/** The same, for all that a method was given. Its declaration then needs no parameter for what it refuses. */
+export function refuseTrailingOptions(op: string, given: IArguments): void {
+  if (given.length > 0) refuseOptions(op, given[given.length - 1]);
+}
+
+/** For a method that takes one list and no options. PyTorch's `reshape(-1, 3)` must not pass for `reshape(-1)`. */
+export function requireOneList(op: string, given: IArguments): void {
+  refuseTrailingOptions(op, given);
+  if (given.length > 1) fail('ARGUMENT', op, `takes one argument; put several numbers in an array: ${op}([a, b])`);
+}
+
 /** An error unless the value is one of the choices. Returns its position among them. */
 export function checkChoice<T>(op: string, name: string, value: T, choices: readonly T[]): number {
   const index = choices.indexOf(value);

@@ -48,6 +48,10 @@ function queueHandOver(): void {
   });
 }
 
+/** @internal Where the engine has no `Symbol.dispose`, compilers that lower `using` look for this registered symbol. */
+export const DISPOSE: unique symbol = ((Symbol as { dispose?: symbol }).dispose ??
+  Symbol.for('Symbol.dispose')) as never;
+
 /** Owns a piece of WASM memory. */
 export abstract class Handle {
   #address: number;
@@ -114,16 +118,12 @@ export abstract class Handle {
 
   /** Lets `using` dispose this. */
   declare [Symbol.dispose]: () => void;
-}
 
-/** @internal Where the engine has no `Symbol.dispose`, compilers that lower `using` look for this registered symbol. */
-export const DISPOSE = (Symbol as { dispose?: symbol }).dispose ?? Symbol.for('Symbol.dispose');
-
-Object.assign(Handle.prototype, {
-  [DISPOSE](this: Handle): void {
+  /** @internal */
+  [DISPOSE](): void {
     this.dispose();
-  },
-});
+  }
+}
 
 /** @internal Wraps a new C++ tensor, which the wrapper then owns. */
 export function adopt<T extends Handle>(Class: new () => T, address: number): T {

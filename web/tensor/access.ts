@@ -1,13 +1,15 @@
+// Reading and writing elements.
 import type { DType } from '../dtype.js';
+import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
-import { copyOfView } from '../runtime/arrays.js';
-import { call } from '../runtime/call.js';
+import { copyOfView, lend } from '../runtime/arrays.js';
+import { call, callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
-import { TensorBase } from './base.js';
+import { elementsOf } from './elements.js';
 import { toNested, withElements } from './nested.js';
-import { formatTensor } from './print.js';
-import type { ElementOf, Nested, Operand } from './types.js';
+import type { Tensor } from './tensor.js';
+import type { Operand } from './types.js';
 
 /** The type of `toTypedArray()` for each dtype. */
 export type CopyOf = {
@@ -28,74 +30,38 @@ export function asElement(value: unknown, dtype: DType | undefined): unknown {
     : value;
 }
 
-/** Reading and writing elements. */
-export abstract class AccessMethods<out D extends DType> extends TensorBase<D> {
-  /** A copy of the elements in row-major order, with its own `ArrayBuffer`. 16-bit floats are widened to float32. */
-  toTypedArray(): CopyOf[D] {
-    return withElements('toTypedArray', this, (elements) => copyOfView('toTypedArray', elements) as CopyOf[D]);
-  }
+/** A value to write into `x`. A scalar is spared the reading of the dtype. */
+export const valueFor = (x: Tensor, value: Operand | Uint8Array): unknown =>
+  typeof value === 'object' ? asElement(value, x.dtype) : value;
 
-  /** The elements as nested arrays; at rank 0, the element itself. */
-  toArray(options?: { raw?: false }): Nested<ElementOf[D]>;
-  /** With `raw`, string elements are given as their bytes. */
-  toArray(options: { raw: boolean }): Nested<ElementOf[D] | Uint8Array>;
-  toArray(options?: { raw?: boolean }): unknown {
-    return toNested(this, checkOptions('toArray', options, ['raw']).raw ?? false);
+/** The elements themselves, for a user to hold. */
+export function lendElements(x: Tensor): DataOf[DType] {
+  if (x.dtype === 'string') fail('DTYPE', 'data', 'a string tensor has no typed array; use toArray()');
+  if (!x.isContiguous) {
+    const layout = `shape [${x.shape.join(', ')}] with strides [${x.strides.join(', ')}]`;
+    fail('ARGUMENT', 'data', `${layout} is not contiguous; use contiguous().data or toTypedArray()`);
   }
+  callAs('data', 'expose', x);
+  return lend(elementsOf(x), x);
+}
 
-  /**
-   * The pixels of an image of shape `[height, width]` or `[height, width, channels]`, with 1, 3 or 4 channels. Floats
-   * run from 0 to 1 and integers from 0 to 255; values beyond are clipped. Where the platform has no `ImageData`,
-   * the result is a plain object.
-   */
-  toImageData(): PlatformImage {
-    const pixels = call<AccessMethods<'uint8'>>('toImageData', this);
-    try {
-      const [height = 0, width = 0] = pixels.shape;
-      const data = new Uint8ClampedArray(pixels.toTypedArray().buffer);
-      return typeof ImageData === 'function'
-        ? new ImageData(data, width, height)
-        : ({ data, width, height } as ImageData);
-    } finally {
-      pixels.dispose();
-    }
-  }
+export function toTypedArray<D extends DType>(x: Tensor<D>): CopyOf[D] {
+  return withElements('toTypedArray', x, (elements) => copyOfView('toTypedArray', elements) as CopyOf[D]);
+}
 
-  /** The element of a tensor that has only one. */
-  item(): ElementOf[D] {
-    return call('item', this);
-  }
+export function toArray(x: Tensor, options?: { raw?: boolean }): unknown {
+  return toNested(x, checkOptions('toArray', options, ['raw']).raw ?? false);
+}
 
-  /** The element at an index, which has a number for each axis. */
-  get(...index: number[]): ElementOf[D] {
-    return call('get', this, index);
-  }
-
-  /** Writes an element, or with a shorter index all the elements under it. Returns this tensor. */
-  set(index: number | readonly number[], value: Operand | Uint8Array): this {
-    call('set', this, index, typeof value === 'object' ? asElement(value, this.dtype) : value);
-    return this;
-  }
-
-  /** Writes one value everywhere. Returns this tensor. */
-  fill(value: Operand | Uint8Array): this {
-    call('fill', this, typeof value === 'object' ? asElement(value, this.dtype) : value);
-    return this;
-  }
-
-  /** Overwrites this tensor with `source`, broadcast and converted. The two may overlap. Returns this tensor. */
-  copyFrom(source: Operand): this {
-    call('copyFrom', this, source);
-    return this;
-  }
-
-  /** The values, shape and dtype. Past 1,000 elements, only the edges are shown. */
-  override toString(): string {
-    return this.isDisposed ? 'Tensor(disposed)' : formatTensor(this);
-  }
-
-  /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.toString();
+export function toImageData(x: Tensor): PlatformImage {
+  const pixels: Tensor<'uint8'> = call('toImageData', x);
+  try {
+    const [height = 0, width = 0] = pixels.shape;
+    const data = new Uint8ClampedArray(pixels.toTypedArray().buffer);
+    return typeof ImageData === 'function'
+      ? new ImageData(data, width, height)
+      : ({ data, width, height } as ImageData);
+  } finally {
+    pixels.dispose();
   }
 }

@@ -1,10 +1,9 @@
 // What a deep comparison sees of a tensor.
-import type { DType } from '../dtype.js';
-import type { TensorBase } from './base.js';
 import { toNested } from './nested.js';
+import type { Tensor } from './tensor.js';
 
 interface Contents {
-  unopened?: TensorBase<DType>;
+  unopened?: Tensor;
 }
 
 function open(contents: Contents): object {
@@ -32,4 +31,4 @@ const OPENED_ON_USE: ProxyHandler<Contents> = {
 };
 
 /** An object with the tensor's dtype, shape and present values. */
-export const contentsOf = (unopened: TensorBase<DType>): object => new Proxy({ unopened }, OPENED_ON_USE);
+export const contentsOf = (unopened: Tensor): object => new Proxy({ unopened }, OPENED_ON_USE);

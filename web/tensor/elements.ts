@@ -4,20 +4,15 @@ import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
 import { runtime } from '../runtime/native.js';
 import { ARRAY_TYPES, type DataOf } from '../typed-arrays.js';
+import type { Tensor } from './tensor.js';
 
-/** A contiguous tensor of numbers. */
-interface Dense<D extends DType> {
-  readonly dtype: D;
-  readonly size: number;
-}
-
-/** A typed array that is valid while the tensor lives. */
-export function elementsOf<D extends DType>(tensor: Dense<D>): DataOf[D] {
+/** A typed array over a contiguous tensor of numbers, which is valid while the tensor lives. */
+export function elementsOf<D extends DType>(tensor: Tensor<D>): DataOf[D] {
   const ArrayType = ARRAY_TYPES[tensor.dtype as Exclude<DType, 'string'>];
   return new ArrayType(runtime('data').memory.buffer, call('dataAddress', tensor), tensor.size) as DataOf[D];
 }
 
 /** The same, as bytes. Giving their number saves asking C++ for the dtype and the shape. */
-export function elementBytes(tensor: Dense<DType>, length = tensor.size * DTYPES[tensor.dtype].bytes): Uint8Array {
+export function elementBytes(tensor: Tensor, length = tensor.size * DTYPES[tensor.dtype].bytes): Uint8Array {
   return new Uint8Array(runtime('data').memory.buffer, call('dataAddress', tensor), length);
 }

@@ -5,8 +5,8 @@ import { callAs } from '../runtime/call.js';
 import { markAsPlain } from '../runtime/returned.js';
 import { decodeText } from '../text.js';
 import type { DataOf } from '../typed-arrays.js';
-import type { TensorBase } from './base.js';
 import { elementsOf } from './elements.js';
+import type { Tensor } from './tensor.js';
 
 /** Engines end the whole process when an array outgrows their heap. */
 const MAX_ARRAY_ENTRIES = 2 ** 26;
@@ -14,15 +14,13 @@ const SHORT_ROW = 16;
 /** A smaller result is quick to search, and so may have tensors put into it. */
 const LEAST_UNSEARCHED = 4096;
 
-type AnyTensor = TensorBase<DType>;
-
 /** Reads the elements in row-major order, 16-bit floats widened. The array is valid during `read` only. */
-export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: DataOf[DType]) => T): T {
+export function withElements<T>(op: string, tensor: Tensor, read: (elements: DataOf[DType]) => T): T {
   const { dtype } = tensor;
   if (dtype === 'string') fail('DTYPE', op, 'a string tensor has no typed array; use toArray()');
   const isHalf = dtype === 'float16' || dtype === 'bfloat16';
   if (tensor.isContiguous && !isHalf) return read(elementsOf(tensor));
-  const dense = callAs<AnyTensor>(op, 'dense', tensor, dtypeCode(op, isHalf ? 'float32' : dtype));
+  const dense: Tensor = callAs(op, 'dense', tensor, dtypeCode(op, isHalf ? 'float32' : dtype));
   try {
     return read(elementsOf(dense));
   } finally {
@@ -31,8 +29,8 @@ export function withElements<T>(op: string, tensor: AnyTensor, read: (elements: 
 }
 
 /** The bytes of each element of a string tensor, in row-major order, as views of one new buffer. */
-function stringElements(op: string, tensor: AnyTensor): Uint8Array[] {
-  const [joined, ends] = callAs<[TensorBase<'uint8'>, TensorBase<'uint32'>]>(op, 'joinStrings', tensor);
+function stringElements(op: string, tensor: Tensor): Uint8Array[] {
+  const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(op, 'joinStrings', tensor);
   try {
     const bytes = elementsOf(joined).slice();
     let start = 0;
@@ -58,7 +56,7 @@ function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = f
   return nested;
 }
 
-export function toNested(tensor: AnyTensor, isRaw: boolean): unknown {
+export function toNested(tensor: Tensor, isRaw: boolean): unknown {
   const { shape, dtype } = tensor;
   let entries = 1;
   for (const size of shape) {

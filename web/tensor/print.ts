@@ -2,6 +2,7 @@
 import type { DType, FloatDType } from '../dtype.js';
 import { finfo } from '../dtype-queries.js';
 import { quote } from '../errors.js';
+import type { Tensor } from './tensor.js';
 import type { Scalar } from './types.js';
 
 const ABRIDGE_ABOVE = 1000;
@@ -9,13 +10,6 @@ const EDGE_ITEMS = 3;
 const MAX_SHOWN = 10_000;
 const LINE_WIDTH = 80;
 const OPENING = 'Tensor(';
-
-interface Printable {
-  shape: readonly number[];
-  dtype: DType;
-  requiresGrad: boolean;
-  get(...index: number[]): Scalar;
-}
 
 /** Whether `value` is the dtype's nearest to `shown`. */
 function isNearest(shown: number, value: number, dtype: FloatDType): boolean {
@@ -45,7 +39,7 @@ function choosePositions(shape: readonly number[]): (number | null)[][] {
   return shape.map((size) => (size <= 2 * edge ? run(0, size) : [...run(0, edge), null, ...run(size - edge, edge)]));
 }
 
-function formatValues(tensor: Printable): string {
+function formatValues(tensor: Tensor): string {
   const { shape, dtype } = tensor;
   if (shape.includes(0)) return '[]';
   const positions = choosePositions(shape);
@@ -74,7 +68,7 @@ function formatValues(tensor: Printable): string {
   return render(collect([]), 0);
 }
 
-export function formatTensor(tensor: Printable): string {
+export function formatTensor(tensor: Tensor): string {
   const flag = tensor.requiresGrad ? ', requiresGrad=true' : '';
   return `${OPENING}${formatValues(tensor)}, shape=[${tensor.shape.join(', ')}], dtype=${tensor.dtype}${flag})`;
 }

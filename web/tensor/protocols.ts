@@ -3,24 +3,26 @@ import type { DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { addressOf, isHandle } from '../runtime/handle.js';
-import { AccessMethods } from './access.js';
 import type { Tensor } from './tensor.js';
 import type { Nested, Scalar } from './types.js';
 
-type AnyTensor = AccessMethods<DType>;
-
 /** It fails only when taken for a number, since Jest reads every getter to show a difference. */
-const NO_LENGTH = {
+export const NO_LENGTH = {
   valueOf: () =>
     fail('ARGUMENT', 'length', 'a tensor is not array-like; use shape, item(), toArray() or toTypedArray()'),
 };
 
-const isScalar = (tensor: AnyTensor): boolean => isHandle(tensor) && !tensor.isDisposed && tensor.ndim === 0;
+const isScalar = (tensor: Tensor): boolean => isHandle(tensor) && !tensor.isDisposed && tensor.ndim === 0;
 
-function* entries(this: AnyTensor): Generator {
-  addressOf('iterator', this);
-  const [count = 0] = this.shape;
-  for (let index = 0; index < count; ++index) yield callAs('iterator', 'slice', this, [index]);
+function* entries<D extends DType>(x: Tensor<D>): Generator<Tensor<D>> {
+  addressOf('iterator', x);
+  const [count = 0] = x.shape;
+  for (let index = 0; index < count; ++index) yield callAs('iterator', 'slice', x, [index]);
+}
+
+/** Test frameworks iterate whatever has an iterator, so one that throws would stop them comparing scalars. */
+export function iteratorOf<D extends DType>(x: Tensor<D>): () => IterableIterator<Tensor<D>> {
+  return (isScalar(x) ? undefined : () => entries(x)) as () => IterableIterator<Tensor<D>>;
 }
 
 const narrowed = (value: Scalar): Scalar =>
@@ -33,33 +35,15 @@ function asJson(nested: Nested<Scalar>): unknown {
   return fail('DTYPE', 'toJSON', `JSON cannot hold ${describe(value)}; use save(), or convert toArray() yourself`);
 }
 
-/** Conversion and iteration. */
-export abstract class ProtocolMethods<out D extends DType> extends AccessMethods<D> {
-  /** Gives a new view of each entry along the first axis. A tensor of rank 0 is not iterable. */
-  get [Symbol.iterator](): () => IterableIterator<Tensor<D>> {
-    // Test frameworks iterate whatever has an iterator, so one that throws would stop them comparing scalars.
-    return (isScalar(this) ? undefined : entries) as () => IterableIterator<Tensor<D>>;
-  }
+export const toJson = (x: Tensor) => asJson(x.toArray()) as Nested<number | boolean | string>;
 
-  /** @internal What takes a tensor for an array-like, as `Array.from` does at rank 0, would take undefined for 0. */
-  get length(): object {
-    return NO_LENGTH;
+export function toScalar(x: Tensor): Scalar {
+  if (x.size !== 1) {
+    const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
+    fail('SHAPE', 'valueOf', `shape [${x.shape.join(', ')}] is not one number; ${advice}`);
   }
-
-  /** Lets a tensor of one element stand for it, as in `x.sum() > 3`, unless it requires gradients. */
-  override valueOf(): Scalar {
-    if (this.size !== 1) {
-      const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
-      fail('SHAPE', 'valueOf', `shape [${this.shape.join(', ')}] is not one number; ${advice}`);
-    }
-    // Arithmetic on the number would drop a term of a loss.
-    if (this.requiresGrad)
-      fail('GRAD', 'valueOf', 'a number has no gradient; use ops such as mul(), or item() for a constant');
-    return narrowed(this.item());
-  }
-
-  /** The elements as nested arrays, for `JSON.stringify`. NaN, infinity and integers past 2⁵³ are an error. */
-  toJSON(): Nested<number | boolean | string> {
-    return asJson(this.toArray()) as Nested<number | boolean | string>;
-  }
+  // Arithmetic on the number would drop a term of a loss.
+  if (x.requiresGrad)
+    fail('GRAD', 'valueOf', 'a number has no gradient; use ops such as mul(), or item() for a constant');
+  return narrowed(x.item());
 }
