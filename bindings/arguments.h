@@ -15,6 +15,20 @@ namespace ft::bindings {
 template <class T>
 struct As {};
 
+// An enum parameter takes no argument: it tells apart the ops that share a function.
+template <class T>
+constexpr bool kIsVariant = std::is_enum_v<T> && !std::is_same_v<T, DType>;
+
+// Ends the row of an op that takes `Arguments*`, in place of a variant, and tells TypeScript what it reads.
+template <class T>
+struct Reads {
+  explicit constexpr operator uint8_t() const { return 0; }
+};
+
+// Within `Reads`, a value of any of these types.
+template <class... Types>
+struct OneOf;
+
 // Reads the frame's slots as the parameters of an op. A value of the wrong type is an ARGUMENT
 // error that names the parameter. Each `read` overload is a type that ops may take.
 class Arguments {
@@ -25,7 +39,7 @@ class Arguments {
 
   template <class T>
   decltype(auto) parameter() {
-    if constexpr (std::is_enum_v<T> && !std::is_same_v<T, DType>) {
+    if constexpr (kIsVariant<T>) {
       return static_cast<T>(variant_);
     } else {
       ++position_;

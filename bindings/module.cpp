@@ -1,4 +1,4 @@
-// Everything that JavaScript sees of the module. web/runtime/native.ts describes it.
+// Everything that JavaScript sees of the module. Emscripten declares it for TypeScript.
 #include <emscripten/bind.h>
 #include <emscripten/em_macros.h>
 
@@ -73,7 +73,7 @@ EMSCRIPTEN_BINDINGS(flattensor) {
 
   using namespace emscripten;
   class_<Tensor>("Tensor")
-      .class_function("at", &at<Tensor>, allow_raw_pointers())
+      .class_function("at", &at<Tensor>, allow_raw_pointers(), nonnull<ret_val>())
       .function(
           "dtype", +[](const Tensor& x) { return static_cast<size_t>(x.dtype()); })
       .function(

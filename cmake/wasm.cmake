@@ -6,7 +6,7 @@ set(COMMON_FLAGS -fno-rtti -msimd128 -fwasm-exceptions -sSHARED_MEMORY)
 add_compile_options(${COMMON_FLAGS} -mnontrapping-fptoint -DNDEBUG -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0
                     -fno-threadsafe-statics -fno-c++-static-destructors)
 
-file(GLOB_RECURSE BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp bindings/ops/*.cpp)
 add_library(library OBJECT ${LIBRARY_SOURCES} ${BINDING_SOURCES})
 target_include_directories(library PRIVATE bindings)
 target_compile_options(library PRIVATE -Oz)
@@ -46,3 +46,7 @@ endfunction()
 
 add_binary(flattensor)
 add_binary(flattensor-relaxed -mrelaxed-simd)
+
+# The types that web/ is checked against. Both binaries have the same exports, so one declares them.
+target_link_options(flattensor PRIVATE --emit-tsd=module.d.ts)
+include(cmake/signatures.cmake)

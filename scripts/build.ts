@@ -4,13 +4,14 @@ import { join } from 'node:path';
 
 import { BINARIES, bundle, writeDeclarations } from './lib/bundle.js';
 import { fingerprint } from './lib/fingerprint.js';
-import { generateConstants } from './lib/generate.js';
+import { copyCompiledTypes, generateConstants } from './lib/generate.js';
 import { buildWasm } from './lib/toolchain.js';
 
 const isQuick = Boolean(process.env.FLATTENSOR_QUICK_BUILD);
 
 const wasmFolder = buildWasm(isQuick ? '-O1' : '-Oz');
 generateConstants();
+copyCompiledTypes(wasmFolder);
 
 // dist/ is counted too, so that it is made afresh if anything else has added, changed or removed a file there.
 const linked = BINARIES.flatMap((name) => [`${name}.wasm`, `${name}.js`].map((file) => join(wasmFolder, file)));

@@ -22,10 +22,13 @@ export interface DTypeInfo {
 /** @internal The dtypes, each at the position of its code. */
 export const DTYPE_NAMES = Object.keys(DTYPES) as readonly DType[];
 
-/** @internal The number by which C++ knows a dtype. No dtype has no code. */
-export function dtypeCode(op: string, dtype: DType): number;
+/** @internal The number by which C++ knows a dtype. The brand keeps an axis or a size from passing for one. */
+export type DTypeCode = number & { readonly brand: 'DTypeCode' };
+
+/** @internal No dtype has no code. */
+export function dtypeCode(op: string, dtype: DType): DTypeCode;
 /** @internal */
-export function dtypeCode(op: string, dtype: DType | undefined): number | undefined;
+export function dtypeCode(op: string, dtype: DType | undefined): DTypeCode | undefined;
 export function dtypeCode(op: string, dtype: DType | undefined): number | undefined {
   if (dtype === undefined) return undefined;
   const code = DTYPE_NAMES.indexOf(dtype);

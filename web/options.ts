@@ -9,6 +9,9 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/** `Array.isArray`, which by its own type would not tell a read-only array from other values. */
+export const isList: (value: unknown) => value is readonly unknown[] = Array.isArray;
+
 /** Returns the options, or an empty set of them. An unknown one is an error, so that a typo is never ignored. */
 export function checkOptions<T extends object>(
   op: string,

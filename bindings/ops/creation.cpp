@@ -33,7 +33,7 @@ const Op kOps[] = {
     {"arange", "start stop step dtype", arange},
     {"linspace", "start stop count endpoint dtype", linspace},
     {"eye", "rows columns k dtype", eye},
-    {"storeValues", "target start value", store_values},
+    {"storeValues", "target start value", store_values, Reads<std::span<const Scalar>>{}},
     {"setRequiresGrad", "x requiresGrad", +[](const Tensor& x, bool value) { x.set_requires_grad(value); }},
 };
 const OpFamily kFamily(kOps);

@@ -35,6 +35,8 @@ std::vector<Tensor> decode_ften_head(const Tensor& bytes, int64_t max_tensors, i
   return {numbers, checksums};
 }
 
+using FtenField = OneOf<std::string_view, DType, Dims, bool, Scalar>;
+
 // `fields` is one list, with the members of each FtenEntry in turn.
 Tensor encode_ften_head(std::span<const std::string_view> keys_and_values, Arguments* fields) {
   constexpr size_t kFields = 7;
@@ -69,7 +71,7 @@ Scalar finish_checksum(const Tensor& state, const Tensor& x) {
 
 const Op kOps[] = {
     {"decodeFtenHead", "bytes maxTensors maxMetadata", decode_ften_head},
-    {"encodeFtenHead", "metadata fields", encode_ften_head},
+    {"encodeFtenHead", "metadata fields", encode_ften_head, Reads<std::span<const FtenField>>{}},
     {"decodeFtenStrings", "bytes shape", io::decode_ften_strings},
     {"encodeFtenStrings", "x", io::encode_ften_strings},
     {"newChecksum", "", new_checksum},

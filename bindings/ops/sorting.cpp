@@ -24,7 +24,7 @@ const Op kOps[] = {
     {"argsort", "x axis descending", argsort},
     {"topk", "x k axis largest", topk},
     {"searchsorted", "x values side", searchsorted},
-    {"isin", "x candidates", isin_any},
+    {"isin", "x candidates", isin_any, Reads<OneOf<Operand, std::span<const Scalar>>>{}},
     {"nonzero", "x", nonzero},
     {"unique", "x indices inverse counts", unique},
     {"median", "x axis keepdims out", median},

@@ -6,6 +6,8 @@ namespace ft::bindings {
 namespace {
 
 // An integer, a list of start, stop and step, none for a new axis, or `true` for an ellipsis.
+using EncodedItem = OneOf<int64_t, std::span<const std::optional<int64_t>>, std::nullopt_t, bool>;
+
 SliceItem read_slice_item(Arguments& items) {
   using Type = SliceItem::Type;
   const auto next_bound = [&] { return items.read(As<std::optional<int64_t>>{}); };
@@ -36,7 +38,7 @@ const Op kOps[] = {
     {"asStrided", "x shape strides offset", as_strided},
     {"diagonal", "x offset axis1 axis2", diagonal},
     {"unfold", "x axis size step", unfold},
-    {"slice", "x index", slice_by},
+    {"slice", "x index", slice_by, Reads<std::span<const EncodedItem>>{}},
     {"split", "x sections axis", split_evenly},
     {"splitAt", "x sections axis", split_at},
     {"unstack", "x axis", unstack},

@@ -1,8 +1,10 @@
 // Writes the facts that C++ defines as TypeScript, so that each is stated once.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { projectRoot, stop } from './shell.js';
+
+const generated = join(projectRoot, 'web', 'generated');
 
 const read = (path: string): string => readFileSync(join(projectRoot, path), 'utf8').replaceAll(/\/\/.*/g, '');
 
@@ -37,6 +39,11 @@ export function generateConstants(): void {
     ...enumerators('bindings/frame.h', 'Tag').map((tag, code): [string, number] => [`TAG_${screaming(tag)}`, code]),
   ];
   const lines = constants.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)} as const;\n`);
-  mkdirSync(join(projectRoot, 'web', 'generated'), { recursive: true });
-  writeFileSync(join(projectRoot, 'web', 'generated', 'constants.ts'), lines.join(''));
+  mkdirSync(generated, { recursive: true });
+  writeFileSync(join(generated, 'constants.ts'), lines.join(''));
+}
+
+/** The ops' signatures and the module's exports, which the wasm build derives from their C++ types. */
+export function copyCompiledTypes(wasmFolder: string): void {
+  for (const name of ['ops.ts', 'module.d.ts']) copyFileSync(join(wasmFolder, name), join(generated, name));
 }

@@ -43,6 +43,6 @@ export function customGrad<Inputs extends Tensor[]>(rule: CustomRule<Inputs>): (
       if (!isHandle(value)) fail('ARGUMENT', op, `forward must return a tensor, got ${describe(value)}`);
       const result = value.detach();
       recordUserRule(op, result, inputs, backward as UserRule);
-      return value.requiresGrad ? callAs<Tensor>(op, 'refuseClosureGradient', result, value) : result;
+      return value.requiresGrad ? callAs(op, 'refuseClosureGradient', result, value) : result;
     });
 }

@@ -30,7 +30,7 @@ function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Te
   const targets: Tensor[] = [];
   const given: Tensor[] = [];
   const leaves = mapTree(op, input, (tensor) => {
-    const leaf = callAs<Tensor>(op, 'detach', tensor);
+    const leaf = callAs(op, 'detach', tensor);
     given.push(tensor);
     callAs(op, 'setRequiresGrad', leaf, true);
     targets.push(leaf);

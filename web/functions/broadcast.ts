@@ -34,7 +34,7 @@ export function broadcastArrays(...tensors: Tensor[]): Tensor[] {
 export function resultType(...operands: (DType | Tensor)[]): DType {
   const code = tidy(() => {
     const standIn = (dtype: DType): Tensor => callAs('resultType', 'empty', 0, dtypeCode('resultType', dtype));
-    return call<number>(
+    return call(
       'resultType',
       operands.map((each) => (typeof each === 'string' ? standIn(each) : each)),
     );

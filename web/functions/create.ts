@@ -1,7 +1,7 @@
 // Tensors from a shape and a rule.
 import { dtypeCode, type DType } from '../dtype.js';
 import { checkOptions } from '../options.js';
-import { callAs } from '../runtime/call.js';
+import { call, callAs } from '../runtime/call.js';
 import { addressOf } from '../runtime/handle.js';
 import { asElement } from '../tensor/access.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -34,32 +34,45 @@ export function withFlag<T extends Tensor>(op: string, made: T, requiresGrad: bo
   }
 }
 
-function create<D extends DType>(
+const COMMON = ['dtype', 'requiresGrad'] as const;
+
+function allocate<D extends DType>(
   label: string,
-  op: string,
-  args: unknown[],
-  options: CreateOptions<D>,
-  fallback?: DType,
+  op: 'zeros' | 'empty',
+  shape: Shape,
+  options: CreateOptions<D> | undefined,
+  fallback: DType,
 ): Tensor<D> {
-  const made = callAs<Tensor<D>>(label, op, ...args, dtypeCode(label, options.dtype ?? fallback));
-  return withFlag(label, made, options.requiresGrad);
+  const { dtype, requiresGrad } = checkOptions(label, options, COMMON);
+  return withFlag(label, callAs(label, op, shape, dtypeCode(label, dtype ?? fallback)), requiresGrad);
 }
 
-const COMMON = ['dtype', 'requiresGrad'] as const;
+function allocateFull<D extends DType>(
+  label: string,
+  shape: Shape,
+  value: Scalar | Uint8Array,
+  options: CreateOptions<D> | undefined,
+  fallback?: DType,
+): Tensor<D> {
+  const checked = checkOptions(label, options, COMMON);
+  const dtype = checked.dtype ?? fallback;
+  const made: Tensor<D> = callAs(label, 'full', shape, asElement(value, dtype), dtypeCode(label, dtype));
+  return withFlag(label, made, checked.requiresGrad);
+}
 
 /** Zeros, or empty strings. */
 export function zeros<D extends DType = 'float32'>(shape: Shape, options?: CreateOptions<D>): Tensor<NoInfer<D>> {
-  return create('zeros', 'zeros', [shape], checkOptions('zeros', options, COMMON), 'float32');
+  return allocate('zeros', 'zeros', shape, options, 'float32');
 }
 
 /** A tensor to be overwritten: its values are whatever the memory held. */
 export function empty<D extends DType = 'float32'>(shape: Shape, options?: CreateOptions<D>): Tensor<NoInfer<D>> {
-  return create('empty', 'empty', [shape], checkOptions('empty', options, COMMON), 'float32');
+  return allocate('empty', 'empty', shape, options, 'float32');
 }
 
 /** Ones. */
 export function ones<D extends DType = 'float32'>(shape: Shape, options?: CreateOptions<D>): Tensor<NoInfer<D>> {
-  return create('ones', 'full', [shape, 1], checkOptions('ones', options, COMMON), 'float32');
+  return allocateFull('ones', shape, 1, options, 'float32');
 }
 
 /** One value everywhere. Without a dtype, the value's is inferred. */
@@ -68,21 +81,13 @@ export function full<V extends Scalar | Uint8Array, D extends DType = DTypeOfSca
   value: V,
   options?: CreateOptions<D>,
 ): Tensor<NoInfer<D>> {
-  const checked = checkOptions('full', options, COMMON);
-  return create('full', 'full', [shape, asElement(value, checked.dtype)], checked);
+  return allocateFull('full', shape, value, options);
 }
 
-function createLike<D extends DType>(
-  label: string,
-  op: string,
-  model: Tensor,
-  options: CreateOptions<D> | undefined,
-  ...values: unknown[]
-): Tensor<D> {
+/** The shape of what must be a live tensor. */
+function shapeOf(label: string, model: Tensor): Shape {
   addressOf(label, model);
-  const checked = checkOptions(label, options, COMMON);
-  const elements = values.map((value) => asElement(value, checked.dtype ?? model.dtype));
-  return create(label, op, [model.shape, ...elements], checked, model.dtype);
+  return model.shape;
 }
 
 /** Zeros with the shape, and by default the dtype, of another tensor. */
@@ -90,7 +95,7 @@ export function zerosLike<M extends DType, D extends DType = M>(
   model: Tensor<M>,
   options?: CreateOptions<D>,
 ): Tensor<NoInfer<D>> {
-  return createLike('zerosLike', 'zeros', model, options);
+  return allocate('zerosLike', 'zeros', shapeOf('zerosLike', model), options, model.dtype);
 }
 
 /** Like {@link empty}, with the shape, and by default the dtype, of another tensor. */
@@ -98,7 +103,7 @@ export function emptyLike<M extends DType, D extends DType = M>(
   model: Tensor<M>,
   options?: CreateOptions<D>,
 ): Tensor<NoInfer<D>> {
-  return createLike('emptyLike', 'empty', model, options);
+  return allocate('emptyLike', 'empty', shapeOf('emptyLike', model), options, model.dtype);
 }
 
 /** Ones with the shape, and by default the dtype, of another tensor. */
@@ -106,7 +111,7 @@ export function onesLike<M extends DType, D extends DType = M>(
   model: Tensor<M>,
   options?: CreateOptions<D>,
 ): Tensor<NoInfer<D>> {
-  return createLike('onesLike', 'full', model, options, 1);
+  return allocateFull('onesLike', shapeOf('onesLike', model), 1, options, model.dtype);
 }
 
 /** One value everywhere, with the shape, and by default the dtype, of another tensor. */
@@ -115,14 +120,16 @@ export function fullLike<M extends DType, D extends DType = M>(
   value: Scalar | Uint8Array,
   options?: CreateOptions<D>,
 ): Tensor<NoInfer<D>> {
-  return createLike('fullLike', 'full', model, options, value);
+  return allocateFull('fullLike', shapeOf('fullLike', model), value, options, model.dtype);
 }
 
 /** Takes the options off the end of a list of arguments, some of which may be left out before them. */
-function splitOptions<T extends object>(args: unknown[]): [unknown[], T | undefined] {
+function splitOptions<V, T extends object>(
+  args: (V | T | undefined)[],
+): [[V, ...(V | undefined | null)[]], T | undefined] {
   const last = args.findLastIndex((value) => value !== undefined);
   const hasOptions = last > 0 && typeof args[last] === 'object' && args[last] !== null;
-  return hasOptions ? [args.slice(0, last), args[last] as T] : [args, undefined];
+  return (hasOptions ? [args.slice(0, last), args[last]] : [args, undefined]) as [[V], T | undefined];
 }
 
 /** The values from `start` up to, and not including, `stop`. With one bound, from 0 up to that. Bigints give int64. */
@@ -132,9 +139,14 @@ export function arange<V extends number | bigint, D extends DType = DTypeOfScala
     | [start: V, stop: number | bigint | undefined, options?: CreateOptions<D>]
     | [start: V, stop: number | bigint | undefined, step: number | bigint | undefined, options?: CreateOptions<D>]
 ): Tensor<NoInfer<D>> {
-  const [[first, second, step], options] = splitOptions<CreateOptions<D>>(args);
-  const bounds = second === undefined || second === null ? [0, first] : [first, second];
-  return create('arange', 'arange', [...bounds, step ?? 1], checkOptions('arange', options, COMMON));
+  const [[first, second, step], options] = splitOptions<number | bigint, CreateOptions<D>>(args);
+  const [start, stop] = second === undefined || second === null ? [0, first] : [first, second];
+  const { dtype, requiresGrad } = checkOptions('arange', options, COMMON);
+  return withFlag(
+    'arange',
+    call('arange', start, stop, step ?? 1, dtypeCode('arange', dtype ?? undefined)),
+    requiresGrad,
+  );
 }
 
 /** `count` evenly spaced values from `start` to `stop`, which `endpoint: false` leaves out. */
@@ -144,8 +156,9 @@ export function linspace<D extends DType = 'float32'>(
   count = 50,
   options?: CreateOptions<D> & { endpoint?: boolean },
 ): Tensor<NoInfer<D>> {
-  const checked = checkOptions('linspace', options, [...COMMON, 'endpoint']);
-  return create('linspace', 'linspace', [start, stop, count, checked.endpoint ?? true], checked);
+  const { dtype, requiresGrad, endpoint } = checkOptions('linspace', options, [...COMMON, 'endpoint']);
+  const code = dtypeCode('linspace', dtype ?? undefined);
+  return withFlag('linspace', call('linspace', start, stop, count, endpoint ?? true, code), requiresGrad);
 }
 
 /** Options of {@link eye}. */
@@ -159,7 +172,8 @@ export function eye<D extends DType = 'float32'>(
   ...args:
     [rows: number, options?: EyeOptions<D>] | [rows: number, columns: number | undefined, options?: EyeOptions<D>]
 ): Tensor<NoInfer<D>> {
-  const [[rows, columns], options] = splitOptions<EyeOptions<D>>(args);
-  const checked = checkOptions('eye', options, [...COMMON, 'k']);
-  return create('eye', 'eye', [rows, columns ?? rows, checked.k ?? 0], checked, 'float32');
+  const [[rows, columns], options] = splitOptions<number, EyeOptions<D>>(args);
+  const { dtype, requiresGrad, k } = checkOptions('eye', options, [...COMMON, 'k']);
+  const code = dtypeCode('eye', dtype ?? 'float32');
+  return withFlag('eye', call('eye', rows, columns ?? rows, k ?? 0, code), requiresGrad);
 }

@@ -6,6 +6,7 @@ import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
 import { isHandle, tidy } from '../runtime/handle.js';
+import type { Element } from '../runtime/op-values.js';
 import { asElement } from '../tensor/access.js';
 import { elementBytes, elementsOf } from '../tensor/elements.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -70,7 +71,7 @@ function survey(values: unknown, given: DType | undefined): { shape: number[]; d
 /** Fills a new tensor row by row, checking the nesting and the type of each value. */
 class Filler {
   #written = 0;
-  #batch: unknown[] = [];
+  #batch: Element[] = [];
   readonly #path: number[] = [];
   /** Where numbers can be stored with no conversion but the engine's own. */
   readonly #floats: Float32Array | Float64Array | undefined;
@@ -136,7 +137,7 @@ class Filler {
       fail('ARGUMENT', 'tensor', `values must be numbers, bigints, booleans or strings, got ${describe(value)}${hint}`);
     }
     this.#checkInferred(own, value);
-    if (this.#batch.push(element) === BATCH) this.#flush();
+    if (this.#batch.push(element as Element) === BATCH) this.#flush();
   }
 
   #checkInferred(own: DType, value: unknown): void {
@@ -175,11 +176,11 @@ export function tensor(values: Values, options?: TensorOptions<DType>): Tensor;
 export function tensor(values: Values, options?: TensorOptions<DType>): Tensor {
   const checked = checkOptions('tensor', options, ['shape', 'dtype', 'requiresGrad']);
   const { shape, dtype } = survey(values, checked.dtype);
-  const filled = callAs<Tensor>('tensor', 'empty', shape, dtypeCode('tensor', dtype));
+  const filled = callAs('tensor', 'empty', shape, dtypeCode('tensor', dtype));
   let result: Tensor | undefined;
   try {
     new Filler(filled, shape, dtype, checked.dtype === undefined).fill(values);
-    result = checked.shape === undefined ? filled : callAs<Tensor>('tensor', 'reshape', filled, checked.shape);
+    result = checked.shape === undefined ? filled : callAs('tensor', 'reshape', filled, checked.shape);
   } finally {
     if (result !== filled) filled.dispose();
   }
@@ -201,9 +202,9 @@ export function fromBytes<D extends DType>(
   return tidy(() => {
     // Kernels rely on a bool being 0 or 1, which a conversion ensures.
     const stored = dtype === 'bool' ? dtypeCode('fromBytes', 'uint8') : code;
-    const filled = callAs<Tensor<D>>('fromBytes', 'emptyForBytes', shape, stored, source.length);
+    const filled: Tensor<D> = callAs('fromBytes', 'emptyForBytes', shape, stored, source.length);
     elementBytes(filled, source.length).set(source);
-    const result = stored === code ? filled : callAs<Tensor<D>>('fromBytes', 'astype', filled, code);
+    const result: Tensor<D> = stored === code ? filled : callAs('fromBytes', 'astype', filled, code);
     return withFlag('fromBytes', result, requiresGrad);
   });
 }

@@ -35,8 +35,8 @@ export function fromImageData<D extends DType = 'uint8'>(
     fail('ARGUMENT', op, `needs { data, width, height }, with bytes for data; got ${describe(image)}`);
   }
   return tidy(() => {
-    const shape = [height, width, 4];
-    const pixels = callAs<Tensor<'uint8'>>(op, 'emptyForBytes', shape, dtypeCode(op, 'uint8'), data.length);
+    const shape = [height, width, 4] as number[];
+    const pixels: Tensor<'uint8'> = callAs(op, 'emptyForBytes', shape, dtypeCode(op, 'uint8'), data.length);
     if (data.length > 0) elementBytes(pixels, data.length).set(data as Uint8Array);
     return call(op, pixels, channels, dtypeCode(op, dtype));
   });

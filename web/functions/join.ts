@@ -34,5 +34,5 @@ export function meshgrid<D extends DType>(...args: Tensor<D>[] | [...Tensor<D>[]
   const options = isPlainObject(args.at(-1)) ? (args.pop() as MeshgridOptions) : undefined;
   const { indexing = 'xy' } = checkOptions('meshgrid', options, ['indexing']);
   checkChoice('meshgrid', 'indexing', indexing, ['xy', 'ij']);
-  return call('meshgrid', args, indexing === 'xy');
+  return call('meshgrid', args as Tensor<D>[], indexing === 'xy');
 }

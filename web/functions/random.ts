@@ -17,12 +17,12 @@ export interface RandomOptions {
 const FLOAT_OPTIONS = ['dtype', 'requiresGrad', 'rng'] as const;
 
 function drawFloats<D extends FloatDType>(
-  op: string,
+  op: 'uniform' | 'normal',
   { dtype, requiresGrad, rng }: CreateOptions<D> & RandomOptions,
-  ...args: unknown[]
+  ...args: [shape: Shape, lowOrMean: number, highOrStd: number]
 ): Tensor<D> {
   const code = dtypeCode(op, dtype ?? 'float32');
-  return withRandomKey(op, rng, (key) => withFlag(op, call<Tensor<D>>(op, key, ...args, code), requiresGrad));
+  return withRandomKey(op, rng, (key) => withFlag(op, call(op, key, ...args, code), requiresGrad));
 }
 
 /** Floats spread evenly from `low` (0) up to, and not including, `high` (1). */
@@ -61,8 +61,9 @@ export function permutation(count: number, options?: RandomOptions): Tensor<'int
 export function permutation<D extends DType>(x: Tensor<D>, options?: RandomOptions): Tensor<D>;
 export function permutation(x: number | Tensor, options?: RandomOptions): Tensor {
   const { rng } = checkOptions('permutation', options, ['rng']);
-  const op = isHandle(x) ? 'shuffled' : 'permutation';
-  return withRandomKey('permutation', rng, (key) => callAs('permutation', op, key, x));
+  return withRandomKey('permutation', rng, (key) =>
+    isHandle(x) ? callAs('permutation', 'shuffled', key, x) : call('permutation', key, x),
+  );
 }
 
 /**

@@ -26,8 +26,15 @@ type Message = Uint8Array<ArrayBuffer>;
 const strings = (values: readonly (string | Uint8Array)[]): Tensor => tensor(values, { dtype: 'string' });
 const valuesOf = <T = string>(part: Tensor | undefined): T[] => part?.toArray() as T[];
 
-function pack(label: string, op: string, parts: () => readonly Tensor[]): Message {
-  return tidy(() => callAs<Tensor<'uint8'>>(label, op, parts()).toTypedArray());
+function pack(
+  label: string,
+  op: 'writeRequest' | 'writeResponse' | 'writeMetadata',
+  parts: () => readonly Tensor[],
+): Message {
+  return tidy(() => {
+    const bytes: Tensor<'uint8'> = callAs(label, op, parts());
+    return bytes.toTypedArray();
+  });
 }
 
 /** The tensors in order, and their names if they have any. `role` is what to call them in an error. */
@@ -52,7 +59,7 @@ export function encodeRequest(label: string, request?: InferRequest): Message {
 
 export function decodeRequest(bytes: Uint8Array): InferRequest | undefined {
   return tidy(() => {
-    const [config, inputNames, outputNames, ...inputs] = unpack<Tensor[]>('readRequest', bytes, 'request');
+    const [config, inputNames, outputNames, ...inputs]: Tensor[] = unpack('readRequest', bytes, 'request');
     if (!config) return undefined;
     const [raw] = config.toArray({ raw: true }) as [Uint8Array];
     return { config: raw, inputNames: valuesOf(inputNames), outputNames: valuesOf(outputNames), inputs };
@@ -63,7 +70,7 @@ export const encodeResponse = (outputs: readonly Tensor[]): Message => pack('inf
 
 export function decodeResponse(label: string, bytes: Uint8Array): InferResponse {
   return tidy(() => {
-    const [codes, messages, ...outputs] = unpack<Tensor[]>('readResponse', bytes, label);
+    const [codes, messages, ...outputs]: Tensor[] = unpack('readResponse', bytes, label);
     const texts = valuesOf(messages);
     const failures = valuesOf<bigint>(codes).map((code, index) => ({ code, message: texts[index] ?? '' }));
     return { failures, outputs: failures.length > 0 ? [] : outputs };
@@ -85,7 +92,7 @@ export function encodeMetadata({ name, version, server, description, inputs, out
 
 export function decodeMetadata(label: string, bytes: Uint8Array): ModelMetadata {
   return tidy(() => {
-    const parts = unpack<Tensor[]>('readMetadata', bytes, label);
+    const parts: Tensor[] = unpack('readMetadata', bytes, label);
     const [name = '', version = '', server = '', description = ''] = valuesOf(parts[0]);
     const metadata: ModelMetadata = { name, version, server, description, inputs: [], outputs: [] };
     for (let index = 1; index < parts.length; index += 2) {

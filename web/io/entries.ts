@@ -24,7 +24,7 @@ export async function fillTensor(
   layout: Layout,
   fill: (bytes: Uint8Array, tensor: Tensor) => Promise<void> | void,
 ): Promise<Tensor> {
-  const tensor = call<Tensor>('empty', layout.shape, dtypeCode('empty', layout.dtype));
+  const tensor = call('empty', layout.shape, dtypeCode('empty', layout.dtype));
   try {
     await fill(elementBytes(tensor, byteLengthOf(layout)), tensor);
     return tensor;
@@ -42,7 +42,7 @@ export async function readTensor(source: ByteSource, offset: number, layout: Lay
 
 /** A tensor that is being saved moves to a copy before a write can reach it, unless there is no memory for one. */
 export function refuseIfChanged(entry: Pick<Entry, 'name'>, tensor: Tensor): void {
-  if (!call<boolean>('hasChanged', tensor)) return;
+  if (!call('hasChanged', tensor)) return;
   const problem = 'was changed while it was being saved, and there was no memory for a copy; await the save first';
   refuse('OUT_OF_MEMORY', `${titleOf(entry)} ${problem}`);
 }

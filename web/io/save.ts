@@ -71,7 +71,7 @@ function checkMetadata(op: string, metadata: unknown): Metadata {
 function takeDense(op: string, name: string, view: Tensor): Tensor {
   if (view.isContiguous) return view;
   refuseIfChanged({ name }, view);
-  const dense = callAs<Tensor>(op, 'dense', view, dtypeCode(op, view.dtype));
+  const dense = callAs(op, 'dense', view, dtypeCode(op, view.dtype));
   view.dispose();
   return dense;
 }
@@ -94,7 +94,7 @@ async function withContents<T>(
       if (!(value instanceof Tensor)) fail('ARGUMENT', op, `${quote(name)} must be a tensor, got ${describe(value)}`);
       addressOf(op, value);
       const { dtype, shape, requiresGrad } = value as Tensor;
-      const view = callAs<Tensor>(op, 'preserve', value).keep();
+      const view = callAs(op, 'preserve', value).keep();
       views.push(view);
       const read = (): Promise<Tensor> => Promise.resolve().then(() => takeDense(op, name, view));
       return { name, dtype, shape, requiresGrad, read };

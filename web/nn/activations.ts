@@ -1,6 +1,6 @@
 import type { DType } from '../dtype.js';
 import { checkChoice, checkOptions } from '../options.js';
-import { callAs, callInto, callWithOut } from '../runtime/call.js';
+import { callInto, callIntoAs, callWithOut } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf, OutOptions } from '../tensor/types.js';
 
@@ -36,8 +36,7 @@ export function gelu<D extends DType>(
 ): Tensor<FloatOf[D]> {
   const { approximate = 'none', out } = checkOptions('gelu', options, ['approximate', 'out']);
   checkChoice('gelu', 'approximate', approximate, ['none', 'tanh']);
-  const result = callAs<Tensor | undefined>('gelu', approximate === 'tanh' ? 'geluTanh' : 'gelu', x, out);
-  return (result ?? out) as Tensor<FloatOf[D]>;
+  return callIntoAs('gelu', approximate === 'tanh' ? 'geluTanh' : 'gelu', out, x);
 }
 
 /** x where it is positive, and else x times `negativeSlope`, by default 0.01. */

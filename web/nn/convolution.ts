@@ -33,20 +33,21 @@ const OPTIONS = ['stride', 'padding', 'dilation', 'groups', 'activation', 'resid
 
 function convolve<D extends DType>(
   label: string,
-  op: string,
+  op: 'conv1d' | 'conv2d',
   operands: Operands,
   options: ConvOptions,
-  outputPadding?: unknown,
+  outputPadding?: ConvTransposeOptions['outputPadding'],
 ): Tensor<D> {
-  const { stride = 1, padding = 0, dilation = 1, groups = 1, activation, residual } = options;
+  const { stride = 1, dilation = 1, groups = 1, activation, residual } = options;
+  const padding = options.padding ?? 0;
   if (typeof padding === 'string') checkChoice(label, 'padding', padding, ['same', 'valid']);
-  const sides = padding === 'same' ? undefined : padding === 'valid' ? 0 : ((padding as unknown) ?? 0);
+  const sides = padding === 'same' ? undefined : padding === 'valid' ? 0 : padding;
   return callAs(label, op, ...operands, residual, activation, stride, sides, dilation, groups, outputPadding);
 }
 
 function convolveTransposed<D extends DType>(
   label: string,
-  op: string,
+  op: 'conv1d' | 'conv2d',
   operands: Operands,
   options?: ConvTransposeOptions,
 ): Tensor<D> {

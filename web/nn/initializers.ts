@@ -45,9 +45,10 @@ function initialize<D extends FloatDType>(
   const fan = window.reduce((product, size) => product * size, channels);
   const deviation = checkRange(op, 'gain', gain) / Math.sqrt(Math.max(fan, 1));
   const bound = Math.sqrt(3) * deviation;
-  const [name, ...range] = distribution === 'Uniform' ? ['uniform', -bound, bound] : ['normal', 0, deviation];
+  const [name, ...range] =
+    distribution === 'Uniform' ? (['uniform', -bound, bound] as const) : (['normal', 0, deviation] as const);
   return withRandomKey(op, rng, (key) =>
-    withFlag(op, callAs<Tensor<D>>(op, name, key, shape, ...range, dtypeCode(op, dtype)), requiresGrad),
+    withFlag(op, callAs(op, name, key, shape, ...range, dtypeCode(op, dtype)), requiresGrad),
   );
 }
 

@@ -30,7 +30,7 @@ export class PackedWeight extends Handle {
 export function pack(weight: Tensor, options?: { dtype?: 'int8' | undefined }): PackedWeight {
   const { dtype } = checkOptions('pack', options, ['dtype']);
   if (dtype !== undefined) checkChoice<DType>('pack', 'dtype', dtype, ['int8']);
-  const snapshot = call<Tensor>('pack', weight, dtype === 'int8');
+  const snapshot = call('pack', weight, dtype === 'int8');
   const description = { shape: weight.shape, dtype: dtype ?? weight.dtype, byteLength: snapshot.byteLength };
   const packed = Object.assign(adoptSnapshot(PackedWeight, snapshot), description);
   makeOpaque(packed, 'save the weight that it was packed from');

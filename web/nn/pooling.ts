@@ -29,13 +29,23 @@ export interface AvgPoolOptions extends PoolOptions {
   countIncludePad?: boolean;
 }
 
-function maxPool<D extends DType>(op: string, x: Tensor, kernel: Sizes, options?: MaxPoolOptions): Tensor<D> {
+function maxPool<D extends DType>(
+  op: 'maxPool1d' | 'maxPool2d',
+  x: Tensor,
+  kernel: Sizes,
+  options?: MaxPoolOptions,
+): Tensor<D> {
   const checked = checkOptions(op, options, ['stride', 'padding', 'dilation', 'ceilMode']);
   const { stride = kernel, padding = 0, dilation = 1, ceilMode = false } = checked;
   return call(op, x, kernel, stride, padding, dilation, ceilMode);
 }
 
-function avgPool<D extends DType>(op: string, x: Tensor, kernel: Sizes, options?: AvgPoolOptions): Tensor<D> {
+function avgPool<D extends DType>(
+  op: 'avgPool1d' | 'avgPool2d',
+  x: Tensor,
+  kernel: Sizes,
+  options?: AvgPoolOptions,
+): Tensor<D> {
   const checked = checkOptions(op, options, ['stride', 'padding', 'ceilMode', 'countIncludePad']);
   const { stride = kernel, padding = 0, ceilMode = false, countIncludePad = true } = checked;
   return call(op, x, kernel, stride, padding, ceilMode, countIncludePad);

@@ -2,6 +2,7 @@ import { checkRange } from '../autograd/checks.js';
 import { fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { Optimizer, type Settings, type Slot } from './optimizer.js';
 import type { ParameterSet } from './parameters.js';
 
@@ -16,6 +17,8 @@ export interface AdamOptions {
   /** The default is 0 for Adam, and 0.01 for AdamW. */
   weightDecay?: number;
 }
+
+type AdamSettings = Settings<'beta1' | 'beta2' | 'eps' | 'weightDecay' | 'decoupled'>;
 
 const isBeta = (value: unknown): boolean => typeof value === 'number' && value >= 0 && value < 1;
 
@@ -46,7 +49,7 @@ export class Adam extends Optimizer {
   }
 
   /** @internal */
-  protected update({ parameter, moments, steps }: Slot, settings: Settings): boolean {
+  protected update({ parameter, moments, steps }: Slot<readonly [Tensor, Tensor]>, settings: AdamSettings): boolean {
     const { beta1, beta2, eps, weightDecay, decoupled } = settings;
     return callAs(
       'step',

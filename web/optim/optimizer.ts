@@ -13,16 +13,16 @@ import { namedLeaves, type ParameterSet } from './parameters.js';
 export type OptimizerState = Record<string, Tensor> & Disposable;
 
 /** @internal A parameter, and what the optimiser remembers about it. */
-export interface Slot {
+export interface Slot<Moments = readonly Tensor[]> {
   readonly name: string;
   readonly parameter: Tensor;
-  readonly moments: readonly Tensor[];
+  readonly moments: Moments;
   /** How many times it has been updated. */
   steps: number;
 }
 
 /** @internal An optimiser's options, as its state holds them. A flag is 0 or 1. */
-export type Settings = Readonly<Record<string, number>>;
+export type Settings<Name extends string = string> = Readonly<Record<Name, number>>;
 
 /** @internal Refuses settings that make no sense, and names the moments that they need for each parameter. */
 export type Planner = (op: string, settings: Settings) => readonly string[];

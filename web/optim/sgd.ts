@@ -17,6 +17,8 @@ export interface SGDOptions {
   nesterov?: boolean;
 }
 
+type SGDSettings = Settings<'momentum' | 'weightDecay' | 'nesterov'>;
+
 function plan(op: string, { momentum, weightDecay, nesterov }: Settings): string[] {
   checkRange(op, 'weightDecay', weightDecay);
   if (checkRange(op, 'momentum', momentum) > 0) return ['velocity'];
@@ -34,7 +36,7 @@ export class SGD extends Optimizer {
   }
 
   /** @internal */
-  protected update({ parameter, moments }: Slot, { momentum, weightDecay, nesterov }: Settings): boolean {
+  protected update({ parameter, moments }: Slot, { momentum, weightDecay, nesterov }: SGDSettings): boolean {
     return callAs('step', 'sgdStep', parameter, moments[0], this.lr, momentum, weightDecay, nesterov !== 0);
   }
 }

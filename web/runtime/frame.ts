@@ -29,6 +29,7 @@ export class Bytes {
   constructor(readonly bytes: Uint8Array) {}
 }
 
+/** @internal */
 export class Frame {
   /** The slots written so far. */
   used = 0;

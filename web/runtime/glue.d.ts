@@ -6,5 +6,5 @@ declare module '#glue' {
       imports: WebAssembly.Imports,
       receive: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
     ): void;
-  }): Promise<import('./native.js').NativeModule>;
+  }): Promise<import('../generated/module.js').MainModule>;
 }

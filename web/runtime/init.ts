@@ -3,10 +3,11 @@ import { compileWasm } from '#platform';
 
 import { describe, fail, messageOf, TensorError } from '../errors.js';
 import { INITIAL_MEMORY_BYTES } from '../generated/constants.js';
+import type { MainModule } from '../generated/module.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { bytesOf } from '../typed-arrays.js';
 import { liveTensorCount } from './handle.js';
-import { runtime, setRuntime, type NativeModule } from './native.js';
+import { runtime, setRuntime } from './native.js';
 import { probeMultiplyAdd } from './relaxed-simd.js';
 import { startWorkers } from './threads.js';
 
@@ -78,7 +79,7 @@ async function compile(wasm: InitOptions['wasm'], isRelaxed: boolean): Promise<W
 }
 
 /** The glue sets itself up while the binary is still on its way. */
-function instantiate(compiling: Promise<WebAssembly.Module>, wasmMemory: WebAssembly.Memory): Promise<NativeModule> {
+function instantiate(compiling: Promise<WebAssembly.Module>, wasmMemory: WebAssembly.Memory): Promise<MainModule> {
   return new Promise((resolve, reject) => {
     createModule({
       wasmMemory,
@@ -98,7 +99,7 @@ async function start({ threads = 1, simd, maxMemory: asked = Infinity, wasm }: I
   const isRelaxed = simd !== 'baseline' && multiplyAdd === 'fused';
   const { memory, maxMemory } = createMemory(asked);
   let compiled: WebAssembly.Module;
-  let module: NativeModule;
+  let module: MainModule;
   try {
     const compiling = compile(wasm, isRelaxed);
     [compiled, module] = await Promise.all([compiling, instantiate(compiling, memory)]);

@@ -1,16 +1,16 @@
 import { coreCount, spawnWorker, whyNoThreads } from '#platform';
 
 import { messageOf } from '../errors.js';
-import type { NativeModule } from './native.js';
+import type { MainModule } from '../generated/module.js';
 
 const MAX_AUTO_THREADS = 8;
 const MAX_THREADS = 64;
 const START_TIMEOUT_MS = 10_000;
 
-/** Starts workers, and tells how many threads there are now. Fewer than asked for is no error. */
+/** @internal Starts workers, and tells how many threads there are now. Fewer than asked for is no error. */
 export async function startWorkers(
   asked: number | 'auto',
-  native: NativeModule,
+  native: MainModule,
   module: WebAssembly.Module,
   memory: WebAssembly.Memory,
 ): Promise<{ threads: number; threadsReason?: string }> {

@@ -5,11 +5,12 @@ import { checkOptions } from '../options.js';
 import { copyOfView, lend } from '../runtime/arrays.js';
 import { call, callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
+import type { Element } from '../runtime/op-values.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
 import { elementsOf } from './elements.js';
 import { toNested, withElements } from './nested.js';
 import type { Tensor } from './tensor.js';
-import type { Operand } from './types.js';
+import type { Operand, Scalar } from './types.js';
 
 /** The type of `toTypedArray()` for each dtype. */
 export type CopyOf = {
@@ -23,15 +24,20 @@ export type PlatformImage = typeof globalThis extends { ImageData: { prototype: 
   ? Image
   : { data: Uint8ClampedArray; width: number; height: number };
 
-/** @internal For a string tensor, a Uint8Array is one element. */
+/** @internal For a string tensor, a Uint8Array is one element. For any other, it is left for C++ to refuse. */
+export function asElement(value: Scalar | Uint8Array, dtype: DType | undefined): Element;
+/** @internal */
+export function asElement(value: Operand | Uint8Array, dtype: DType): Tensor | Element;
+/** @internal */
+export function asElement(value: unknown, dtype: DType | undefined): unknown;
 export function asElement(value: unknown, dtype: DType | undefined): unknown {
   return dtype === 'string' && isTypedArray(value) && dtypeOfArray(value) === 'uint8'
     ? new Bytes(value as Uint8Array)
     : value;
 }
 
-/** A value to write into `x`. A scalar is spared the reading of the dtype. */
-export const valueFor = (x: Tensor, value: Operand | Uint8Array): unknown =>
+/** @internal A value to write into `x`. A scalar is spared the reading of the dtype. */
+export const valueFor = (x: Tensor, value: Operand | Uint8Array): Tensor | Element =>
   typeof value === 'object' ? asElement(value, x.dtype) : value;
 
 /** The elements themselves, for a user to hold. */

@@ -1,16 +1,16 @@
 // Matrix and tensor products.
 import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, isList } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import type { Tensor } from './tensor.js';
 import type { Axes } from './types.js';
 
 export function tensordot<D extends DType>(x: Tensor, other: Tensor, axes: number | readonly [Axes, Axes]): Tensor<D> {
-  const pair: unknown = axes;
-  if (!Array.isArray(pair)) return callAs('tensordot', 'tensordotEnds', x, other, axes);
-  if (pair.length !== 2) fail('ARGUMENT', 'tensordot', 'axes must be a number, or a pair with axes for each tensor');
-  return call('tensordot', x, other, pair[0], pair[1]);
+  if (!isList(axes)) return callAs('tensordot', 'tensordotEnds', x, other, axes);
+  const count: number = axes.length;
+  if (count !== 2) fail('ARGUMENT', 'tensordot', 'axes must be a number, or a pair with axes for each tensor');
+  return call('tensordot', x, other, ...axes);
 }
 
 export function trace<D extends DType>(

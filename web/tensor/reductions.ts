@@ -1,7 +1,7 @@
 // Reductions over axes.
 import type { DType } from '../dtype.js';
 import { checkOptions } from '../options.js';
-import { callInto } from '../runtime/call.js';
+import { callInto, type OpLike, type OpWithOut } from '../runtime/call.js';
 import type { Tensor } from './tensor.js';
 import type { Axes, OutOptions } from './types.js';
 
@@ -26,8 +26,9 @@ export interface NormOptions extends ReduceOptions {
 /** The options that every reduction takes, by name. */
 export const REDUCE_OPTIONS = ['keepdims', 'out'] as const;
 
+/** @internal */
 export function reduce<D extends DType>(
-  name: string,
+  name: OpLike<[x: Tensor, axis: Axes | null, keepdims: boolean], Tensor> & OpWithOut,
   x: Tensor,
   axis?: Axes | null,
   options?: ReduceOptions,
@@ -37,7 +38,7 @@ export function reduce<D extends DType>(
 }
 
 export function spread<D extends DType>(
-  name: string,
+  name: 'var' | 'std',
   x: Tensor,
   axis?: Axes | null,
   options?: VarianceOptions,

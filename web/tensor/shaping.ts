@@ -19,8 +19,10 @@ export interface PadOptions {
   value?: Scalar;
 }
 
+const isPerAxis = (widths: PadWidths): widths is readonly (readonly number[])[] =>
+  Array.isArray(widths) && Array.isArray(widths[0]);
+
 export function pad<D extends DType>(x: Tensor<D>, widths: PadWidths, options?: PadOptions): Tensor<D> {
   const { mode = 'constant', value } = checkOptions('pad', options, ['mode', 'value']);
-  const isNested = Array.isArray(widths) && Array.isArray(widths[0]);
-  return call('pad', x, isNested ? widths : [widths], mode, value);
+  return call('pad', x, isPerAxis(widths) ? widths : [widths], mode, value);
 }

@@ -10,14 +10,17 @@ export type SliceItem = number | string | null | readonly [start?: Bound, stop?:
 
 const INTEGER_OR_NOTHING = /^([+-]?\d+)?$/;
 
+/** C++ checks the bounds. */
+const isRange = (item: unknown): item is Bound[] => Array.isArray(item) && item.length <= 3;
+
 /** As far past the end of any axis as infinity is, but an integer. */
-const finite = (bound: unknown): unknown =>
+const finite = (bound: Bound): Bound =>
   bound === Infinity || bound === -Infinity ? Math.sign(bound) * Number.MAX_SAFE_INTEGER : bound;
 
 /** @internal An item in the form that bindings/ops/views.cpp reads. */
-export function encodeSliceItem(item: unknown): unknown {
+export function encodeSliceItem(item: unknown): number | bigint | Bound[] | null | true {
   if (typeof item === 'number' || typeof item === 'bigint' || item === null) return item;
-  if (Array.isArray(item) && item.length <= 3) return [finite(item[0]), finite(item[1]), finite(item[2])];
+  if (isRange(item)) return [finite(item[0]), finite(item[1]), finite(item[2])];
   if (typeof item === 'string') {
     if (item === '...') return true;
     const parts = item.split(':', 4).map((part) => part.trim());

@@ -1,7 +1,7 @@
 // Sorting, searching and counting.
 import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, isList } from '../options.js';
 import { call, callAs, callInto } from '../runtime/call.js';
 import { REDUCE_OPTIONS, type ReduceOptions } from './reductions.js';
 import type { Tensor } from './tensor.js';
@@ -97,8 +97,7 @@ export function quantile<D extends DType>(
   options?: QuantileOptions,
 ): Tensor<D> {
   const { keepdims = false, method = 'linear', out } = checkOptions('quantile', options, [...REDUCE_OPTIONS, 'method']);
-  const isList = Array.isArray(q);
-  return callInto('quantile', out, x, isList ? q : [q], isList, axis, keepdims, method);
+  return callInto('quantile', out, x, isList(q) ? q : [q], isList(q), axis, keepdims, method);
 }
 
 export function bincount(x: Tensor, options?: { weights?: Tensor; minlength?: number }): Counts {

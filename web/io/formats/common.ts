@@ -1,6 +1,6 @@
 // What the formats' readers and writers share.
 import { fromBytes } from '../../functions/from-values.js';
-import { callAs } from '../../runtime/call.js';
+import { callAs, type OpLike, type ResultOf } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { refuse, type Contents, type Entry } from '../format.js';
 import { checkLimit } from '../limits.js';
@@ -20,12 +20,18 @@ export function checkShape(shape: readonly number[], elementBytes: number, subje
   checkLimit('bytes in a tensor', shape.includes(0) ? extent : extent * elementBytes, subject);
 }
 
-/** Runs an op that takes a buffer. `label` starts the message of an error. */
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- The op decides the result's type.
-export function unpack<Result = Tensor>(op: string, bytes: Uint8Array, label = op): Result {
+type Unpacker = OpLike<[bytes: Tensor], unknown>;
+
+/** @internal Runs an op that takes a buffer. `label` starts the message of an error. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- As for `call`.
+export function unpack<Name extends Unpacker, Result extends ResultOf<Name>>(
+  op: Name,
+  bytes: Uint8Array,
+  label: string = op,
+): Result {
   const buffer = fromBytes(bytes, { shape: bytes.length, dtype: 'uint8' });
   try {
-    return callAs<Result>(label, op, buffer);
+    return callAs<Unpacker, Result>(label, op, buffer);
   } finally {
     buffer.dispose();
   }

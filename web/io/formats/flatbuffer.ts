@@ -31,10 +31,10 @@ export function contentsOf(tensor: Tensor): Contents {
 }
 
 /** Writes the buffer that the op makes of the entry's tensor. */
-export async function writePacked(sink: ByteSink, op: string, entry: Entry): Promise<void> {
-  const buffer = await withTensor(entry, (tensor) => {
+export async function writePacked(sink: ByteSink, op: 'writeSpago' | 'writeGraphPipe', entry: Entry): Promise<void> {
+  const buffer = await withTensor(entry, (tensor): Tensor<'uint8'> => {
     tensor.requiresGrad = entry.requiresGrad;
-    return call<Tensor<'uint8'>>(op, tensor);
+    return call(op, tensor);
   });
   try {
     sink.reserve(buffer.size);

@@ -41,9 +41,9 @@ async function checksumDuring(
   byteLength: number,
   work: (onReady: (length: number) => void) => Promise<void>,
 ): Promise<bigint> {
-  const state = byteLength > HASH_STEP_BYTES ? call<Tensor>('newChecksum') : undefined;
+  const state = byteLength > HASH_STEP_BYTES ? call('newChecksum') : undefined;
   let checksum: bigint | undefined;
-  const finish = (): bigint => (checksum ??= call<bigint>('finishChecksum', state, tensor));
+  const finish = (): bigint => (checksum ??= call('finishChecksum', state, tensor));
   try {
     await work((length) => {
       if (length === byteLength) finish();
@@ -68,7 +68,7 @@ async function readEntry(source: ByteSource, entry: Entry, paddingStart: number,
     if (checksum !== place.checksum) refuse('FORMAT', `${titleOf(entry)} is damaged: its checksum does not match`);
   });
   try {
-    return isText ? call<Tensor>('decodeFtenStrings', stored, entry.shape) : stored;
+    return isText ? call('decodeFtenStrings', stored, entry.shape) : stored;
   } finally {
     if (isText) stored.dispose();
   }
@@ -76,7 +76,7 @@ async function readEntry(source: ByteSource, entry: Entry, paddingStart: number,
 
 /** bindings/ops/files.cpp gives the order of the numbers. */
 function listContents(source: ByteSource, head: Tensor): Contents {
-  const [numberList, checksums] = call<[Tensor<'float64'>, Tensor<'uint64'>]>(
+  const [numberList, checksums]: [Tensor<'float64'>, Tensor<'uint64'>] = call(
     'decodeFtenHead',
     head,
     LIMITS.tensors,
@@ -132,11 +132,14 @@ function encodeHead({ metadata, entries }: Contents, places: readonly Place[]): 
     const { offset = 0, length = 0, checksum = 0n } = places[position] ?? {};
     return [name, dtypeCode('save', dtype), shape, requiresGrad, BigInt(offset), BigInt(length), checksum];
   });
-  return tidy(() => call<Tensor<'uint8'>>('encodeFtenHead', Object.entries(metadata).flat(), fields).toTypedArray());
+  return tidy(() => {
+    const head: Tensor<'uint8'> = call('encodeFtenHead', Object.entries(metadata).flat(), fields);
+    return head.toTypedArray();
+  });
 }
 
 async function writeData(sink: ByteSink, tensor: Tensor): Promise<Place> {
-  const stored = tensor.dtype === 'string' ? call<Tensor>('encodeFtenStrings', tensor) : tensor;
+  const stored = tensor.dtype === 'string' ? call('encodeFtenStrings', tensor) : tensor;
   try {
     const offset = aligned(sink.size);
     await sink.write(new Uint8Array(offset - sink.size));

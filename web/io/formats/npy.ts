@@ -13,7 +13,7 @@ export function arrayFrom(stored: Tensor, { dtype, shape, isFortran, isBigEndian
   try {
     return tidy(() => {
       if (isBigEndian) call('swapBytes', stored);
-      const elements = dtype === 'string' ? call<Tensor>('stringsFromRows', stored) : stored;
+      const elements = dtype === 'string' ? call('stringsFromRows', stored) : stored;
       return isFortran ? elements.reshape(shape.toReversed()).transpose().contiguous() : elements.reshape(shape);
     });
   } finally {
@@ -31,7 +31,7 @@ export function withEncoded<T>(entry: Entry, use: (header: Uint8Array, data: Ten
     const { dtype, shape } = tensor;
     if (dtype !== 'string')
       return use(encodeHeader((DTYPES[dtype].bytes > 1 ? '<' : '|') + typeCodeOf(dtype), shape), tensor);
-    const rows = call<Tensor>('rowsFromStrings', tensor);
+    const rows = call('rowsFromStrings', tensor);
     try {
       return await use(encodeHeader(`${rows.dtype === 'uint8' ? '|S' : '<U'}${String(rows.shape[1])}`, shape), rows);
     } finally {

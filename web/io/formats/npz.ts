@@ -2,13 +2,15 @@
 import { Inflate } from 'fflate/browser';
 
 import { messageOf, quote } from '../../errors.js';
+import { fromBytes } from '../../functions/from-values.js';
 import { call } from '../../runtime/call.js';
+import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { encodeText } from '../../text.js';
 import { byteLengthOf, fillTensor, writeElements } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry, type Span } from '../format.js';
 import { checkLimit } from '../limits.js';
-import { entriesOnly, unpack, withoutMetadata } from './common.js';
+import { entriesOnly, withoutMetadata } from './common.js';
 import { readHeader } from './npy-header.js';
 import { arrayFrom, checkWritable, withEncoded } from './npy.js';
 import { damagedZip, dataOffsetOf, encodeDirectory, encodeMember, readDirectory, type ZipMember } from './zip.js';
@@ -35,7 +37,8 @@ const arrayNameOf = ({ name }: ZipMember): string => name.slice(0, -SUFFIX.lengt
 const isFile = ({ name }: ZipMember): boolean => !/\/$|^__MACOSX\/(.*\/)?\._/.test(name);
 
 function crcOf(header: Uint8Array, data: Tensor): number {
-  return call<number>('crc32', data, unpack<number>('crc32', header));
+  const before = tidy(() => call('crc32', fromBytes(header, { shape: header.length, dtype: 'uint8' }), undefined));
+  return call('crc32', data, before);
 }
 
 /** Returns a function that takes the member's packed bytes in order, and passes what they unpack to on to `emit`. */
