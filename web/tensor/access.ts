@@ -1,10 +1,11 @@
 // Reading and writing elements.
 import type { DType } from '../dtype.js';
-import { fail } from '../errors.js';
+import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { copyOfView, lend } from '../runtime/arrays.js';
 import { call, callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
+import { addressOf } from '../runtime/handle.js';
 import type { Element } from '../runtime/op-values.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
 import { elementsOf } from './elements.js';
@@ -40,6 +41,13 @@ export function asElement(value: unknown, dtype: DType | undefined): unknown {
 export const valueFor = (x: Tensor, value: Operand | Uint8Array): Tensor | Element =>
   typeof value === 'object' ? asElement(value, x.dtype) : value;
 
+export function assertDtype<D extends DType>(x: Tensor, dtype: D): Tensor<D> {
+  const op = 'assertDtype';
+  addressOf(op, x);
+  if (x.dtype !== dtype) fail('DTYPE', op, `needs ${describe(dtype)}, got "${x.dtype}"; astype() converts`);
+  return x as Tensor<D>;
+}
+
 /** The elements themselves, for a user to hold. */
 export function lendElements(x: Tensor): DataOf[DType] {
   if (x.dtype === 'string') fail('DTYPE', 'data', 'a string tensor has no typed array; use toArray()');
@@ -55,8 +63,13 @@ export function toTypedArray<D extends DType>(x: Tensor<D>): CopyOf[D] {
   return withElements('toTypedArray', x, (elements) => copyOfView('toTypedArray', elements) as CopyOf[D]);
 }
 
-export function toArray(x: Tensor, options?: { raw?: boolean }): unknown {
-  return toNested(x, checkOptions('toArray', options, ['raw']).raw ?? false);
+export function toArray(x: Tensor, options?: { raw?: boolean; ndim?: number }): unknown {
+  const { raw, ndim } = checkOptions('toArray', options, ['raw', 'ndim']);
+  if (ndim !== undefined && ndim !== x.ndim) {
+    if (!Number.isInteger(ndim)) fail('ARGUMENT', 'toArray', `ndim must be an integer, got ${describe(ndim)}`);
+    fail('SHAPE', 'toArray', `needs ndim ${String(ndim)}, got shape [${x.shape.join(', ')}]`);
+  }
+  return toNested(x, raw ?? false);
 }
 
 export function toImageData(x: Tensor): PlatformImage {

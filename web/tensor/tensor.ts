@@ -31,6 +31,7 @@ import type {
   Indices,
   Mask,
   Nested,
+  NestedTo,
   Operand,
   OutOptions,
   PreciseFloatOf,
@@ -152,6 +153,12 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return call('astype', this, dtypeCode('astype', dtype));
   }
 
+  /** This very tensor, typed as having the dtype. Any other dtype is a `DTYPE` error. */
+  assertDtype<Known extends DType>(dtype: Known): Tensor<Known> {
+    refuseTrailingOptions('assertDtype', arguments);
+    return access.assertDtype(this, dtype);
+  }
+
   // Reading and writing elements.
 
   /** A copy of the elements in row-major order, with its own `ArrayBuffer`. 16-bit floats are widened to float32. */
@@ -160,11 +167,15 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return access.toTypedArray(this);
   }
 
+  /** The elements as arrays nested `ndim` deep, such as `number[]` for 1. Any other rank is a `SHAPE` error. */
+  toArray<N extends number>(options: { ndim: N; raw?: false }): NestedTo<ElementOf[D]>[N];
+  /** The same, with string elements given as their bytes. */
+  toArray<N extends number>(options: { ndim: N; raw: boolean }): NestedTo<ElementOf[D] | Uint8Array>[N];
   /** The elements as nested arrays; at rank 0, the element itself. */
   toArray(options?: { raw?: false }): Nested<ElementOf[D]>;
   /** With `raw`, string elements are given as their bytes. */
   toArray(options: { raw: boolean }): Nested<ElementOf[D] | Uint8Array>;
-  toArray(options?: { raw?: boolean }): unknown {
+  toArray(options?: { raw?: boolean; ndim?: number }): unknown {
     return access.toArray(this, options);
   }
 

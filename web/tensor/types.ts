@@ -18,6 +18,16 @@ export type Mask = Tensor | boolean | readonly boolean[];
 /** Values in arrays nested to any depth. */
 export type Nested<T> = T | Nested<T>[];
 
+/** Values in arrays nested to each depth. */
+export interface NestedTo<T> {
+  0: T;
+  1: T[];
+  2: T[][];
+  3: T[][][];
+  4: T[][][][];
+  [ndim: number]: Nested<T>;
+}
+
 /** The option that element-wise ops, reductions and `matmul` share. */
 export interface OutOptions {
   /** A tensor of the result's shape to write into and return. It may overlap an input. */

@@ -1,6 +1,6 @@
 // Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
 // so it is left to the other consumers.
-import { loadTensor, tensor, tidy, zeros, type Tensor } from 'flattensor';
+import { load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
 import { interpolate, linear } from 'flattensor/nn';
 import { SGD } from 'flattensor/optim';
 
@@ -35,6 +35,10 @@ typeOf([...floats].map((each) => each.item())).is<number[]>();
 typeOf(floats.gt(0).item()).is<boolean>();
 typeOf(bytes.sum().item()).is<bigint>();
 
+// Vue's `ref` maps the type like this, which drops its private part.
+declare const unwrapped: { [Key in keyof typeof floats]: (typeof floats)[Key] };
+typeOf(unwrapped.add(1).item()).is<number>();
+
 // @ts-expect-error The check itself can fail.
 typeOf(kindOf(floats.data)).is<'Float64Array'>();
 // @ts-expect-error There is no such dtype.
@@ -49,3 +53,30 @@ export async function train(): Promise<Tensor> {
   new SGD([weight], { lr: 0.1 }).step();
   return linear(floats, weight);
 }
+
+export async function narrow(): Promise<Tensor> {
+  const { a } = (await load('weights.ften')).tensors;
+  typeOf(a.assertDtype('float32').max().item()).is<number>();
+  typeOf(a.topk(3).indices.toArray({ ndim: 1 })).is<number[]>();
+  let sum = zeros([2]);
+  sum = sum.add(a.assertDtype('float32'));
+  // @ts-expect-error Unasserted, it may be of any dtype.
+  sum = sum.add(a);
+  // @ts-expect-error The assertion decides the type, and not the place where the result goes.
+  sum = a.assertDtype('int32');
+  // @ts-expect-error There is no such dtype.
+  a.assertDtype('float8');
+  return sum;
+}
+
+typeOf(floats.toArray({ ndim: 0 })).is<number>();
+typeOf(floats.gt(0).toArray({ ndim: 2 })).is<boolean[][]>();
+typeOf(tensor([1n]).toArray({ ndim: 4 })).is<bigint[][][][]>();
+typeOf(tensor(['a']).toArray({ ndim: 1, raw: true })).is<(string | Uint8Array)[]>();
+typeOf(floats.toArray({ ndim: floats.ndim })).is<Nested<number>>();
+typeOf(floats.toArray({ ndim: 5 })).is<Nested<number>>();
+typeOf((floats.size > 0 ? floats : bytes).toArray()).is<Nested<number>>();
+// @ts-expect-error Without `ndim`, nothing checks the rank.
+export const unchecked: number[] = floats.toArray();
+// @ts-expect-error One rank does not pass for another.
+export const tooFlat: number[] = floats.toArray({ ndim: 2 });

@@ -91,7 +91,7 @@ test('every public op has a row', () => {
   // These compute no tensor from values, and have tests of their own.
   const others = `
     constructor dtype shape strides ndim size byteLength isContiguous isReadOnly isDisposed data dispose keep
-    toArray toTypedArray item get toString toJSON valueOf length Tensor TensorError Rng init memory tidy
+    assertDtype toArray toTypedArray item get toString toJSON valueOf length Tensor TensorError Rng init memory tidy
     canCast finfo iinfo isdtype dtypeInfo dtypeFromTorch resultType broadcastShapes load loadTensor inspect save saveFile
     requiresGrad grad isLeaf backward noGrad customGrad valueAndGrad`.split(/\s+/);
   const names = Object.keys(flattensor);
