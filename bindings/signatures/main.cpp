@@ -20,13 +20,8 @@ std::map<std::string, Signature>& signatures() {
 
 std::vector<std::string> words_of(const std::string& text) {
   std::vector<std::string> words;
-  if (!text.empty()) words.emplace_back();
-  for (const char letter : text) {
-    if (letter == ' ') {
-      words.emplace_back();
-    } else {
-      words.back() += letter;
-    }
+  for (size_t start = 0; start < text.size(); start += words.back().size() + 1) {
+    words.push_back(text.substr(start, text.find(' ', start) - start));
   }
   return words;
 }
@@ -58,6 +53,7 @@ Signature& add_signature(const char* op, const char* parameter_names, std::strin
 
 }  // namespace ft::bindings
 
+// NOLINTNEXTLINE(bugprone-exception-escape): running out of memory should end the program, and the build.
 int main() {
   std::puts("import type * as values from '../runtime/op-values.js';\n\n/** @internal */\nexport interface Ops {");
   for (const auto& [op, signature] : ft::bindings::signatures()) ft::bindings::print(signature);
