@@ -26,6 +26,7 @@ enum class ErrorCode : uint8_t {
   kIo,
   kRemote,
   kGrad,
+  kInternal,
 };
 
 // The only type thrown. It allocates nothing and fits the C++ runtime's emergency pool, so it can

@@ -17,6 +17,9 @@ inline constexpr size_t kWorkPerTask = 1 << 16;
 // all are done. A task never allocates, throws or copies a Tensor. Called from inside a task, it
 // runs on that thread alone. What a task computes must depend on its index only, so that results
 // do not change with the number of threads.
+//
+// If a task traps while threads share the loop, the tasks that have not begun are dropped, and this
+// throws once the others have ended.
 void parallel_for(size_t count, FunctionRef<void(size_t)> task);
 
 // The same, but on the calling thread alone if `threads` is 1.
@@ -28,6 +31,10 @@ void parallel_ranges(size_t count, size_t work_per_item, FunctionRef<void(size_t
 // The life of a worker thread: takes tasks, sleeps when there are none, returns after stop_workers.
 void run_worker();
 void stop_workers();
+
+// Runs `body`, and is false if a trap cut it short. bindings/workers.cpp defines it for wasm.
+// Natively, where nothing survives a trap, an exception stands for one.
+bool runs_to_end(void (*body)());
 
 // The running workers, plus the caller.
 size_t thread_count();
