@@ -58,9 +58,14 @@ const Tensor& Arguments::read(As<Tensor>) {
   return hold(scalar.to_tensor(scalar.inferred_dtype()));
 }
 
-Weight Arguments::read(As<Weight>) {
-  if (peek() == Tag::kSnapshot) return {*next_++->tensor, true};
-  return {read(As<Tensor>{}), false};
+const Weight& Arguments::read(As<Weight>) {
+  if (peek() != Tag::kWeight) fail_type("a packed weight");
+  return *next_++->weight;
+}
+
+LayerWeight Arguments::read(As<LayerWeight>) {
+  if (peek() == Tag::kWeight) return read(As<Weight>{});
+  return read(As<Tensor>{});
 }
 
 Indices Arguments::read(As<Indices>) {
@@ -92,7 +97,12 @@ Scalar Arguments::read(As<Scalar>) {
     case Tag::kInt64: return Scalar(next_++->integer);
     case Tag::kUint64: return Scalar(static_cast<uint64_t>(next_++->integer));
     case Tag::kBytes: return Scalar(read(As<std::string_view>{}));
-    default: fail_type("a number, bigint, boolean or string");
+    case Tag::kNone:
+    case Tag::kTensor:
+    case Tag::kList:
+    case Tag::kWeight:
+    case Tag::kSizes:
+    case Tag::kFailure: fail_type("a number, bigint, boolean or string");
   }
 }
 

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "frame.h"
-#include "ops/operand.h"
-#include "ops/weight.h"
+#include "ops/common/operand.h"
+#include "ops/common/out.h"
+#include "ops/nn/packing.h"
 
 namespace ft::bindings {
 
@@ -57,7 +58,8 @@ class Arguments {
   size_t enter_list();
 
   const Tensor& read(As<Tensor>);
-  Weight read(As<Weight>);
+  const Weight& read(As<Weight>);
+  LayerWeight read(As<LayerWeight>);
   Indices read(As<Indices>);
   Operand read(As<Operand>);
   Scalar read(As<Scalar>);

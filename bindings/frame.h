@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/tensor.h"
+#include "core/weight.h"
 
 namespace ft::bindings {
 
@@ -16,11 +17,11 @@ enum class Tag : uint8_t {
   kBoolean,
   kInt64,
   kUint64,
-  kBytes,     // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
-  kList,      // As an argument, `count` values follow; as a result, `address` holds that many tensors.
-  kSnapshot,  // An argument: a tensor that holds a packed weight.
-  kSizes,     // A result: `count` int64 values at `address`.
-  kFailure,   // A result: the Error at `address`, whose message has `count` bytes.
+  kBytes,  // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
+  kList,   // As an argument, `count` values follow; as a result, `address` holds that many tensors.
+  kWeight,
+  kSizes,    // A result: `count` int64 values at `address`.
+  kFailure,  // A result: the Error at `address`, whose message has `count` bytes.
 };
 
 struct Slot {
@@ -28,6 +29,7 @@ struct Slot {
   uint32_t count;
   union {
     Tensor* tensor;
+    Weight* weight;
     double number;
     int64_t integer;
     const void* address;

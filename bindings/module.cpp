@@ -8,7 +8,7 @@
 
 #include "base/blocks.h"
 #include "base/parallel.h"
-#include "kernels/variant.h"
+#include "kernels/common/variant.h"
 #include "op_table.h"
 
 namespace ft::bindings {
@@ -59,7 +59,10 @@ extern "C" EMSCRIPTEN_KEEPALIVE void call(const Op* op, size_t slots) {
   }
 }
 
-extern "C" EMSCRIPTEN_KEEPALIVE void release(Tensor* handle) { delete handle; }
+extern "C" EMSCRIPTEN_KEEPALIVE void release(Tag tag, void* handle) {
+  if (tag == Tag::kWeight) return delete static_cast<Weight*>(handle);
+  delete static_cast<Tensor*>(handle);
+}
 
 // Called on a worker's own instance, which has no Embind glue.
 extern "C" EMSCRIPTEN_KEEPALIVE void work() { run_worker(); }
@@ -116,4 +119,7 @@ extern "C" {
 void (*__cxa_terminate_handler)() = std::abort;
 void (*__cxa_unexpected_handler)() = std::abort;
 void (*__cxa_new_handler)() = nullptr;
+
+// So would Embind, to show the address of a type that has no binding. The link sends that call here.
+int __wrap_siprintf(char* text, const char* /*format*/, ...) { return *text = 0; }
 }

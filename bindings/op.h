@@ -14,10 +14,11 @@ class Op {
   // `parameters` has a word for each of the function's parameters, for messages. An enum
   // parameter has no word and no argument: it is given `variant`.
   template <class Result, class... Parameters, class Variant = uint8_t>
-  Op(const char* op_name, const char* parameters, Result (*function)(Parameters...), Variant variant = {})
+  constexpr Op(const char* op_name, const char* parameters, Result (*function)(Parameters...), Variant variant = {})
       : name(op_name),
         parameters_(parameters),
-        function_(reinterpret_cast<Erased>(function)),
+        // This form lets Clang fold the cast, so that the tables are data, and not code that fills them at start-up.
+        function_(__builtin_constant_p(0) ? reinterpret_cast<Erased>(function) : nullptr),
         invoke_(invoke<Result, Parameters...>),
         variant_(static_cast<uint8_t>(variant)) {}
 

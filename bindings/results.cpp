@@ -3,7 +3,7 @@
 #include <cstring>
 #include <memory>
 
-#include "ops/record.h"
+#include "ops/common/run.h"
 
 namespace ft::bindings {
 namespace {
@@ -17,7 +17,7 @@ void point_at(Slot& slot, Tag tag, const void* address, size_t count) {
 // No two JavaScript tensors share a body, or setting a flag on one would set it on the other.
 std::unique_ptr<Tensor> new_handle(Tensor tensor) {
   if (!tensor) return nullptr;
-  if (!tensor.is_sole_handle()) tensor = record("copy", tensor.detached(), {tensor});
+  if (!tensor.is_sole_handle()) tensor = record(primitives::Copy{}, {tensor}, tensor.detached());
   return std::make_unique<Tensor>(std::move(tensor));
 }
 
@@ -38,15 +38,21 @@ void write_result(Slot& slot, std::vector<Tensor> tensors) {
   point_at(slot, Tag::kList, static_cast<const void*>(handles.data()), handles.size());
 }
 
+void write_result(Slot& slot, Weight weight) {
+  slot.weight = new Weight(std::move(weight));
+  slot.tag = Tag::kWeight;
+}
+
 void write_result(Slot& slot, const Scalar& scalar) {
-  switch (scalar.exact_dtype()) {
-    case DType::kString: return point_at(slot, Tag::kBytes, scalar.text().data(), scalar.text().size());
-    case DType::kBool: return point_at(slot, Tag::kBoolean, nullptr, static_cast<size_t>(scalar.integer()));
-    case DType::kFloat64:
+  switch (kind_of(scalar.exact_dtype())) {
+    case Kind::kString: return point_at(slot, Tag::kBytes, scalar.text().data(), scalar.text().size());
+    case Kind::kBool: return point_at(slot, Tag::kBoolean, nullptr, static_cast<size_t>(scalar.integer()));
+    case Kind::kFloat:
       slot.tag = Tag::kNumber;
       slot.number = scalar.number();
       return;
-    default:
+    case Kind::kInt:
+    case Kind::kUint:
       slot.tag = scalar.exact_dtype() == DType::kUint64 ? Tag::kUint64 : Tag::kInt64;
       slot.integer = scalar.integer();
   }

@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "base/error.h"
+#include "core/scalar.h"
 #include "frame.h"
-#include "ops/scalar.h"
 
 namespace ft::bindings {
 
 // JavaScript owns the tensor from here on. None becomes undefined.
 void write_result(Slot& slot, Tensor tensor);
 void write_result(Slot& slot, std::vector<Tensor> tensors);
+void write_result(Slot& slot, Weight weight);
 void write_result(Slot& slot, const Scalar& scalar);
 void write_result(Slot& slot, const Dims& sizes);
 void write_result(Slot& slot, const Error& error);

@@ -20,7 +20,7 @@ function(add_layer name level)
 endfunction()
 
 # Optimising instrumented code is slow, so it is kept for what the tests and fuzzers spend their time in.
-file(GLOB PARSER_SOURCES CONFIGURE_DEPENDS src/io/*.cpp src/ops/einsum.cpp)
+file(GLOB PARSER_SOURCES CONFIGURE_DEPENDS src/io/*.cpp src/ops/products/einsum.cpp)
 list(REMOVE_ITEM LIBRARY_SOURCES ${PARSER_SOURCES})
 add_layer(kernels -O1 ${KERNEL_SOURCES})
 add_layer(parsers -O1 ${PARSER_SOURCES})

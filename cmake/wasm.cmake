@@ -14,9 +14,9 @@ target_precompile_headers(library PRIVATE ${STANDARD_HEADERS})
 add_dependencies(library schemas)
 
 # Every op passes through these.
-file(GLOB HOT_SOURCES src/base/*.cpp src/core/*.cpp)
-set_source_files_properties(${HOT_SOURCES} bindings/arguments.cpp bindings/module.cpp src/ops/elementwise.cpp
-                            PROPERTIES COMPILE_OPTIONS -Os)
+file(GLOB HOT_SOURCES src/base/*.cpp src/core/*.cpp src/backends/cpu/drivers/*.cpp src/backends/cpu/elementwise.cpp
+     src/ops/common/run.cpp src/ops/math/elementwise.cpp)
+set_source_files_properties(${HOT_SOURCES} bindings/arguments.cpp bindings/module.cpp PROPERTIES COMPILE_OPTIONS -Os)
 
 # Emscripten's malloc, with one setting changed. After a failure, it would stop counting the free top of the heap
 # towards a block that the heap must grow for.
@@ -36,6 +36,7 @@ function(add_binary name)
     # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.
     -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40
     -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0 -sAUTO_NATIVE_LIBRARIES=0
+    -Wl,--wrap=siprintf
     # web/runtime/init.ts makes the memory and instantiates, so the glue needs no loader for Node.
     -sMODULARIZE -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB

@@ -16,7 +16,7 @@ copyCompiledTypes(wasmFolder);
 // dist/ is counted too, so that it is made afresh if anything else has added, changed or removed a file there.
 const linked = BINARIES.flatMap((name) => [`${name}.wasm`, `${name}.js`].map((file) => join(wasmFolder, file)));
 const state = (): string =>
-  fingerprint([...linked, 'web', 'scripts/lib', 'tsconfig.json', 'package-lock.json', 'dist']);
+  fingerprint([...linked, 'web', 'scripts/lib', 'tsconfig.json', 'package.json', 'package-lock.json', 'dist']);
 const stamp = join(wasmFolder, 'bundled.txt');
 if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== state()) {
   await bundle(wasmFolder);

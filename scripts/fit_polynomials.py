@@ -1,4 +1,4 @@
-"""Prints the float32 polynomial coefficients of src/kernels/math_*.h, highest degree first."""
+"""Prints the float32 polynomial coefficients of src/kernels/math, highest degree first."""
 
 import math
 from collections.abc import Callable

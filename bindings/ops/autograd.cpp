@@ -2,6 +2,7 @@
 
 #include "autograd/pass.h"
 #include "op_table.h"
+#include "ops/common/run.h"
 
 namespace ft::bindings {
 namespace {
@@ -29,7 +30,7 @@ Tensor refuse_closure_gradient(const Tensor& result, const Tensor& value) {
   record_refusal(refusal, value,
                  "the forward function of a customGrad used a tensor that requires gradients, and that was not one of "
                  "its arguments; pass it as one, or detach() it");
-  return record("copy", result.detached(), {result, refusal});
+  return record(primitives::Copy{}, {result, refusal}, result.detached());
 }
 
 const Op kOps[] = {

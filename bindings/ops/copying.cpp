@@ -1,6 +1,7 @@
-#include "ops/copying.h"
+#include "ops/shape/copying.h"
 
-#include "core/map.h"
+#include "core/copy.h"
+#include "core/elements.h"
 #include "core/watch.h"
 #include "op_table.h"
 
@@ -8,6 +9,12 @@ namespace ft::bindings {
 namespace {
 
 double data_address(const Tensor& x) { return static_cast<double>(reinterpret_cast<uintptr_t>(x.data())); }
+
+// One element is written where it lies, which spares a view and a copy.
+void set(const Tensor& x, const Dims& index, const Operand& value) {
+  if (index.size() == x.rank() && !value.is_tensor()) return set_element(x, index, value.scalar());
+  assign_at(x, index, value);
+}
 
 const Op kOps[] = {
     {"dataAddress", "x", data_address},
@@ -18,7 +25,7 @@ const Op kOps[] = {
     {"dense", "x dtype", +[](const Tensor& x, DType dtype) { return dense(x, dtype); }},
     {"get", "x index", get_element},
     {"item", "x", item},
-    {"set", "x index value", assign_at},
+    {"set", "x index value", set},
     {"fill", "x value", assign},
     {"copyFrom", "x source", assign},
     {"stringBytes", "x", +[](const Tensor& x) { return static_cast<double>(string_bytes(x)); }},

@@ -1,4 +1,4 @@
-#include "ops/creation.h"
+#include "ops/create/creation.h"
 
 #include "base/checked.h"
 #include "op_table.h"

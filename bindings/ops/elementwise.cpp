@@ -1,6 +1,7 @@
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 
 #include "op_table.h"
+#include "ops/common/promotion.h"
 
 namespace ft::bindings {
 namespace {
@@ -11,7 +12,7 @@ Tensor with_parameters(ElementOp op, const Tensor& x, double first, std::optiona
 
 template <uint32_t kTraits>
 constexpr auto unary_function() {
-  if constexpr ((kTraits & kernels::kParameters) != 0) {
+  if constexpr ((kTraits & traits::kParameters) != 0) {
     return with_parameters;
   } else {
     return unary;
@@ -23,13 +24,13 @@ DType result_type(std::span<const Tensor> tensors) {
   return promote(tensors);
 }
 
-using namespace kernels;
+using namespace traits;
 
 const Op kOps[] = {
 #define UNARY(id, name, traits, ...) \
   {name, ((traits) & kParameters) != 0 ? "x option option out" : "x out", unary_function<(traits)>(), ElementOp::id},
 #define BINARY(id, name, ...) {name, "x other out", binary, ElementOp::id},
-#include "kernels/elementwise.def"
+#include "base/specs/elementwise.def"
 #undef BINARY
 #undef UNARY
     {"resultType", "operands", result_type},
@@ -37,7 +38,6 @@ const Op kOps[] = {
     {"clip", "x min max out", clip},
     {"nanToNum", "x nan posinf neginf out", nan_to_num},
     {"isclose", "x other rtol atol equalNan out", isclose},
-    {"allclose", "x other rtol atol equalNan", allclose},
 };
 const OpFamily kFamily(kOps);
 

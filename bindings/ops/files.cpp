@@ -1,8 +1,8 @@
 // What web/io needs of C++. Tensors that hold bytes are contiguous.
 #include "core/watch.h"
 #include "io/ften.h"
-#include "kernels/bools.h"
-#include "kernels/checksum.h"
+#include "kernels/bytes/bools.h"
+#include "kernels/bytes/checksum.h"
 #include "op_table.h"
 
 namespace ft::bindings {
@@ -14,7 +14,7 @@ std::vector<Tensor> decode_ften_head(const Tensor& bytes, int64_t max_tensors, i
   const io::FtenHead head({bytes.data(), bytes.size()},
                           {static_cast<size_t>(max_tensors), static_cast<size_t>(max_metadata)});
   constexpr int kFixedFields = 7;
-  auto count = static_cast<int64_t>(1 + 2 * head.text_count());
+  int64_t count = 1 + 2 * static_cast<int64_t>(head.text_count());
   for (size_t position = 0; position < head.tensor_count(); ++position) {
     count += kFixedFields + head.tensor(position).shape.size();
   }

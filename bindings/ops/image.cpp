@@ -1,4 +1,4 @@
-#include "ops/image.h"
+#include "ops/create/image.h"
 
 #include "op_table.h"
 

@@ -1,4 +1,4 @@
-#include "ops/indexing.h"
+#include "ops/shape/indexing.h"
 
 #include "op_table.h"
 

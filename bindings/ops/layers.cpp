@@ -1,10 +1,10 @@
 #include "op_table.h"
-#include "ops/attention.h"
-#include "ops/embedding.h"
-#include "ops/interpolate.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/rotary.h"
+#include "ops/nn/attention.h"
+#include "ops/nn/embedding.h"
+#include "ops/nn/interpolate.h"
+#include "ops/nn/normalization.h"
+#include "ops/nn/pooling.h"
+#include "ops/nn/rotary.h"
 
 namespace ft::bindings {
 namespace {

@@ -1,8 +1,8 @@
-#include "ops/products.h"
+#include "ops/products/products.h"
 
 #include "op_table.h"
-#include "ops/einsum.h"
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
+#include "ops/products/einsum.h"
 
 namespace ft::bindings {
 namespace {

@@ -1,7 +1,7 @@
-#include "ops/random.h"
+#include "ops/create/random.h"
 
 #include "op_table.h"
-#include "ops/indexing.h"
+#include "ops/shape/indexing.h"
 
 namespace ft::bindings {
 namespace {

@@ -1,7 +1,7 @@
-#include "ops/reductions.h"
+#include "ops/math/reductions.h"
 
 #include "op_table.h"
-#include "ops/scans.h"
+#include "ops/math/scans.h"
 
 namespace ft::bindings {
 namespace {
@@ -26,14 +26,15 @@ const Op kOps[] = {
     {"any", kReduce, reduce, Reduction::kAny},
     {"all", kReduce, reduce, Reduction::kAll},
     {"countNonzero", kReduce, reduce, Reduction::kCountNonzero},
-    {"var", kSpread, spread, Spread::kVariance},
-    {"std", kSpread, spread, Spread::kDeviation},
+    {"allclose", "x other rtol atol equalNan", allclose},
+    {"var", kSpread, reduce_with, Reduction::kVariance},
+    {"std", kSpread, reduce_with, Reduction::kDeviation},
     {"norm", "x axis keepdims ord out", norm},
-    {"cumsum", kAlongAxis, scan, Scan::kSum},
-    {"cumprod", kAlongAxis, scan, Scan::kProduct},
+    {"cumsum", kAlongAxis, scan, ScanOp::kSum},
+    {"cumprod", kAlongAxis, scan, ScanOp::kProduct},
     {"diff", "x n axis", diff},
-    {"softmax", kAlongAxis, softmax, Softmax::kPlain},
-    {"logSoftmax", kAlongAxis, softmax, Softmax::kLog},
+    {"softmax", kAlongAxis, softmax, SoftmaxForm::kPlain},
+    {"logSoftmax", kAlongAxis, softmax, SoftmaxForm::kLog},
 };
 const OpFamily kFamily(kOps);
 

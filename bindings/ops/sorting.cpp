@@ -1,8 +1,8 @@
-#include "ops/sorting.h"
+#include "ops/math/sorting.h"
 
 #include "op_table.h"
-#include "ops/statistics.h"
-#include "ops/views.h"
+#include "ops/math/statistics.h"
+#include "ops/shape/views.h"
 
 namespace ft::bindings {
 namespace {

@@ -1,11 +1,11 @@
-#include "autograd/optimizers.h"
 #include "op_table.h"
-#include "ops/losses.h"
+#include "ops/nn/losses.h"
+#include "optim/optimizers.h"
 
 namespace ft::bindings {
 namespace {
 
-using namespace autograd;
+using namespace optim;
 
 const Op kOps[] = {
     {"crossEntropy", "logits targets weight? ignoreIndex labelSmoothing reduction", cross_entropy},

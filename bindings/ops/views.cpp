@@ -1,4 +1,4 @@
-#include "ops/views.h"
+#include "ops/shape/views.h"
 
 #include "op_table.h"
 

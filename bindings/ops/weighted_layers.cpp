@@ -1,6 +1,6 @@
 #include "op_table.h"
-#include "ops/convolution.h"
-#include "ops/linear.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/linear.h"
 
 namespace ft::bindings {
 namespace {
@@ -9,12 +9,20 @@ using Name = std::optional<std::string_view>;
 
 enum class Axes : uint8_t { kOne = 1, kTwo };
 
-Tensor linear_op(const Tensor& x, const Weight& weight, const Tensor& bias, const Tensor& residual, Name activation) {
+Weight pack_op(const Tensor& weight, Name encoding) {
+  if (!encoding) return pack(weight, {});
+  const auto found = std::ranges::find(kEncodings, *encoding, &EncodingInfo::name);
+  if (found == kEncodings.end()) fail(ErrorCode::kArgument, "there is no such encoding");
+  return pack(weight, static_cast<Encoding>(found - kEncodings.begin()));
+}
+
+Tensor linear_op(const Tensor& x, const LayerWeight& weight, const Tensor& bias, const Tensor& residual,
+                 Name activation) {
   return linear(x, weight, {bias, residual, activation});
 }
 
 // With an output padding, the convolution is the transposed one.
-Tensor convolution_op(Axes axes, const Tensor& x, const Weight& weight, const Tensor& bias, const Tensor& residual,
+Tensor convolution_op(Axes axes, const Tensor& x, const LayerWeight& weight, const Tensor& bias, const Tensor& residual,
                       Name activation, const Dims& stride, const std::optional<Dims>& padding, const Dims& dilation,
                       int64_t groups, const std::optional<Dims>& output_padding) {
   const ConvolutionOptions options{stride, padding, dilation, groups};
@@ -28,7 +36,11 @@ constexpr const char* kConvolutionParameters =
     "x weight bias? residual? activation stride padding dilation groups outputPadding";
 
 const Op kOps[] = {
-    {"pack", "weight quantizes", pack},
+    {"pack", "weight encoding", pack_op},
+    {"weightShape", "weight", +[](const Weight& weight) { return weight.shape(); }},
+    {"weightEncoding", "weight",
+     +[](const Weight& weight) { return Scalar(std::string_view(info(weight.encoding()).name)); }},
+    {"weightBytes", "weight", +[](const Weight& weight) { return static_cast<double>(weight.body().byte_length()); }},
     {"linear", "x weight bias? residual? activation", linear_op},
     {"conv1d", kConvolutionParameters, convolution_op, Axes::kOne},
     {"conv2d", kConvolutionParameters, convolution_op, Axes::kTwo},

@@ -11,6 +11,7 @@ namespace ft::bindings {
 
 inline std::string argument_type(As<Tensor>) { return "values.Operand"; }
 inline std::string argument_type(As<Weight>) { return "values.Weight"; }
+inline std::string argument_type(As<LayerWeight>) { return "values.Operand | values.Weight"; }
 inline std::string argument_type(As<Indices>) { return "values.Indices"; }
 inline std::string argument_type(As<Operand>) { return "values.Operand"; }
 inline std::string argument_type(As<Scalar>) { return "values.Element"; }
@@ -55,6 +56,7 @@ inline std::string omissible_argument_type(As<std::span<const Tensor>>) {
 inline std::string returned_type(As<void>) { return "undefined"; }
 inline std::string returned_type(As<Tensor>) { return "values.Tensor"; }
 inline std::string returned_type(As<std::vector<Tensor>>) { return "(values.Tensor | undefined)[]"; }
+inline std::string returned_type(As<Weight>) { return "values.Weight"; }
 inline std::string returned_type(As<Scalar>) { return "values.Scalar"; }
 inline std::string returned_type(As<Dims>) { return "number[]"; }
 inline std::string returned_type(As<double>) { return "number"; }

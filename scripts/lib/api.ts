@@ -26,7 +26,7 @@ function print(symbol: ts.Symbol): string[] {
   );
 }
 
-/** Each entry's exports, and then the types that they use but that no entry exports, such as Tensor's base classes. */
+/** Each entry's exports, and then the types that they use but that no entry exports. */
 export function describeApi(): string {
   const paths = ENTRIES.map(({ name }) => join(folder, `${name}.d.ts`));
   const program = ts.createProgram(paths, { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });

@@ -19,7 +19,7 @@ function enumerators(path: string, name: string): string[] {
 }
 
 function dtypes(): Record<string, object> {
-  const rows = read('src/base/dtypes.def').matchAll(/DTYPE\(\w+, *"(\w+)", *k(\w+), *(\d+), *(-?\d+), *(-?\d+)\)/g);
+  const rows = read('src/base/dtypes.def').matchAll(/DTYPE\(\w+, *"(\w+)", *k(\w+), *(\d+), *(-?\d+), *(-?\d+),/g);
   const code = (text?: string): number | undefined => (text === '-1' ? undefined : Number(text));
   return Object.fromEntries(
     Array.from(rows, ([, name = '', kind = '', bytes, torch, graphpipe]) => [
@@ -29,10 +29,18 @@ function dtypes(): Record<string, object> {
   );
 }
 
+/** The name in each row of a .def file that matches. */
+const namesIn = (path: string, row = /./): string[] =>
+  read(path)
+    .split('\n')
+    .flatMap((line) => (row.test(line) && /"(\w+)"/.exec(line)?.[1]) || []);
+
 export function generateConstants(): void {
   const screaming = (name: string): string => name.replaceAll(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
   const constants: [string, unknown][] = [
     ['DTYPES', dtypes()],
+    ['ACTIVATIONS', namesIn('src/ops/nn/activations.def')],
+    ['QUANTIZED_ENCODINGS', namesIn('src/core/encodings.def', /\btrue\b/)],
     ['ERROR_CODES', enumerators('src/base/error.h', 'ErrorCode').map(screaming)],
     ['MAX_RANK', Number(capture('src/base/dims.h', /kMaxRank = (\d+)/))],
     ['INITIAL_MEMORY_BYTES', Number(capture('cmake/wasm.cmake', /INITIAL_MEMORY=(\d+)MB/)) * 2 ** 20],

@@ -5,10 +5,20 @@ import { posix } from 'node:path';
 import ts from 'typescript';
 
 import { ENTRIES } from './entries.js';
+import { portabilityFaults } from './portable.js';
 
 /** Each folder may use those in the rows above it, but not the others in its own row. */
 const LAYERS = [
-  [['src/base'], ['src/kernels'], ['src/core'], ['src/io', 'src/ops'], ['src/autograd'], ['bindings']],
+  [
+    ['src/base'],
+    ['src/kernels'],
+    ['src/core'],
+    ['src/primitives', 'src/io'],
+    ['src/backends', 'src/ops'],
+    ['src/autograd'],
+    ['src/optim'],
+    ['bindings'],
+  ],
   [
     ['web/generated'],
     ['web'],
@@ -34,6 +44,8 @@ function layerOf(file: string): { folder: string; rank: number } | undefined {
   const wanted = top.slice(0, top[0] === 'src' || top[0] === 'web' ? 2 : 1).join('/');
   return LAYERS.find(({ folder }) => folder === wanted);
 }
+
+const read = (file: string): string => readFileSync(file, 'utf8');
 
 const includesOf = (text: string): string[] => text.match(/(?<=^#include ["<])[^">]+/gm) ?? [];
 
@@ -66,7 +78,7 @@ export function layerFaults(files: string[]): string[] {
   const faults: string[] = [];
   const graph = new Map<string, string[]>();
   for (const file of files.filter((name) => /^(src|bindings|web|scripts|demo|bench)\/.*\.(h|cpp|def|ts)$/.test(name))) {
-    const text = readFileSync(file, 'utf8');
+    const text = read(file);
     const layer = layerOf(file);
     const headers = includesOf(text);
     const included = headers.flatMap((name) => [`src/${name}`, `bindings/${name}`]);
@@ -85,5 +97,5 @@ export function layerFaults(files: string[]): string[] {
       if (found && layer.folder !== folder) faults.push(`${file} includes ${found}, which is only for ${folder}`);
     }
   }
-  return [...faults, ...cyclesOf(graph)];
+  return [...faults, ...cyclesOf(graph), ...portabilityFaults(graph, read)];
 }

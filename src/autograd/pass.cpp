@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "core/map.h"
-#include "ops/creation.h"
-#include "ops/elementwise.h"
+#include "core/copy.h"
+#include "ops/common/promotion.h"
+#include "ops/create/creation.h"
+#include "ops/math/elementwise.h"
 
 namespace ft::autograd {
 namespace {
@@ -104,7 +105,7 @@ void BackwardPass::add_step(Node& node, uint64_t oldest_serial) {
 }
 
 void BackwardPass::run_step(FunctionRef<void(Backward&)> rule) {
-  const GradDisabled disabled;
+  const NoGrad unrecorded;
   Step& step = steps_[remaining_ - 1];
   Node& node = *step.node.get();
   // A rule in JavaScript may have changed things since the pass was planned.
@@ -135,7 +136,7 @@ int32_t BackwardPass::advance() {
       if (std::exchange(has_paused_, true)) step.node->check_usable();
       return step.node->user_rule;
     } else {
-      run_step(step.node->rule->backward);
+      run_step([&](Backward& backward) { step.node->rule->backward(backward); });
     }
   }
   return -1;
@@ -168,7 +169,7 @@ void BackwardPass::resume(std::span<const Tensor> gradients) {
 }
 
 std::vector<Tensor> BackwardPass::finish() {
-  const GradDisabled disabled;
+  const NoGrad unrecorded;
   const auto is_leaf = [](const Step& step) { return step.is_wanted && step.node; };
   // Whatever can run out of memory comes before any leaf changes.
   for (Step& step : steps_) {

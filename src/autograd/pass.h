@@ -55,18 +55,6 @@ class BackwardPass {
   bool reaches_others_ = false;
 };
 
-// While one lives, nothing is recorded, and tensors that require gradients may be written to.
-class GradDisabled {
- public:
-  GradDisabled() : was_enabled_(std::exchange(is_grad_enabled, false)) {}
-  GradDisabled(const GradDisabled&) = delete;
-  GradDisabled& operator=(const GradDisabled&) = delete;
-  ~GradDisabled() { is_grad_enabled = was_enabled_; }
-
- private:
-  bool was_enabled_;
-};
-
 // A leaf's `grad`, or none.
 Tensor gradient_of(const Tensor& x);
 // Replaces it with a copy of `gradient`, or with none.

@@ -1,11 +1,12 @@
 #include "autograd/rule.h"
 
 #include "autograd/tape.h"
-#include "core/map.h"
-#include "ops/creation.h"
-#include "ops/elementwise.h"
-#include "ops/reductions.h"
-#include "ops/views.h"
+#include "core/copy.h"
+#include "ops/common/promotion.h"
+#include "ops/create/creation.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reductions.h"
+#include "ops/shape/views.h"
 
 namespace ft::autograd {
 namespace {
@@ -19,14 +20,6 @@ Tensor Backward::input(int index) const { return widened(stored_input(index)); }
 Tensor Backward::result() const { return widened(node_.result); }
 const Dims& Backward::shape(int index) const { return node_.inputs[static_cast<size_t>(index)].shape; }
 DType Backward::dtype(int index) const { return working_float(node_.inputs[static_cast<size_t>(index)].dtype); }
-std::span<const double> Backward::attributes() const { return node_.attributes; }
-
-Dims Backward::integers(int first, int last) const {
-  Dims values;
-  for (int index = first; index < last; ++index) values.push_back(integer(index));
-  return values;
-}
-
 void Backward::give(int index, Tensor part) const {
   if (!wants(index)) return;
   if (part.shape() != shape(index)) part = sum_to_shape(part, shape(index));

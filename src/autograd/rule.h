@@ -1,17 +1,15 @@
-// The form of a gradient rule. Each file in src/autograd/rules lists a family of them:
+// The form of a gradient rule. For each primitive that has one, rules.h declares a function such as:
 //
-//   void multiply(Backward& step) {
-//     if (step.wants(0)) step.give(0, mul(step.gradient(), step.input(1)));
-//     if (step.wants(1)) step.give(1, mul(step.gradient(), step.input(0)));
+//   void product(const Matmul& primitive, Backward& step) {
+//     if (step.wants(0)) step.give(0, matmul(step.gradient(), transposed(step.input(1))));
+//     if (step.wants(1)) step.give(1, matmul(transposed(step.input(0)), step.gradient()));
 //   }
-//   constexpr Rule kRules[] = {{"mul", multiply, {kInput1, kInput0}}};
-//   const RuleFamily kFamily(kRules);
+//   Rule<Matmul> rule_of(const Matmul&) { return {"matmul", product, {kInput1, kInput0}}; }
 //
 // Rules work in float32 or float64. A gradient is rounded to 16 bits only when it reaches a leaf, since a count, a
 // constant or a sum on the way could lie outside that range.
 //
-// Nothing is recorded while a rule runs. An op passes a by-product that its rule needs, such as the
-// positions of maxima, to `record` as one more input.
+// Nothing is recorded while a rule runs. A by-product that a rule needs is one more operand of its primitive.
 #pragma once
 
 #include <array>
@@ -47,20 +45,14 @@ class Backward {
 
   int input_count() const { return static_cast<int>(totals_.size()); }
   bool wants(int index) const { return totals_[static_cast<size_t>(index)] != nullptr; }
-  // With 16-bit floats widened. Each is none unless the rule's row lists it for a wanted gradient.
+  // With 16-bit floats widened. Each is none unless the rule lists it for a wanted gradient.
   Tensor input(int index) const;
   Tensor result() const;
-  // As the op recorded it, for a kernel that widens as it reads.
+  // As the op recorded it, for a primitive that widens as it reads.
   const Tensor& stored_input(int index) const;
   // Those of an input's gradient, whether or not the input is saved.
   const Dims& shape(int index) const;
   DType dtype(int index) const;
-
-  std::span<const double> attributes() const;
-  double attribute(int index) const { return attributes()[static_cast<size_t>(index)]; }
-  int64_t integer(int index) const { return static_cast<int64_t>(attribute(index)); }
-  // The attributes from `first` up to, and not including, `last`, as integers.
-  Dims integers(int first, int last) const;
 
   // Adds to an input's gradient, if that is wanted. `part` may have any layout and float dtype, and
   // any shape that the input broadcasts to. A wanted gradient that is never given is zero.
@@ -75,21 +67,14 @@ class Backward {
   std::span<Tensor* const> totals_;
 };
 
+// For each input, what its gradient is computed from. Only that is saved, and checked for changes.
+using ReadsOfInputs = std::array<Reads, 4>;
+
+template <class Primitive>
 struct Rule {
-  const char* name;  // As passed to `record`.
-  void (*backward)(Backward& step);
-  // For each input, what its gradient is computed from. Only that is saved, and checked for changes.
-  std::array<Reads, 5> reads{};
-};
-
-// A static instance adds a family to the table of rules.
-struct RuleFamily {
-  explicit RuleFamily(std::span<const Rule> family_rules) noexcept
-      : rules(family_rules), next(std::exchange(first, this)) {}
-
-  static inline const RuleFamily* first = nullptr;
-  std::span<const Rule> rules;
-  const RuleFamily* next;
+  const char* name;  // For messages.
+  void (*backward)(const Primitive& primitive, Backward& step);
+  ReadsOfInputs reads{};
 };
 
 // Undoes broadcasting: sums over the axes along which `shape` was stretched to x's.

@@ -1,11 +1,12 @@
 #include "autograd/tape.h"
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 
 #include "base/error.h"
 #include "core/watch.h"
+#include "ops/common/run.h"
+#include "ops/shape/views.h"
 
 namespace ft::autograd {
 namespace {
@@ -17,40 +18,20 @@ uint64_t node_count = 0;
 std::vector<int32_t> user_rule_numbers;
 int32_t free_user_rule = -1;
 
-const Rule* search_rules(const char* name) {
-  for (const RuleFamily* family = RuleFamily::first; family != nullptr; family = family->next) {
-    for (const Rule& rule : family->rules) {
-      if (std::strcmp(rule.name, name) == 0) return &rule;
-    }
-  }
-  return nullptr;
-}
-
-// Names are literals, so their addresses can key a cache.
-const Rule* find_rule(const char* name) {
-  static std::array<std::pair<const char*, const Rule*>, 61> cache;
-  auto& entry = cache[reinterpret_cast<uintptr_t>(name) % cache.size()];
-  if (entry.first != name) entry = {name, search_rules(name)};
-  return entry.second;
-}
-
-void link_result(const Recording& recording, const Tensor& result, const Rule* rule, Reads reads) {
+void link_result(const char* name, std::span<const Tensor> inputs, const Tensor& result, Reads reads) {
   // The leaves' nodes come first, to keep serial numbers in order.
-  for (const Tensor& input : recording.inputs) {
+  for (const Tensor& input : inputs) {
     if (input && input.requires_grad()) ensure_node(input);
   }
   auto node = std::make_unique<Node>();
-  const auto save = [&](const Tensor& tensor) {
-    node->has_saved = true;
-    return Watch::view_of(tensor, Watch::Aim::kNotice);
-  };
+  const auto save = [](const Tensor& tensor) { return Watch::view_of(tensor, Watch::Aim::kNotice); };
   node->is_leaf = false;
-  node->name = recording.rule;
-  node->rule = rule;
-  node->attributes = std::vector(recording.attributes.begin(), recording.attributes.end());
-  node->inputs = std::vector<Input>(recording.inputs.size());
-  for (size_t index = 0; index < recording.inputs.size(); ++index) {
-    const Tensor& tensor = recording.inputs[index];
+  node->name = name;
+  // An input that is read may be a packed weight, which the rule holds.
+  node->has_saved = reads != kNothing;
+  node->inputs = std::vector<Input>(inputs.size());
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Tensor& tensor = inputs[index];
     if (!tensor) continue;
     Input& input = node->inputs[index];
     input.dtype = tensor.dtype();
@@ -76,21 +57,6 @@ Node* common_refusal(std::span<const Tensor> inputs) {
   return found;
 }
 
-void record_op(const Recording& recording, const Tensor& result) {
-  if (Node* refusal = common_refusal(recording.inputs)) {
-    ++refusal->references;
-    return result.set_link(refusal);
-  }
-  const Rule* rule = find_rule(recording.rule);
-  Reads reads = kNothing;
-  for (size_t index = 0; rule != nullptr && index < std::min(recording.inputs.size(), rule->reads.size()); ++index) {
-    if (recording.inputs[index] && recording.inputs[index].requires_grad()) reads |= rule->reads[index];
-  }
-  link_result(recording, result, rule, reads);
-}
-
-[[maybe_unused]] const Recorder kInstalled = active_recorder = record_op;
-
 }  // namespace
 
 Node::Node() : serial(++node_count) {}
@@ -111,6 +77,7 @@ void Node::spend() {
   }
   std::vector<Input>().swap(inputs);
   result = {};
+  rule.reset();
   is_spent = true;
   if (std::exchange(is_freeing, true)) return;
   while (to_free != nullptr) delete std::exchange(to_free, to_free->next_to_free);
@@ -127,7 +94,6 @@ void Node::check_usable() const {
          "an earlier backward pass freed the tape at {}; compute the result again, or give that pass retainGraph",
          shown);
   }
-  if (rule == nullptr && user_rule < 0) fail(ErrorCode::kGrad, "{} has no gradient; detach() its inputs", shown);
   if (Watch::has_changed(result) || std::ranges::any_of(inputs, Watch::has_changed, &Input::saved)) {
     fail(ErrorCode::kGrad,
          "a tensor that {} saved for its gradient was then changed in place, by an op, an optimiser step or a "
@@ -144,20 +110,34 @@ Node& ensure_node(const Tensor& tensor) {
   return *node_of(tensor);
 }
 
+void record_rule(const char* name, std::unique_ptr<const RecordedRule> rule, const ReadsOfInputs& reads,
+                 std::span<const Tensor> inputs, const Tensor& result) {
+  if (Node* refusal = common_refusal(inputs)) {
+    ++refusal->references;
+    return result.set_link(refusal);
+  }
+  Reads wanted = kNothing;
+  for (size_t index = 0; index < std::min(inputs.size(), reads.size()); ++index) {
+    if (inputs[index] && inputs[index].requires_grad()) wanted |= reads[index];
+  }
+  link_result(name, inputs, result, wanted);
+  node_of(result)->rule = std::move(rule);
+}
+
 int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs) {
   if (!wants_gradient(inputs) || !is_float(result.dtype())) return -1;
   if (free_user_rule < 0) {
     user_rule_numbers.push_back(-1);
     free_user_rule = static_cast<int32_t>(user_rule_numbers.size()) - 1;
   }
-  link_result({"a custom rule", inputs, {}}, result, nullptr, kEveryInput | kResult);
+  link_result("a custom rule", inputs, result, kEveryInput | kResult);
   return node_of(result)->user_rule =
              std::exchange(free_user_rule, user_rule_numbers[static_cast<size_t>(free_user_rule)]);
 }
 
 void record_refusal(const Tensor& result, const Tensor& source, const char* why) {
   if (!is_grad_enabled || !is_float(result.dtype())) return;
-  link_result({"", {&source, 1}, {}}, result, nullptr, kNothing);
+  link_result("", {&source, 1}, result, kNothing);
   node_of(result)->refusal = why;
   if (!source) node_of(result)->spend();
 }

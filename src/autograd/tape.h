@@ -2,10 +2,10 @@
 // and a node those of its inputs, so dropping a result frees whatever only it needed.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "autograd/rule.h"
-#include "ops/record.h"
 
 namespace ft::autograd {
 
@@ -14,6 +14,13 @@ struct Input {
   Tensor saved;            // Watched, like the saved result.
   DType dtype{};
   Dims shape;
+};
+
+// A primitive, kept with its rule.
+class RecordedRule {
+ public:
+  virtual ~RecordedRule() = default;
+  virtual void backward(Backward& step) const = 0;
 };
 
 struct Node : GradientLink {
@@ -26,12 +33,12 @@ struct Node : GradientLink {
   void check_usable() const;
 
   const char* name = nullptr;
-  const Rule* rule = nullptr;
+  // Null for a leaf, a refusal, a spent node and a rule that JavaScript runs.
+  std::unique_ptr<const RecordedRule> rule;
   // For a node that no gradient can pass, why not.
   const char* refusal = nullptr;
   std::vector<Input> inputs;
   Tensor result;
-  std::vector<double> attributes;
   // Greater than that of every node that this one depends on.
   uint64_t serial;
   // For a rule that JavaScript runs, its number there; or else -1.
@@ -50,6 +57,10 @@ inline Node* node_of(const Tensor& tensor) { return static_cast<Node*>(tensor.li
 
 // The node of a tensor that requires gradients. A leaf gets one on first use.
 Node& ensure_node(const Tensor& tensor);
+
+// Links `result` to a new node, which saves what its wanted gradients read.
+void record_rule(const char* name, std::unique_ptr<const RecordedRule> rule, const ReadsOfInputs& reads,
+                 std::span<const Tensor> inputs, const Tensor& result);
 
 // Records `result`, with all the inputs saved, under a rule that JavaScript runs. Returns a number for
 // the rule that no other live node has, or -1 if nothing was recorded.

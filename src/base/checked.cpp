@@ -6,6 +6,11 @@
 
 namespace ft {
 
+int64_t checked_count(int64_t count) {
+  if (count < 0) fail(ErrorCode::kArgument, "a count cannot be negative, got {}", count);
+  return count;
+}
+
 int64_t saturating_multiply(int64_t a, int64_t b) {
   constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
   const bool is_small = ((a | b) >> 31) == 0;

@@ -12,6 +12,9 @@ inline constexpr int64_t kMaxElements = 0xFFFFFFFF;
 // The number of elements in `shape`. A negative size or too many elements is a SHAPE error.
 int64_t element_count(const Dims& shape);
 
+// How often to repeat something. A negative count is an ARGUMENT error.
+int64_t checked_count(int64_t count);
+
 // a * b for non-negative sizes, or the largest int64 on overflow, which every limit then refuses.
 int64_t saturating_multiply(int64_t a, int64_t b);
 

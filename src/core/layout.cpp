@@ -68,6 +68,14 @@ void Layout::slice_axis(int axis, int64_t start, int64_t count, int64_t step) {
   shape[axis] = count;
 }
 
+Layout Layout::at(const Dims& index) const {
+  if (index.size() > rank()) fail_index_length(index, shape);
+  Layout result{shape.sub(index.size(), rank()), strides.sub(index.size(), rank()), offset};
+  for (int axis = 0; axis < index.size(); ++axis)
+    result.offset += normalize_index(index[axis], axis, shape[axis]) * strides[axis];
+  return result;
+}
+
 Layout Layout::permuted(const Dims& axes) const {
   Layout result = *this;
   for (int axis = 0; axis < rank(); ++axis) {
@@ -112,6 +120,11 @@ std::optional<Layout> Layout::reshaped(const Dims& target) const {
     run_count /= target[axis];
   }
   return result;
+}
+
+void fail_index_length(const Dims& index, const Dims& shape) {
+  fail(ErrorCode::kIndex, "index {} has {} entries, but shape {} has {} axes", index, index.size(), shape,
+       shape.size());
 }
 
 Dims broadcast_shapes(const Dims& a, const Dims& b) {

@@ -32,12 +32,16 @@ struct Layout {
   // Keeps `count` entries of the axis: start, start + step, and so on.
   void slice_axis(int axis, int64_t start, int64_t count, int64_t step = 1);
 
+  // What a leading part of an index picks. An entry may be negative; one that is out of range is an INDEX error.
+  Layout at(const Dims& index) const;
   Layout permuted(const Dims& axes) const;
   // A SHAPE error if the shape does not broadcast to `target`.
   Layout broadcast_to(const Dims& target) const;
   // The same elements in the same order under a shape of equal size, if strides can express that.
   std::optional<Layout> reshaped(const Dims& target) const;
 };
+
+[[noreturn]] void fail_index_length(const Dims& index, const Dims& shape);
 
 // The shape that both broadcast to, or a SHAPE error.
 Dims broadcast_shapes(const Dims& a, const Dims& b);

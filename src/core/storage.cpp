@@ -13,12 +13,17 @@ constexpr uint8_t kIntegerPoison = 0xA5;
 
 }  // namespace
 
-Storage::Storage(DType dtype, int64_t count) : dtype_(dtype), buffer_(static_cast<uint64_t>(count) * width_of(dtype)) {
-  if (dtype_ == DType::kString) std::uninitialized_default_construct_n(buffer_.data<SharedBytes>(), count);
+Storage::Storage(Device& device, DType dtype, int64_t count)
+    : device_(device),
+      count_(static_cast<size_t>(count)),
+      dtype_(dtype),
+      buffer_(is_on_host() ? static_cast<uint64_t>(count) * width_of(dtype) : 0) {
+  if (dtype_ == DType::kString && is_on_host())
+    std::uninitialized_default_construct_n(buffer_.data<SharedBytes>(), count_);
 }
 
 Storage::~Storage() {
-  if (dtype_ == DType::kString) std::destroy_n(buffer_.data<SharedBytes>(), count());
+  if (dtype_ == DType::kString && is_on_host()) std::destroy_n(buffer_.data<SharedBytes>(), count_);
   if (is_exposed_) buffer_.retire(is_float(dtype_) ? kFloatPoison : kIntegerPoison);
 }
 

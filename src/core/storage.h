@@ -4,6 +4,7 @@
 
 #include "base/dtype.h"
 #include "base/memory.h"
+#include "core/device.h"
 
 namespace ft {
 
@@ -12,16 +13,21 @@ class Watch;
 // The elements that a tensor and its views share. Numbers start uninitialised, strings empty.
 class Storage : public RefCounted {
  public:
-  Storage(DType dtype, int64_t count);
+  Storage(Device& device, DType dtype, int64_t count);
   ~Storage();
 
+  Device& device() const { return device_; }
+  bool is_on_host() const { return &device_ == host_device; }
   DType dtype() const { return dtype_; }
-  int64_t count() const { return static_cast<int64_t>(buffer_.size() / width_of(dtype_)); }
-  std::byte* data() const { return buffer_.data(); }
+  int64_t count() const { return static_cast<int64_t>(count_); }
+  // Null on any device but the host.
+  std::byte* data() const { return is_on_host() ? buffer_.data() : nullptr; }
 
  private:
   friend class Watch;
 
+  Device& device_;
+  size_t count_;
   Watch* first_watch_ = nullptr;
   // Whether a user has had a typed array over it, and so can read and write it unseen, even once it is freed.
   bool is_exposed_ = false;

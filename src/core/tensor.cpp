@@ -16,7 +16,7 @@ Tensor::Body::Body(Ref<Storage> elements, const Layout& arrangement, int64_t cou
       layout(arrangement) {
   // An empty view names no element, so its offset could lie outside the storage.
   if (count == 0) layout.offset = 0;
-  first = storage->data() + static_cast<size_t>(layout.offset) * width_of(dtype);
+  first = storage->is_on_host() ? storage->data() + static_cast<size_t>(layout.offset) * width_of(dtype) : nullptr;
 }
 
 Tensor::Body::~Body() {
@@ -25,11 +25,13 @@ Tensor::Body::~Body() {
   link->gradient = {};
 }
 
-Tensor Tensor::empty(const Dims& shape, DType dtype) {
+Tensor Tensor::empty_on(Device& device, const Dims& shape, DType dtype) {
   const int64_t count = element_count(shape);
-  Ref<Storage> storage(new Storage(dtype, count));
+  Ref<Storage> storage(new Storage(device, dtype, count));
   return Tensor(new Body(std::move(storage), Layout::row_major(shape), count));
 }
+
+Tensor Tensor::empty(const Dims& shape, DType dtype) { return empty_on(*current_device, shape, dtype); }
 
 Tensor Tensor::view(const Layout& layout) const {
   const int64_t count = element_count(layout.shape);
@@ -49,6 +51,11 @@ void Tensor::begin_write() const {
     fail(ErrorCode::kGrad, "cannot write to a tensor that requires gradients; write inside noGrad(), or to a detach()");
   }
   Watch::before_write(storage());
+}
+
+bool Tensor::is_same_view(const Tensor& other) const {
+  return &storage() == &other.storage() && offset() == other.offset() && shape() == other.shape() &&
+         strides() == other.strides();
 }
 
 bool Tensor::may_overlap(const Tensor& other) const {

@@ -12,8 +12,20 @@ namespace ft {
 
 struct GradientLink;
 
-// False inside the user's noGrad, and while a backward pass runs.
+// While false, nothing is recorded, and tensors that require gradients may be written to.
 inline bool is_grad_enabled = true;
+
+// Makes it false for as long as it lives.
+class NoGrad {
+ public:
+  NoGrad() : was_enabled_(std::exchange(is_grad_enabled, false)) {}
+  NoGrad(const NoGrad&) = delete;
+  NoGrad& operator=(const NoGrad&) = delete;
+  ~NoGrad() { is_grad_enabled = was_enabled_; }
+
+ private:
+  bool was_enabled_;
+};
 
 // A cheap, shared handle to a layout over ref-counted storage. The layout never changes, unless a Watch
 // moves its own view; the elements may, even through a const Tensor. A default-made Tensor stands for "none".
@@ -23,6 +35,7 @@ class Tensor {
 
   // Contiguous and uninitialised.
   static Tensor empty(const Dims& shape, DType dtype);
+  static Tensor empty_on(Device& device, const Dims& shape, DType dtype);
 
   // Another layout over the same storage. The caller keeps it within bounds.
   Tensor view(const Layout& layout) const;
@@ -47,7 +60,7 @@ class Tensor {
   bool is_contiguous() const { return body_->is_contiguous; }
   Storage& storage() const { return *body_->storage.get(); }
 
-  // The element at index 0, 0, ...
+  // The element at index 0, 0, ... Null on any device but the host.
   template <class T = std::byte>
   T* data() const {
     return static_cast<T*>(body_->first);
@@ -59,6 +72,7 @@ class Tensor {
   // miss, and tells the storage's watches.
   void begin_write() const;
 
+  bool is_same_view(const Tensor& other) const;
   // Whether the two might have an element in common.
   bool may_overlap(const Tensor& other) const;
 

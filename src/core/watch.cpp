@@ -1,8 +1,8 @@
 #include "core/watch.h"
 
 #include "base/error.h"
-#include "core/map.h"
-#include "kernels/checksum.h"
+#include "core/copy.h"
+#include "kernels/bytes/checksum.h"
 
 namespace ft {
 namespace {

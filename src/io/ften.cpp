@@ -6,9 +6,9 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/shared_bytes.h"
-#include "core/map.h"
+#include "core/copy.h"
 #include "ften_generated.h"
-#include "kernels/checksum.h"
+#include "kernels/bytes/checksum.h"
 
 namespace ft::io {
 namespace {

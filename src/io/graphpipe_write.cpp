@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/shared_bytes.h"
-#include "core/map.h"
+#include "core/copy.h"
 #include "io/flat_writer.h"
 #include "io/graphpipe.h"
 

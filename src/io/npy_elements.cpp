@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/shared_bytes.h"
-#include "core/map.h"
+#include "core/copy.h"
 
 namespace ft::io {
 namespace {

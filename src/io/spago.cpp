@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "core/map.h"
+#include "core/copy.h"
 #include "io/flat_reader.h"
 #include "io/flat_writer.h"
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/error.h"
-#include "ops/creation.h"
-#include "ops/einsum.h"
-#include "ops/reductions.h"
+#include "ops/create/creation.h"
+#include "ops/math/reductions.h"
+#include "ops/products/einsum.h"
 
 // Gives each term an operand of ones that fits it, with 2 along each letter. Whatever the output is, it then sums
 // to 2 to the number of different letters.

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "io/ften.h"
-#include "kernels/checksum.h"
+#include "kernels/bytes/checksum.h"
 #include "round_trip.h"
 
 namespace ft::fuzz {

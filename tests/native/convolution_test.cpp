@@ -1,10 +1,11 @@
-#include "ops/convolution.h"
+#include "ops/nn/convolution.h"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "ops/copying.h"
+#include "ops/common/run.h"
+#include "ops/shape/copying.h"
 #include "support.h"
 #include "workers.h"
 
@@ -69,22 +70,24 @@ TEST_P(Convolutions, MatchANaiveLoopAndTheirOwnTransposes) {
   for (int64_t output = 0; output < weight.dim(0); ++output) assign_at(weight, {output, 0, 0, 0}, 127.0);
 
   const ConvolutionOptions options{{each.stride}, Dims{each.padding}, {each.dilation}, each.groups};
-  const Tensor result = convolution(2, x, Weight(weight, false), options, {});
+  const Tensor result = convolution(2, x, weight, options, {});
   const std::vector<double> expected = naive_convolution(each, x, weight, result.shape());
   EXPECT_EQ(values_of(result), expected);
-  for (const bool quantizes : {false, true})
-    expect_near(convolution(2, x, Weight(pack(weight, quantizes), true), options, {}), expected);
+  for (const Encoding encoding : {Encoding::kFloat32, Encoding::kInt8})
+    expect_near(convolution(2, x, pack(weight, encoding), options, {}), expected);
 
   // A convolution is linear in each operand, so all three ways of summing its terms agree.
   const auto window = [&](int axis) {
-    return kernels::Window{static_cast<size_t>(x.dim(axis)),      static_cast<size_t>(result.dim(axis)),
-                           static_cast<size_t>(weight.dim(axis)), static_cast<size_t>(each.stride),
-                           static_cast<size_t>(each.dilation),    each.padding};
+    return Window{static_cast<size_t>(x.dim(axis)),      static_cast<size_t>(result.dim(axis)),
+                  static_cast<size_t>(weight.dim(axis)), static_cast<size_t>(each.stride),
+                  static_cast<size_t>(each.dilation),    each.padding};
   };
-  const Convolution geometry{{window(2), window(3)}, each.groups};
+  const primitives::Convolution geometry{window(2), window(3), each.groups};
   const Tensor seed = small_integers(result.shape(), 3);
-  EXPECT_EQ(dot(convolve_backward(seed, weight, geometry, DType::kFloat32), x), dot(result, seed));
-  EXPECT_EQ(dot(correlate(x, seed, geometry, DType::kFloat32), weight), dot(result, seed));
+  EXPECT_EQ(dot(run(primitives::ConvolveTransposed{geometry}, {seed, weight}, Tensor::empty(x.shape(), x.dtype())), x),
+            dot(result, seed));
+  EXPECT_EQ(dot(run(primitives::Correlate{geometry}, {x, seed}, Tensor::empty(weight.shape(), x.dtype())), weight),
+            dot(result, seed));
 }
 
 INSTANTIATE_TEST_SUITE_P(

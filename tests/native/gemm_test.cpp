@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
-#include "kernels/variant.h"
-#include "ops/copying.h"
-#include "ops/linear.h"
-#include "ops/matmul.h"
-#include "ops/views.h"
+#include "kernels/common/variant.h"
+#include "ops/nn/linear.h"
+#include "ops/products/matmul.h"
+#include "ops/shape/copying.h"
+#include "ops/shape/views.h"
 #include "support.h"
 #include "workers.h"
 
@@ -77,10 +77,10 @@ TEST_P(Gemm, MatchesANaiveLoopOnPackedWeights) {
     assign(select(x, 1, 1), 155.0);
     assign(select(weight, 1, 0), 127.0);
     const std::vector<double> expected = naive_product(x, transpose(weight));
-    for (const Tensor& snapshot :
-         {pack(weight, false), pack(weight, true), pack(astype(weight, DType::kFloat16), false)}) {
-      ASSERT_EQ(values_of(linear(x, Weight(snapshot, true), {})), expected);
-      ASSERT_EQ(values_of(Weight(snapshot, true).unpacked()), values_of(weight));
+    for (const Weight& packed :
+         {pack(weight, {}), pack(weight, Encoding::kInt8), pack(astype(weight, DType::kFloat16), {})}) {
+      ASSERT_EQ(values_of(linear(x, packed, {})), expected);
+      ASSERT_EQ(values_of(unpack(packed)), values_of(weight));
     }
   }
 }

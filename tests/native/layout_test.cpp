@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/checked.h"
-#include "ops/views.h"
+#include "ops/shape/views.h"
 #include "support.h"
 
 namespace ft::testing {

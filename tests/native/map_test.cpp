@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "base/shared_bytes.h"
-#include "ops/creation.h"
-#include "ops/elementwise.h"
-#include "ops/views.h"
+#include "ops/create/creation.h"
+#include "ops/math/elementwise.h"
+#include "ops/shape/views.h"
 #include "support.h"
 #include "workers.h"
 

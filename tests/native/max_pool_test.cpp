@@ -1,5 +1,5 @@
 // Arrays here have their exact size, so the sanitizers see a vector that strays past an edge.
-#include "kernels/max_pool.h"
+#include "kernels/nn/max_pool.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "core/map.h"
+#include "core/copy.h"
 #include "core/tensor.h"
 
 namespace ft::testing {

@@ -1,4 +1,5 @@
 import type { DType } from '../dtype.js';
+import type { ACTIVATIONS } from '../generated/constants.js';
 import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -6,8 +7,7 @@ import type { Weighted } from '../tensor/types.js';
 import type { PackedWeight } from './pack.js';
 
 /** An activation that a layer can apply while its sums are still in cache, with PyTorch's default parameters. */
-export type Activation =
-  'relu' | 'gelu' | 'geluTanh' | 'silu' | 'sigmoid' | 'tanh' | 'hardswish' | 'elu' | 'leakyRelu' | 'softplus';
+export type Activation = (typeof ACTIVATIONS)[number];
 
 /** The layer gives `activation(sums + bias + residual)`. */
 export interface FusedOptions {

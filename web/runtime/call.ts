@@ -4,7 +4,7 @@ import { checkOptions } from '../options.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { OutOptions } from '../tensor/types.js';
 import { Frame } from './frame.js';
-import { adopt, type Handle } from './handle.js';
+import { adopt, type Handle, type HandleTag } from './handle.js';
 import { runtime } from './native.js';
 
 /** @internal */
@@ -28,13 +28,13 @@ type ArgumentsOf<Name extends OpName> = { [Each in Name]: (given: Ops[Each]['arg
   ? Given
   : never;
 
-let TensorClass: new () => Handle;
+const classes: (new () => Handle)[] = [];
 let theFrame: Frame | undefined;
 const opAddresses = new Map<string, number>();
 
-/** Names the class that wraps results. Importing it here would be circular, since its methods call ops. */
-export function wrapResultsIn(Class: object): void {
-  TensorClass = Class as new () => Handle;
+/** @internal Names the class that wraps results of a tag. Importing it here would be circular, since it calls ops. */
+export function wrapResultsIn(tag: HandleTag, Class: object): void {
+  classes[tag] = Class as new () => Handle;
 }
 
 function findOp(frame: Frame, name: string): number {
@@ -48,7 +48,9 @@ function findOp(frame: Frame, name: string): number {
 
 function invoke(label: string, name: string, args: unknown[]): unknown {
   const started = runtime(label);
-  const frame = (theFrame ??= new Frame(started, (address) => adopt(TensorClass, address)));
+  const frame = (theFrame ??= new Frame(started, (tag, address) =>
+    adopt(classes[tag] as new () => Handle, tag, address),
+  ));
   const op = opAddresses.get(name) ?? findOp(frame, name);
   try {
     frame.used = 0;

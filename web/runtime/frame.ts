@@ -10,13 +10,13 @@ import {
   TAG_NONE,
   TAG_NUMBER,
   TAG_SIZES,
-  TAG_SNAPSHOT,
   TAG_TENSOR,
   TAG_UINT64,
+  TAG_WEIGHT,
 } from '../generated/constants.js';
 import { decodeText, encodeText } from '../text.js';
 import { isTypedArray } from '../typed-arrays.js';
-import { addressOf, isHandle, isSnapshot } from './handle.js';
+import { addressOf, isHandle, tagOf, type HandleTag } from './handle.js';
 import type { Runtime } from './native.js';
 
 const SLOT_BYTES = 16;
@@ -39,9 +39,9 @@ export class Frame {
   #numbers: Float64Array = new Float64Array();
   #integers: BigInt64Array = new BigInt64Array();
   readonly #runtime: Runtime;
-  readonly #wrap: (address: number) => unknown;
+  readonly #wrap: (tag: HandleTag, address: number) => unknown;
 
-  constructor(runtime: Runtime, wrap: (address: number) => unknown) {
+  constructor(runtime: Runtime, wrap: (tag: HandleTag, address: number) => unknown) {
     this.#runtime = runtime;
     this.#wrap = wrap;
     this.#resize('init', USUAL_SLOTS);
@@ -56,7 +56,7 @@ export class Frame {
     if (this.used === this.#capacity) this.#resize(op, 2 * this.used);
     const slot = this.used++;
     if (isHandle(value)) {
-      this.#words[4 * slot] = isSnapshot(value) ? TAG_SNAPSHOT : TAG_TENSOR;
+      this.#words[4 * slot] = tagOf(value);
       this.#words[4 * slot + 2] = addressOf(op, value);
     } else if (typeof value === 'number') {
       this.#words[4 * slot] = TAG_NUMBER;
@@ -74,7 +74,8 @@ export class Frame {
     const address = this.#words[2] ?? 0;
     switch (tag) {
       case TAG_TENSOR:
-        return this.#wrap(address);
+      case TAG_WEIGHT:
+        return this.#wrap(tag, address);
       case TAG_NONE:
         return undefined;
       case TAG_NUMBER:
@@ -93,7 +94,9 @@ export class Frame {
   #readPointedTo(op: string, tag: number, address: number, count: number): unknown {
     const { buffer } = this.#runtime.memory;
     if (tag === TAG_LIST)
-      return Array.from(new Uint32Array(buffer, address, count), (each) => (each === 0 ? undefined : this.#wrap(each)));
+      return Array.from(new Uint32Array(buffer, address, count), (each) =>
+        each === 0 ? undefined : this.#wrap(TAG_TENSOR, each),
+      );
     if (tag === TAG_SIZES) return Array.from(new BigInt64Array(buffer, address, count), Number);
     if (tag !== TAG_FAILURE) return decodeText(new Uint8Array(buffer, address, count).slice());
     const error = new Uint8Array(buffer, address, 1 + count);

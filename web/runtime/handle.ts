@@ -1,8 +1,12 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-// Who owns each C++ tensor, and when it is freed: by dispose, by tidy or by the garbage collector.
+// Who owns each C++ tensor or packed weight, and when it is freed: by dispose, by tidy or by the garbage collector.
 import { describe, fail } from '../errors.js';
+import { TAG_TENSOR, TAG_WEIGHT } from '../generated/constants.js';
 import { runtime } from './native.js';
 import { rescue } from './returned.js';
+
+/** @internal Which C++ type a handle owns. */
+export type HandleTag = typeof TAG_TENSOR | typeof TAG_WEIGHT;
 
 /** Outside a tidy, recent tensors are handed to the garbage collector once there are this many. */
 const MAX_RECENT = 512;
@@ -15,24 +19,28 @@ let isHandOverQueued = false;
 
 let liveCount = 0;
 let adopted = 0;
+let adoptedTag: HandleTag = TAG_TENSOR;
 let era = 0;
 
-function release(address: number): void {
+function release(tag: HandleTag, address: number): void {
   --liveCount;
-  runtime('dispose').module._release(address);
+  runtime('dispose').module._release(tag, address);
 }
 
-const collector = new FinalizationRegistry(release);
+const collectorFor = (tag: HandleTag): FinalizationRegistry<number> =>
+  new FinalizationRegistry((address) => {
+    release(tag, address);
+  });
+const collectors = { [TAG_TENSOR]: collectorFor(TAG_TENSOR), [TAG_WEIGHT]: collectorFor(TAG_WEIGHT) };
 
 /** @internal The address of a tensor's C++ side. A disposed tensor is an error. */
 export let addressOf: (op: string, tensor: Handle) => number;
 /** @internal Unlike `instanceof`, this cannot be fooled by a prototype or a proxy. */
 export let isHandle: (value: unknown) => value is Handle;
-/** @internal Whether it is a packed weight, which no op but a layer may take for a tensor. */
-export let isSnapshot: (handle: Handle) => boolean;
+/** @internal */
+export let tagOf: (handle: Handle) => HandleTag;
 /** @internal Whether it was made in that era or a later one, and has not been kept. */
 export let isTemporarySince: (start: number, handle: Handle) => boolean;
-let moveAsSnapshot: (tensor: Handle, Class: new () => Handle) => Handle;
 let handOver: (tensor: Handle) => void;
 
 function handOverRecent(): void {
@@ -56,7 +64,7 @@ export const DISPOSE: unique symbol = ((Symbol as { dispose?: symbol }).dispose 
 export abstract class Handle {
   #address: number;
   #isHandedOver = false;
-  #isSnapshot = false;
+  readonly #tag = adoptedTag;
   /** When it was made, or -1 once it is kept. */
   #era = era;
 
@@ -65,20 +73,12 @@ export abstract class Handle {
       (isHandle(tensor) ? tensor.#address : fail('ARGUMENT', op, `needs a tensor, got ${describe(tensor)}`)) ||
       fail('DISPOSED', op, 'the tensor was disposed, by dispose(), `using` or the end of a tidy()');
     isHandle = (value): value is Handle => typeof value === 'object' && value !== null && #address in value;
-    isSnapshot = (handle) => handle.#isSnapshot;
-    moveAsSnapshot = (tensor, Class) => {
-      const address = tensor.#address;
-      tensor.#address = 0;
-      --liveCount;
-      const snapshot = adopt(Class, address);
-      snapshot.#isSnapshot = true;
-      return snapshot;
-    };
+    tagOf = (handle) => handle.#tag;
     isTemporarySince = (start, handle) => handle.#era >= start;
     handOver = (tensor) => {
       if (tensor.#address === 0 || tensor.#isHandedOver) return;
       tensor.#isHandedOver = true;
-      collector.register(tensor, tensor.#address, tensor);
+      collectors[tensor.#tag].register(tensor, tensor.#address, tensor);
     };
   }
 
@@ -102,8 +102,8 @@ export abstract class Handle {
     const address = this.#address;
     if (address === 0) return;
     this.#address = 0;
-    if (this.#isHandedOver) collector.unregister(this);
-    release(address);
+    if (this.#isHandedOver) collectors[this.#tag].unregister(this);
+    release(this.#tag, address);
     const floor = Math.max(mark, 0);
     while (recent.length > floor && recent[recent.length - 1]?.isDisposed) recent.pop();
   }
@@ -125,15 +125,11 @@ export abstract class Handle {
   }
 }
 
-/** @internal Wraps a new C++ tensor, which the wrapper then owns. */
-export function adopt<T extends Handle>(Class: new () => T, address: number): T {
+/** @internal Wraps a new C++ object, which the wrapper then owns. */
+export function adopt<T extends Handle>(Class: new () => T, tag: HandleTag, address: number): T {
+  adoptedTag = tag;
   adopted = address;
   return new Class();
-}
-
-/** @internal Moves a tensor that an op has just returned into a packed weight of the class given. */
-export function adoptSnapshot<T extends Handle>(Class: { prototype: T }, tensor: Handle): T {
-  return moveAsSnapshot(tensor, Class as new () => T) as T;
 }
 
 /** @internal */

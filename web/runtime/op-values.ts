@@ -23,4 +23,4 @@ export type Operand = Tensor | Element;
 /** @internal */
 export type Indices = Tensor | Dims | boolean | List<boolean>;
 /** @internal */
-export type Weight = Operand | PackedWeight;
+export type Weight = PackedWeight;

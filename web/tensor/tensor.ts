@@ -1,6 +1,6 @@
 /* eslint-disable prefer-rest-params -- A rest parameter would show in the public types, and let options compile. */
 import { DTYPE_NAMES, dtypeCode, type DType } from '../dtype.js';
-import { DTYPES } from '../generated/constants.js';
+import { DTYPES, TAG_TENSOR } from '../generated/constants.js';
 import { refuseTrailingOptions, requireOneList } from '../options.js';
 import { call, callAs, callWithOut, wrapResultsIn } from '../runtime/call.js';
 import { addressOf, Handle } from '../runtime/handle.js';
@@ -1124,4 +1124,4 @@ export class Tensor<out D extends DType = DType> extends Handle {
 
 // Minifiers rename classes.
 Object.defineProperty(Tensor, 'name', { value: 'Tensor' });
-wrapResultsIn(Tensor);
+wrapResultsIn(TAG_TENSOR, Tensor);

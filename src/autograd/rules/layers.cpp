@@ -1,60 +1,87 @@
-// The layers that have backward kernels of their own. An empty result passes no gradient on.
-#include "autograd/rule.h"
-#include "ops/attention.h"
-#include "ops/elementwise.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/resample.h"
-#include "ops/rotary.h"
-#include "ops/views.h"
+// The layers that have backward primitives of their own. An empty result passes no gradient on.
+#include "autograd/rules.h"
+#include "ops/common/run.h"
+#include "ops/create/creation.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reductions.h"
+#include "ops/shape/views.h"
 
 namespace ft::autograd {
 namespace {
 
-void normalization_rule(Backward& step) {
-  if (step.gradient().size() == 0) return;
-  const auto parts =
-      normalization_backward(step.gradient(), {step.input(0), step.input(1), step.input(3), step.input(4)},
-                             {static_cast<NormKind>(step.integer(0)), step.integer(1), step.attribute(2)});
-  for (int index = 0; const Tensor& part : parts) {
-    if (step.wants(index)) step.give(index, reshape(part, step.shape(index)));
-    ++index;
+void normalization_rule(const Normalize& primitive, Backward& step) {
+  const Tensor& gradient = step.gradient();
+  if (gradient.size() == 0) return;
+  const int rank = gradient.rank();
+  const int64_t weights = primitive.has_channels()
+                              ? gradient.dim(1)
+                              : gradient.shape().sub(rank - static_cast<int>(primitive.count), rank).product();
+  const Tensor totals = Tensor::empty({2, weights}, gradient.dtype());
+  step.give(0, run(NormalizeBackward{primitive},
+                   {gradient, step.input(0), step.input(1), step.input(3), step.input(4), totals},
+                   Tensor::empty(gradient.shape(), gradient.dtype())));
+  for (const int index : {1, 2}) {
+    if (step.wants(index)) step.give(index, reshape(select(totals, 0, index - 1), step.shape(index)));
   }
 }
 
-void attention_rule(Backward& step) {
-  if (step.gradient().size() == 0) return;
-  const AttentionPass pass{step.input(0), step.input(1), step.input(2),   step.input(3),
-                           step.input(4), step.result(), step.integer(0), step.attribute(1)};
-  for (int index = 0; Tensor& part : attention_backward(step.gradient(), pass, step.wants(3)))
-    step.give(index++, std::move(part));
+// Adds up the gradients of the heads that share each of x's.
+Tensor sum_groups(const Tensor& gradient, const Tensor& x) {
+  if (x.rank() == 2 || x.dim(-3) == gradient.dim(-3)) return gradient;
+  Dims shape = gradient.shape().with(x.rank() - 3, x.dim(-3));
+  shape.insert(x.rank() - 2, gradient.dim(-3) / x.dim(-3));
+  return sum(reshape(gradient, shape), Dims{-3});
 }
 
-void rotate_rule(Backward& step) {
-  step.give(0, rotate(step.gradient(), step.input(1), unary(ElementOp::kNeg, step.input(2)), step.integer(0) != 0));
+void attention_rule(const Attend& primitive, Backward& step) {
+  const Tensor& gradient = step.gradient();
+  if (gradient.size() == 0) return;
+  const Tensor q = step.input(0);
+  const Tensor k = step.input(1);
+  const Tensor v = step.input(2);
+  const auto cleared = [&](const Tensor& rows, int64_t columns) {
+    return zeros(gradient.shape().with(gradient.rank() - 2, rows.dim(-2)).with(gradient.rank() - 1, columns),
+                 gradient.dtype());
+  };
+  const Tensor of_k = cleared(k, k.dim(-1));
+  const Tensor of_v = cleared(v, v.dim(-1));
+  const Tensor of_mask = step.wants(3) ? cleared(q, k.dim(-2)) : Tensor();
+  step.give(0, run(AttendBackward{primitive},
+                   {q, k, v, step.input(3), step.input(4), step.result(), gradient, of_k, of_v, of_mask},
+                   cleared(q, q.dim(-1))));
+  step.give(1, sum_groups(of_k, k));
+  step.give(2, sum_groups(of_v, v));
+  step.give(3, of_mask);
 }
 
-void resample_rule(Backward& step) {
-  if (step.gradient().size() == 0) return;
-  step.give(0, resample_backward(step.gradient(), step.shape(0), step.input(1), step.input(2),
-                                 static_cast<int>(step.integer(0))));
+void rotate_rule(const Rotate& primitive, Backward& step) {
+  const Tensor& gradient = step.gradient();
+  step.give(0, run(primitive, {gradient, step.input(1), unary(ElementOp::kNeg, step.input(2))},
+                   Tensor::empty(gradient.shape(), gradient.dtype())));
 }
 
-void max_pool_rule(Backward& step) {
-  step.give(0, max_pool_backward(step.gradient(), step.input(0), step.integers(0, kMaxPoolAttributes)));
+void resample_rule(const Resample& primitive, Backward& step) {
+  const Tensor& gradient = step.gradient();
+  if (gradient.size() == 0) return;
+  step.give(0, run(ResampleBackward{primitive}, {gradient, step.input(1), step.input(2)},
+                   zeros(step.shape(0), gradient.dtype())));
+}
+
+void max_pool_rule(const MaxPool& primitive, Backward& step) {
+  step.give(0, run(MaxPoolBackward{primitive}, {step.gradient(), step.input(0)}, zeros(step.shape(0), step.dtype(0))));
 }
 
 constexpr Reads kAllButBias = kInput0 | kInput1 | kInput3 | kInput4;
 constexpr Reads kAll = kEveryInput | kResult;
 
-constexpr Rule kRules[] = {
-    {"normalization", normalization_rule, {kAllButBias, kAllButBias, kAllButBias}},
-    {"attention", attention_rule, {kAll, kAll, kAll, kAll}},
-    {"rotate", rotate_rule, {kInput1 | kInput2}},
-    {"resample", resample_rule, {kInput1 | kInput2}},
-    {"maxPool", max_pool_rule, {kInput0}},
-};
-const RuleFamily kFamily(kRules);
-
 }  // namespace
+
+Rule<Normalize> rule_of(const Normalize&) {
+  return {"normalization", normalization_rule, {kAllButBias, kAllButBias, kAllButBias}};
+}
+Rule<Attend> rule_of(const Attend&) { return {"attention", attention_rule, {kAll, kAll, kAll, kAll}}; }
+Rule<Rotate> rule_of(const Rotate&) { return {"rotate", rotate_rule, {kInput1 | kInput2}}; }
+Rule<Resample> rule_of(const Resample&) { return {"resample", resample_rule, {kInput1 | kInput2}}; }
+Rule<MaxPool> rule_of(const MaxPool&) { return {"maxPool", max_pool_rule, {kInput0}}; }
+
 }  // namespace ft::autograd

@@ -1,27 +1,24 @@
-#include "autograd/rule.h"
-#include "core/map.h"
-#include "kernels/derivatives.h"
-#include "ops/elementwise.h"
-#include "ops/indexing.h"
+#include "autograd/rules.h"
+#include "ops/common/run.h"
+#include "ops/math/elementwise.h"
+#include "ops/shape/indexing.h"
 
 namespace ft::autograd {
 namespace {
 
 // gradient * (one-hot - probabilities), in one pass over the logits.
-void chosen_log_probability(Backward& step) {
-  const Tensor& logs = step.input(1);
-  const Tensor part = Tensor::empty(logs.shape(), logs.dtype());
+void log_likelihood(const LogLikelihood& primitive, Backward& step) {
+  const Tensor logs = step.input(1);
   // The derivative of expm1 is the product that this needs: g * exp(v).
-  kernels::MapKernel scaled_exp = kernels::derivative_kernel(ElementOp::kExpm1, 0, logs.dtype());
-  const ElementParameters unused{};
-  scaled_exp.parameters = unused.data();
-  map(scaled_exp, part, std::array{unary(ElementOp::kNeg, step.gradient()), logs}, 4);
-  add_along_axis(part, step.input(2), step.gradient(), static_cast<int>(step.integer(0)));
+  const Tensor part =
+      run(Derivative{ElementOp::kExpm1, 0, {}}, std::array{unary(ElementOp::kNeg, step.gradient()), logs},
+          Tensor::empty(logs.shape(), logs.dtype()));
+  add_along_axis(part, step.input(2), step.gradient(), primitive.axis);
   step.give(0, part);
 }
 
-constexpr Rule kRules[] = {{"_crossEntropy", chosen_log_probability, {kInput1 | kInput2}}};
-const RuleFamily kFamily(kRules);
-
 }  // namespace
+
+Rule<LogLikelihood> rule_of(const LogLikelihood&) { return {"crossEntropy", log_likelihood, {kInput1 | kInput2}}; }
+
 }  // namespace ft::autograd

@@ -1,126 +1,122 @@
-#include "ops/reductions.h"
+#include "ops/math/reductions.h"
 
 #include <algorithm>
 
-#include "autograd/rule.h"
-#include "ops/elementwise.h"
-#include "ops/scans.h"
-#include "ops/views.h"
+#include "autograd/rules.h"
+#include "ops/math/elementwise.h"
+#include "ops/shape/views.h"
 
 namespace ft::autograd {
 namespace {
 
 using enum ElementOp;
 
-AxisSet reduced_axes(const Backward& step) { return static_cast<AxisSet>(step.integer(0)); }
-
 // The result or its gradient, in a shape that broadcasts against the input.
-Tensor kept(const Backward& step, const Tensor& reduced) {
-  return reshape(reduced, kept_shape(step.shape(0), reduced_axes(step)));
+Tensor kept(const Reduce& lines, const Backward& step, const Tensor& reduced) {
+  return reshape(reduced, kept_shape(step.shape(0), lines.axes));
 }
 
-Tensor kept_gradient(const Backward& step) { return kept(step, step.gradient()); }
+Tensor kept_gradient(const Reduce& lines, const Backward& step) { return kept(lines, step, step.gradient()); }
 
-Tensor reduce_alike(const Backward& step, Reduction reduction, const Tensor& x) {
-  return reduce(reduction, x, axes_in(reduced_axes(step)), true);
+Tensor reduce_alike(const Reduce& lines, Reduction reduction, const Tensor& x) {
+  return reduce(reduction, x, axes_in(lines.axes), true);
 }
 
-double count(const Backward& step) { return static_cast<double>(reduced_count(step.shape(0), reduced_axes(step))); }
-
-void give_scaled(const Backward& step, const Tensor& slope) { step.give(0, mul(slope, kept_gradient(step))); }
-
-void give_evenly(const Backward& step, const Tensor& chosen) {
-  step.give(0, where(chosen, div(kept_gradient(step), reduce_alike(step, Reduction::kSum, chosen)), 0.0));
+double count(const Reduce& lines, const Backward& step) {
+  return static_cast<double>(reduced_count(step.shape(0), lines.axes));
 }
 
-void total(Backward& step) { step.give(0, broadcast_to(kept_gradient(step), step.shape(0))); }
+void give_scaled(const Reduce& lines, const Backward& step, const Tensor& slope) {
+  step.give(0, mul(slope, kept_gradient(lines, step)));
+}
 
-void average(Backward& step) { step.give(0, broadcast_to(div(kept_gradient(step), count(step)), step.shape(0))); }
+void give_evenly(const Reduce& lines, const Backward& step, const Tensor& chosen) {
+  step.give(0, where(chosen, div(kept_gradient(lines, step), reduce_alike(lines, Reduction::kSum, chosen)), 0.0));
+}
 
-void total_of_numbers(Backward& step) { step.give(0, where(unary(kIsnan, step.input(0)), 0.0, kept_gradient(step))); }
+void total(const Reduce& lines, Backward& step) {
+  step.give(0, broadcast_to(kept_gradient(lines, step), step.shape(0)));
+}
 
-void average_of_numbers(Backward& step) {
+void average(const Reduce& lines, Backward& step) {
+  step.give(0, broadcast_to(div(kept_gradient(lines, step), count(lines, step)), step.shape(0)));
+}
+
+void total_of_numbers(const Reduce& lines, Backward& step) {
+  step.give(0, where(unary(kIsnan, step.input(0)), 0.0, kept_gradient(lines, step)));
+}
+
+void average_of_numbers(const Reduce& lines, Backward& step) {
   const Tensor x = step.input(0);
-  give_evenly(step, binary(kEq, x, x));
+  give_evenly(lines, step, binary(kEq, x, x));
 }
 
 // Ties share the gradient. A result that is NaN came from the NaNs.
-void extreme(Backward& step) {
+void extreme(const Reduce& lines, Backward& step) {
   const Tensor& x = step.input(0);
-  give_evenly(step, isclose(x, kept(step, step.result()), 0, 0, true));
+  give_evenly(lines, step, isclose(x, kept(lines, step, step.result()), 0, 0, true));
 }
 
 // The product of the other elements, found without dividing by zero.
-void product(Backward& step) {
+void product(const Reduce& lines, Backward& step) {
   const Tensor x = step.input(0);
   const Tensor is_zero = binary(kEq, x, 0.0);
   const Tensor factors = where(is_zero, 1.0, x);
-  const Tensor has_other_zero = binary(kGt, reduce_alike(step, Reduction::kSum, is_zero), is_zero);
-  give_scaled(step, where(has_other_zero, 0.0, div(reduce_alike(step, Reduction::kProd, factors), factors)));
+  const Tensor has_other_zero = binary(kGt, reduce_alike(lines, Reduction::kSum, is_zero), is_zero);
+  give_scaled(lines, step, where(has_other_zero, 0.0, div(reduce_alike(lines, Reduction::kProd, factors), factors)));
 }
 
 // The exponential would magnify the rounding of a 16-bit result, so that is computed again.
-void log_sum_exp(Backward& step) {
+void log_sum_exp(const Reduce& lines, Backward& step) {
   const Tensor x = step.input(0);
   const bool was_rounded = is_half(step.stored_input(0).dtype());
-  const Tensor result = was_rounded ? reduce_alike(step, Reduction::kLogsumexp, x) : kept(step, step.result());
-  give_scaled(step, unary(kExp, sub(x, result)));
+  const Tensor result = was_rounded ? reduce_alike(lines, Reduction::kLogsumexp, x) : kept(lines, step, step.result());
+  give_scaled(lines, step, unary(kExp, sub(x, result)));
 }
 
 // Where the result is zero it has a kink, and the gradient is zero.
-void give_over_result(const Backward& step, const Tensor& numerator) {
+void give_over_result(const Reduce& lines, const Backward& step, const Tensor& numerator) {
   const Tensor result = step.result();
-  step.give(0, mul(numerator, kept(step, where(result, div(step.gradient(), result), 0.0))));
+  step.give(0, mul(numerator, kept(lines, step, where(result, div(step.gradient(), result), 0.0))));
 }
 
-Tensor half_variance_slope(const Backward& step) {
+Tensor half_variance_slope(const Reduce& lines, const Backward& step) {
   const Tensor& x = step.input(0);
-  return div(sub(x, reduce_alike(step, Reduction::kMean, x)), std::max(count(step) - step.attribute(1), 0.0));
+  return div(sub(x, reduce_alike(lines, Reduction::kMean, x)), std::max(count(lines, step) - lines.correction, 0.0));
 }
 
-Tensor sums_from_end(const Tensor& x, int64_t axis) {
-  return flip(scan(Scan::kSum, flip(x, Dims{axis}), axis), Dims{axis});
+void euclidean_norm(const Reduce& lines, Backward& step) { give_over_result(lines, step, step.input(0)); }
+
+void variance(const Reduce& lines, Backward& step) {
+  give_scaled(lines, step, mul(half_variance_slope(lines, step), 2.0));
 }
 
-// Dividing by x serves all but the zeros, and of those only the first of a run changes any product.
-void running_product(Backward& step) {
-  const Tensor& x = step.input(0);
-  const int64_t axis = step.integer(0);
-  const Tensor is_zero = binary(kEq, x, 0.0);
-  const Tensor is_first_zero = binary(kLogicalAnd, is_zero, binary(kEq, scan(Scan::kSum, is_zero, axis), 1.0));
-  const Tensor skipping_it = scan(Scan::kProduct, where(is_first_zero, 1.0, x), axis);
-  const Tensor elsewhere = div(sums_from_end(mul(step.gradient(), step.result()), axis), where(is_zero, 1.0, x));
-  step.give(0, where(is_first_zero, sums_from_end(mul(step.gradient(), skipping_it), axis), elsewhere));
-}
-
-// Both forms of softmax give `weighted` less the probabilities times its sum.
-void give_centred(const Backward& step, const Tensor& weighted, const Tensor& probabilities) {
-  const Tensor shares = mul(probabilities, sum(weighted, Dims{step.integer(0)}, true));
-  step.give(0, binary(kSub, weighted, shares, Out(shares)));
-}
-
-void softmax_rule(Backward& step) {
-  const Tensor probabilities = step.result();
-  give_centred(step, mul(step.gradient(), probabilities), probabilities);
-}
-
-constexpr Rule kRules[] = {
-    {"sum", total},
-    {"mean", average},
-    {"nansum", total_of_numbers, {kInput0}},
-    {"nanmean", average_of_numbers, {kInput0}},
-    {"prod", product, {kInput0}},
-    {"extreme", extreme, {kInput0 | kResult}},
-    {"logsumexp", log_sum_exp, {kInput0 | kResult}},
-    {"norm", [](Backward& step) { give_over_result(step, step.input(0)); }, {kInput0 | kResult}},
-    {"var", [](Backward& step) { give_scaled(step, mul(half_variance_slope(step), 2.0)); }, {kInput0}},
-    {"std", [](Backward& step) { give_over_result(step, half_variance_slope(step)); }, {kInput0 | kResult}},
-    {"cumsum", [](Backward& step) { step.give(0, sums_from_end(step.gradient(), step.integer(0))); }},
-    {"cumprod", running_product, {kInput0 | kResult}},
-    {"softmax", softmax_rule, {kResult}},
-    {"logSoftmax", [](Backward& step) { give_centred(step, step.gradient(), unary(kExp, step.result())); }, {kResult}},
-};
-const RuleFamily kFamily(kRules);
+void deviation(const Reduce& lines, Backward& step) { give_over_result(lines, step, half_variance_slope(lines, step)); }
 
 }  // namespace
+
+Rule<Reduce> rule_of(const Reduce& primitive) {
+  switch (primitive.reduction) {
+    case Reduction::kSum: return {"sum", total};
+    case Reduction::kMean: return {"mean", average};
+    case Reduction::kNansum: return {"nansum", total_of_numbers, {kInput0}};
+    case Reduction::kNanmean: return {"nanmean", average_of_numbers, {kInput0}};
+    case Reduction::kProd: return {"prod", product, {kInput0}};
+    case Reduction::kMin:
+    case Reduction::kMax:
+    case Reduction::kNanmin:
+    case Reduction::kNanmax: return {"extreme", extreme, {kInput0 | kResult}};
+    case Reduction::kLogsumexp: return {"logsumexp", log_sum_exp, {kInput0 | kResult}};
+    case Reduction::kNorm: return {"norm", euclidean_norm, {kInput0 | kResult}};
+    case Reduction::kVariance: return {"var", variance, {kInput0}};
+    case Reduction::kDeviation: return {"std", deviation, {kInput0 | kResult}};
+    // These are flat wherever they have a slope.
+    case Reduction::kArgmin:
+    case Reduction::kArgmax:
+    case Reduction::kAny:
+    case Reduction::kAll:
+    case Reduction::kCountNonzero: return {"count", [](const Reduce&, Backward&) {}};
+  }
+}
+
 }  // namespace ft::autograd

@@ -1,21 +1,15 @@
-#include "ops/views.h"
+#include "ops/shape/views.h"
 
-#include "autograd/rule.h"
+#include "autograd/rules.h"
 #include "base/error.h"
-#include "core/map.h"
-#include "ops/copying.h"
-#include "ops/creation.h"
-#include "ops/elementwise.h"
-#include "ops/reductions.h"
+#include "core/copy.h"
+#include "ops/common/run.h"
+#include "ops/create/creation.h"
+#include "ops/math/elementwise.h"
+#include "ops/math/reductions.h"
 
 namespace ft::autograd {
 namespace {
-
-// The attributes are the view's strides and offset.
-Layout recorded_layout(const Backward& step) {
-  const int rank = step.gradient().rank();
-  return {step.gradient().shape(), step.integers(0, rank), step.integer(rank)};
-}
 
 // target += values, where several indices of the target may name one element.
 void add_through(const Tensor& target, const Tensor& values) {
@@ -41,9 +35,9 @@ void add_through(const Tensor& target, const Tensor& values) {
   }
 }
 
-void view(Backward& step) {
+void view(const View& primitive, Backward& step) {
   const Tensor& gradient = step.gradient();
-  const Layout layout = recorded_layout(step);
+  const Layout layout{step.gradient().shape(), primitive.strides, primitive.offset};
   if (static_cast<int64_t>(gradient.size()) != step.shape(0).product() || layout.may_repeat_elements()) {
     // In place, so that the parts of a split take time in proportion to their own size.
     return add_through(step.total(0).view(layout), gradient);
@@ -55,26 +49,30 @@ void view(Backward& step) {
 }
 
 // The two layouts meet only in the storage, so the gradient goes through a stand-in for that.
-void strided_view(Backward& step) {
+void strided_view(const AsStrided& primitive, Backward& step) {
   const Tensor& x = step.stored_input(0);
   if (step.gradient().size() == 0) return;
-  const Layout layout = recorded_layout(step);
+  const Layout layout{step.gradient().shape(), primitive.strides, primitive.offset};
   const Tensor sums = zeros({x.storage().count()}, step.dtype(0));
   const Tensor uses = zeros(sums.shape(), DType::kInt64);
   add_through(sums.view(layout), step.gradient());
   add_through(uses.view(x.layout()), full(x.shape(), 1, DType::kInt64));
-  if (item(reduce(Reduction::kMin, uses.view(layout))).number() == 0) {
-    fail(ErrorCode::kGrad, "asStrided reached elements outside its input; call it on a tensor that covers them");
-  }
+  require(binary(ElementOp::kNe, uses.view(layout), 0.0),
+          {ErrorCode::kGrad, "asStrided reached elements outside its input; call it on a tensor that covers them"});
   step.give(0, div(sums.view(x.layout()), uses.view(x.layout())));
 }
 
-constexpr Rule kRules[] = {
-    {"reshape", [](Backward& step) { step.give(0, reshape(step.gradient(), step.shape(0))); }},
-    {"view", view},
-    {"asStrided", strided_view, {kInput0}},
-};
-const RuleFamily kFamily(kRules);
-
 }  // namespace
+
+Rule<Copy> rule_of(const Copy&) {
+  return {"copy", [](const Copy&, Backward& step) { step.give(0, step.gradient()); }};
+}
+
+Rule<Reshape> rule_of(const Reshape&) {
+  return {"reshape", [](const Reshape&, Backward& step) { step.give(0, reshape(step.gradient(), step.shape(0))); }};
+}
+
+Rule<View> rule_of(const View&) { return {"view", view}; }
+Rule<AsStrided> rule_of(const AsStrided&) { return {"asStrided", strided_view, {kInput0}}; }
+
 }  // namespace ft::autograd

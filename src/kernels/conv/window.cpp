@@ -19,7 +19,7 @@ Inside inside(const Window& window, size_t phase) {
   const int64_t start = static_cast<int64_t>(phase) - window.padding;
   const auto entries_before = [&](int64_t input) {
     const int64_t distance = std::max<int64_t>(input - start, 0);
-    return std::min(stride == 1 ? distance : ceil_div(distance, stride), static_cast<int64_t>(window.phase_length()));
+    return std::min(stride == 1 ? distance : ceil_div(distance, stride), static_cast<int64_t>(phase_length(window)));
   };
   const int64_t first = entries_before(0);
   return {static_cast<size_t>(first), static_cast<size_t>(entries_before(static_cast<int64_t>(window.input)) - first),
@@ -32,9 +32,9 @@ void PaddedPlane::fill(void* target, const Plane& source, size_t width, uint32_t
   const size_t phase_bytes = phase_size() * width;
   const auto row_bytes = static_cast<ptrdiff_t>(row_length() * width);
   auto* phase = static_cast<std::byte*>(target);
-  for (size_t down = 0; down < y.phases(); ++down) {
+  for (size_t down = 0; down < phases(y); ++down) {
     const Inside rows = inside(y, down);
-    for (size_t across = 0; across < x.phases(); ++across, phase += phase_bytes) {
+    for (size_t across = 0; across < phases(x); ++across, phase += phase_bytes) {
       const Inside columns = inside(x, across);
       if (rows.count * columns.count * width != phase_bytes) {
         copy_bits(4, {phase, 0, 4}, {reinterpret_cast<std::byte*>(&filler), 0, 0}, 1, phase_bytes / 4);
@@ -57,7 +57,7 @@ void PaddedPlane::list_taps(int32_t* offsets, size_t channels) const {
     for (size_t column = 0; column < x.taps; ++column) {
       const uint64_t down = uint64_t{row} * y.dilation;
       const uint64_t across = uint64_t{column} * x.dilation;
-      const uint64_t phase = down % y.stride * x.phases() + across % x.stride;
+      const uint64_t phase = down % y.stride * phases(x) + across % x.stride;
       *next++ = static_cast<int32_t>(phase * phase_size() + down / y.stride * row_length() + across / x.stride);
     }
   }

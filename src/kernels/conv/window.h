@@ -1,28 +1,19 @@
-// The geometry of a convolution, and the padded form of its input that the kernels read.
+// The padded form of a convolution's input that the kernels read.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/copy.h"
+#include "base/specs/windows.h"
+#include "kernels/move/copy.h"
 
 namespace ft::kernels {
 
-// Along one axis, output o and tap t meet input o * stride + t * dilation - padding. Outside the
-// input there are zeros. The padding may be negative.
-struct Window {
-  size_t input;
-  size_t output;
-  size_t taps;
-  size_t stride;
-  size_t dilation;
-  int64_t padding;
-
-  uint64_t reach() const { return uint64_t{taps - 1} * dilation; }
-  // Padded inputs are sorted by their remainder after the stride: into this many phases, of this length.
-  size_t phases() const { return reach() < stride ? static_cast<size_t>(reach()) + 1 : stride; }
-  uint64_t phase_length() const { return output + reach() / stride; }
-};
+// Padded inputs are sorted by their remainder after the stride: into this many phases, of this length.
+inline size_t phases(const Window& axis) {
+  return axis.reach() < axis.stride ? static_cast<size_t>(axis.reach()) + 1 : axis.stride;
+}
+inline uint64_t phase_length(const Window& axis) { return axis.output + axis.reach() / axis.stride; }
 
 // One channel with its padding written out and its phases apart. Whatever the stride, the input for
 // a tap and an output is then at tap_offset + pixel_offset, and neighbouring outputs read neighbours.
@@ -31,9 +22,9 @@ struct PaddedPlane {
   Window x;
 
   // Only once the caller has checked that the size fits memory.
-  size_t row_length() const { return static_cast<size_t>(x.phase_length()); }
-  size_t phase_size() const { return static_cast<size_t>(y.phase_length()) * row_length(); }
-  size_t size() const { return y.phases() * x.phases() * phase_size(); }
+  size_t row_length() const { return static_cast<size_t>(phase_length(x)); }
+  size_t phase_size() const { return static_cast<size_t>(phase_length(y)) * row_length(); }
+  size_t size() const { return phases(y) * phases(x) * phase_size(); }
   size_t taps() const { return y.taps * x.taps; }
   size_t pixels() const { return y.output * x.output; }
 

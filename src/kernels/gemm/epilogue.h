@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "kernels/map.h"
+#include "kernels/map/map.h"
 
 namespace ft::kernels {
 

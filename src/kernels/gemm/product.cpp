@@ -7,10 +7,10 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "kernels/cast.h"
-#include "kernels/gemm.h"
+#include "kernels/gemm/gemm.h"
 #include "kernels/gemm/gemv.h"
 #include "kernels/gemm/tile.h"
+#include "kernels/map/cast.h"
 
 namespace ft::kernels {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/simd.h"
-#include "kernels/variant.h"
+#include "kernels/common/variant.h"
 
 namespace ft::kernels {
 namespace {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "primitives/backend.h"
+
+namespace ft::cpu {
+
+using namespace primitives;
+
+// The host: it picks kernels, cuts their work into tasks, and shares those between threads.
+class Cpu final : public Backend {
+ public:
+#define WITH_RULE(P) void run(const P&, const P::Operands&, const Tensor& result) override;
+#define WITHOUT_RULE WITH_RULE
+#define RULE_ONLY(P)
+#include "primitives/primitives.def"
+#undef RULE_ONLY
+#undef WITHOUT_RULE
+#undef WITH_RULE
+
+  void copy(const Tensor& target, const Tensor& source) override;
+  void require(const Tensor& truths, const Requirement& requirement) override;
+  Tensor positions(const Tensor& counts, DType dtype) override;
+  Weight pack(const Tensor& values, Encoding encoding) override;
+};
+
+}  // namespace ft::cpu

@@ -1,0 +1,66 @@
+#include "backends/cpu/drivers/walk.h"
+
+#include <cstdlib>
+
+namespace ft::cpu {
+
+Walk::Walk(std::initializer_list<const Tensor*> operands) {
+  const Dims& shape = (*operands.begin())->shape();
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    Axis next{static_cast<size_t>(shape[axis]), {}};
+    ptrdiff_t* step = next.steps.data();
+    for (const Tensor* operand : operands) *step++ = byte_step(*operand, axis);
+    push(next);
+  }
+}
+
+void Walk::push(const Axis& axis) {
+  if (axis.size == 1) return;
+  bool merges = rank_ > 0;
+  for (int operand = 0; merges && operand < kMaxOperands; ++operand) {
+    merges = axes_[rank_ - 1].steps[operand] == advance(axis.size, axis.steps[operand]);
+  }
+  if (merges) {
+    axes_[rank_ - 1] = {axes_[rank_ - 1].size * axis.size, axis.steps};
+  } else {
+    axes_[rank_++] = axis;
+  }
+}
+
+void Walk::sort_by_operand(int operand) {
+  Walk sorted;
+  while (rank_ > 0) {
+    int widest = 0;
+    for (int axis = 1; axis < rank_; ++axis) {
+      if (std::abs(axes_[axis].steps[operand]) > std::abs(axes_[widest].steps[operand])) widest = axis;
+    }
+    sorted.push(take(widest));
+  }
+  *this = sorted;
+}
+
+Walk::Axis Walk::take(int axis) {
+  if (axis < 0) return {};
+  const Axis taken = axes_[axis];
+  for (--rank_; axis < rank_; ++axis) axes_[axis] = axes_[axis + 1];
+  return taken;
+}
+
+size_t Walk::count() const {
+  size_t result = 1;
+  for (int axis = 0; axis < rank_; ++axis) result *= axes_[axis].size;
+  return result;
+}
+
+Walk::Offsets Walk::offsets(size_t index) const {
+  Offsets result{};
+  for (int axis = rank_ - 1; axis >= 0 && index != 0; --axis) {
+    const Axis& each = axes_[axis];
+    const size_t position = axis == 0 ? index : index % each.size;
+    index = axis == 0 ? 0 : index / each.size;
+    for (int operand = 0; operand < kMaxOperands; ++operand) result[operand] += advance(position, each.steps[operand]);
+  }
+  return result;
+}
+
+}  // namespace ft::cpu

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/cpu/backend.h"
+#include "backends/cpu/drivers/fold.h"
+#include "backends/cpu/elementwise.h"
+#include "core/copy.h"
+#include "core/scalar.h"
+
+namespace ft::cpu {
+namespace {
+
+using kernels::Fold;
+
+constexpr DType kWide = DType::kFloat64;
+
+// The narrowest dtype with folds of its own that holds every value. A stretch of 16-bit integers sums exactly in it
+// too.
+DType exact_lanes(DType dtype) {
+  switch (lanes_of(dtype)) {
+    case Lanes::kInt32: return width_of(dtype) <= 2 ? DType::kFloat32 : DType::kInt64;
+    case Lanes::kInt64:
+    case Lanes::kUint64:
+    case Lanes::kFloat32:
+    case Lanes::kFloat64:
+    case Lanes::kString: return lane_dtype(dtype);
+  }
+}
+
+DType float_lanes(DType dtype) { return exact_lanes(dtype) == DType::kFloat32 ? DType::kFloat32 : kWide; }
+
+// Before two passes over elements that lie apart, a dense copy pays if it stays in cache.
+bool is_worth_gathering(const Tensor& x) {
+  const auto is_apart = [](int64_t stride) { return std::abs(stride) > 1; };
+  return !x.is_contiguous() && x.size() <= 1 << 21 && std::ranges::all_of(x.strides(), is_apart);
+}
+
+// The lines of a tensor along some axes. Each method gives one value for each line.
+struct Lines {
+  const Tensor& x;
+  AxisSet axes;
+  const Tensor& result;
+
+  void finish(Fold op, DType lanes, const Tensor& centres = {}) const { fold(op, lanes, result, x, axes, centres); }
+
+  Tensor folded(Fold op, DType lanes, DType dtype, const Tensor& centres = {}) const {
+    Tensor values = Tensor::empty(result.shape(), dtype);
+    fold(op, lanes, values, x, axes, centres);
+    return values;
+  }
+
+  Tensor total(Fold op, const Tensor& centres = {}) const { return folded(op, float_lanes(x.dtype()), kWide, centres); }
+
+  Tensor length(double less = 0) const {
+    return Scalar(std::max(static_cast<double>(reduced_count(x.shape(), axes)) - less, 0.0)).to_tensor(kWide);
+  }
+
+  void finish_position(Fold op) const {
+    if (is_worth_gathering(x)) return Lines{dense(x), axes, result}.finish_position(op);
+    finish(Fold::kFirstMatch, exact_lanes(x.dtype()), folded(op, exact_lanes(x.dtype()), x.dtype()));
+  }
+
+  void finish_spread(double correction, bool takes_root) const {
+    // Summed in float64 throughout, since any error in a large mean would swamp a small spread.
+    const Tensor means = folded(Fold::kSum, kWide, kWide);
+    compute_wide(ElementOp::kDiv, means, {means, length()});
+    const Tensor squares = total(Fold::kSumOfSquares, means);
+    compute_wide(ElementOp::kDiv, takes_root ? squares : result, {squares, length(correction)});
+    if (takes_root) compute_wide(ElementOp::kSqrt, result, {squares});
+  }
+
+  void finish_log_sum_exp() const {
+    const Tensor peaks = total(Fold::kMax);
+    const Tensor sums = total(Fold::kSumOfExps, peaks);
+    compute_wide(ElementOp::kLog, sums, {sums});
+    compute_wide(ElementOp::kAdd, result, {peaks, sums});
+  }
+};
+
+}  // namespace
+
+// The arithmetic after a fold is in float64, and is rounded once.
+void Cpu::run(const Reduce& primitive, const Reduce::Operands& operands, const Tensor& result) {
+  using enum Reduction;
+  const Lines lines{operands[0], primitive.axes, result};
+  const DType dtype = lines.x.dtype();
+  const bool has_nan = is_float(dtype);
+  const DType lanes = exact_lanes(dtype);
+  switch (primitive.reduction) {
+    case kSum: return lines.finish(Fold::kSum, lanes);
+    case kNansum: return lines.finish(has_nan ? Fold::kSumOfNumbers : Fold::kSum, lanes);
+    case kProd: return lines.finish(Fold::kProduct, has_nan ? kWide : result.dtype());
+    case kMean: return compute_wide(ElementOp::kDiv, result, {lines.total(Fold::kSum), lines.length()});
+    case kNanmean:
+      return compute_wide(ElementOp::kDiv, result,
+                          {lines.total(Fold::kSumOfNumbers), lines.total(Fold::kCountNumbers)});
+    case kLogsumexp: return lines.finish_log_sum_exp();
+    case kMin: return lines.finish(Fold::kMin, lanes);
+    case kMax: return lines.finish(Fold::kMax, lanes);
+    case kNanmin: return lines.finish(has_nan ? Fold::kMinOfNumbers : Fold::kMin, lanes);
+    case kNanmax: return lines.finish(has_nan ? Fold::kMaxOfNumbers : Fold::kMax, lanes);
+    case kArgmin: return lines.finish_position(Fold::kMin);
+    case kArgmax: return lines.finish_position(Fold::kMax);
+    case kAny:
+    case kCountNonzero: return lines.finish(Fold::kCountNonzero, float_lanes(dtype));
+    case kAll: return compute_wide(ElementOp::kEq, result, {lines.total(Fold::kCountNonzero), lines.length()});
+    case kVariance:
+    case kDeviation: return lines.finish_spread(primitive.correction, primitive.reduction == kDeviation);
+    case kNorm: return compute_wide(ElementOp::kSqrt, result, {lines.total(Fold::kSumOfSquares)});
+  }
+}
+
+}  // namespace ft::cpu

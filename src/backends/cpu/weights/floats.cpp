@@ -1,0 +1,73 @@
+// Floats as they are, in the form that a product's packer would give them.
+#include <algorithm>
+#include <vector>
+
+#include "backends/cpu/products/convolve.h"
+#include "backends/cpu/products/layer.h"
+#include "backends/cpu/products/winograd.h"
+#include "backends/cpu/support.h"
+#include "backends/cpu/weights/packed.h"
+#include "core/copy.h"
+#include "kernels/conv/winograd_range.h"
+
+namespace ft::cpu {
+namespace {
+
+class FloatWeight final : public PackedWeight {
+ public:
+  FloatWeight(const Tensor& values, Encoding exact)
+      : PackedWeight(values.shape(), exact), panels_(allocate(panel_bytes(), info(exact).values)) {
+    if (values.size() == 0) return;
+    const Tensor rows = reshaped(values, {shape[0], depth()});
+    kernels::pack_panels(panels_.data(), factor_of(rows), {0, extent(rows, 0), 0, extent(rows, 1)});
+    if (encoding != Encoding::kFloat32 || taps() != 9) return;
+    const auto count = static_cast<size_t>(padded_outputs() / panel_width());
+    const Tensor scales = Tensor::empty({shape[1]}, DType::kFloat32);
+    if (kernels::weight_suits_winograd(scales.data<float>(), panels_.data<float>(), count, scales.size()))
+      winograd_scales_ = scales;
+  }
+
+  size_t byte_length() const override { return byte_count(panels_) + byte_count(winograd_scales_); }
+
+  void multiply(const Tensor& sums, const Tensor& rows, const kernels::Epilogue& epilogue) const override {
+    multiply_rows(sums, rows, factor(), epilogue);
+  }
+
+  void convolve(const ConvolutionJob& job) const override {
+    const std::vector<uint8_t> done = winograd_scales_
+                                          ? try_winograd(job, panels_.data<float>(), winograd_scales_.data<float>())
+                                          : std::vector<uint8_t>();
+    if (std::ranges::count(done, 1) == job.x.dim(0)) return;
+
+    // The weights are the left factor here, so a table leads to each one's column in its panel.
+    kernels::Factor filters = factor();
+    const Tensor starts = Tensor::empty({shape[0]}, DType::kInt32);
+    const auto width = static_cast<size_t>(panel_width());
+    for (size_t row = 0; row < starts.size(); ++row) {
+      starts.data<int32_t>()[row] = static_cast<int32_t>(row / width * filters.panel_stride + row % width);
+    }
+    filters.lines.table = starts.data<int32_t>();
+    convolve_filters(job, filters, done);
+  }
+
+ private:
+  Tensor decoded() const override { return from_panels(panels_); }
+
+  kernels::Factor factor() const {
+    const int64_t width = panel_width();
+    return {panels_.data(), panels_.dtype(), {}, {static_cast<ptrdiff_t>(width)}, static_cast<size_t>(width * depth())};
+  }
+
+  Tensor panels_;
+  // How much each channel counts. None unless these are float32 filters that are fit for that method.
+  Tensor winograd_scales_;
+};
+
+}  // namespace
+
+Weight pack_floats(const Tensor& values, Encoding encoding) {
+  const DType dtype = info(encoding).values;
+  return Weight(new FloatWeight(values.dtype() == dtype ? values : copy_of(values, dtype), encoding));
+}
+
+}  // namespace ft::cpu

@@ -1,0 +1,166 @@
+#include "kernels/move/copy.h"
+
+#include <algorithm>
+
+#include "base/shared_bytes.h"
+#include "base/simd.h"
+#include "kernels/common/lanes.h"
+
+namespace ft::kernels {
+namespace {
+
+using namespace simd;
+
+// From here up, the engine's memory.copy repays the call out of the module that it costs.
+constexpr size_t kBytesWorthMemcpy = 512;
+
+template <class T>
+void copy_run(std::byte* target, ptrdiff_t target_step, const std::byte* source, ptrdiff_t source_step, size_t count) {
+  for (; count != 0; --count, target += target_step, source += source_step) {
+    *reinterpret_cast<T*>(target) = *reinterpret_cast<const T*>(source);
+  }
+}
+
+// Fills whole vectors of a dense run, and returns how many elements that was.
+template <class T>
+size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t count) {
+  using V = Vector<T>;
+  constexpr auto kWidth = static_cast<ptrdiff_t>(sizeof(T));
+  if (step == kWidth && count >= kBytesWorthMemcpy / sizeof(T)) {
+    std::memcpy(target, source, count * sizeof(T));
+    return count;
+  }
+  const size_t whole = count - count % kLanes<V>;
+  const auto produce = [&](auto next) {
+    for (size_t i = 0; i < whole; i += kLanes<V>, source += step * static_cast<ptrdiff_t>(kLanes<V>))
+      store(target + i, next());
+    return whole;
+  };
+  if (step == kWidth && whole != 0) {
+    // The last vector overlaps the one before it, which spares a loop over single elements.
+    const auto* from = reinterpret_cast<const T*>(source);
+    size_t done = 0;
+    for (; done + 4 * kLanes<V> <= count; done += 4 * kLanes<V>) {
+      FT_UNROLL for (size_t i = 0; i < 4 * kLanes<V>; i += kLanes<V>) {
+        store(target + done + i, load<V>(from + done + i));
+      }
+    }
+    for (; done < count; done += kLanes<V>) {
+      const size_t at = std::min(done, count - kLanes<V>);
+      store(target + at, load<V>(from + at));
+    }
+    return count;
+  }
+  if (step == 0) return produce([value = splat<V>(load<T>(source))] { return value; });
+  if constexpr (sizeof(T) == 4) {
+    if (step == -kWidth) {
+      return produce([&] {
+        const V backward = load<V>(source - 3 * kWidth);
+        return __builtin_shufflevector(backward, backward, 3, 2, 1, 0);
+      });
+    }
+    if (step == 2 * kWidth) {
+      const auto evens = [&](size_t at) { return load_strided<V>(reinterpret_cast<const T*>(source) + 2 * at, 2); };
+      size_t done = 0;
+      for (; done + 16 <= count; done += 16, source = opaque(source + 128), target = opaque(target + 16)) {
+        FT_UNROLL for (size_t at = 0; at < 16; at += 4) store(target + at, evens(at));
+      }
+      for (size_t at = 0; done + at < whole; at += 4) store(target + at, evens(at));
+      return whole;
+    }
+    return produce([&] {
+      return V{load<T>(source), load<T>(source + step), load<T>(source + 2 * step), load<T>(source + 3 * step)};
+    });
+  }
+  return 0;
+}
+
+template <class T>
+void copy_rows(Plane target, Plane source, size_t rows, size_t columns) {
+  for (; rows != 0; --rows, target.data += target.row_step, source.data += source.row_step) {
+    ptrdiff_t done = 0;
+    if constexpr (std::is_integral_v<T>) {
+      if (target.column_step == sizeof(T)) {
+        done = static_cast<ptrdiff_t>(
+            copy_vectors(reinterpret_cast<T*>(target.data), source.data, source.column_step, columns));
+      }
+    }
+    copy_run<T>(target.data + done * target.column_step, target.column_step, source.data + done * source.column_step,
+                source.column_step, columns - static_cast<size_t>(done));
+  }
+}
+
+Plane shifted(const Plane& plane, size_t row, size_t column) {
+  return {
+      plane.data + static_cast<ptrdiff_t>(row) * plane.row_step + static_cast<ptrdiff_t>(column) * plane.column_step,
+      plane.row_step, plane.column_step};
+}
+
+// For a target that is dense along its rows and a source that is dense down its columns, both in
+// multiples of four. It finishes with four source lines before it starts on the next four.
+void transpose_squares(const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  const ptrdiff_t from_step = source.column_step;
+  const ptrdiff_t to_step = target.row_step;
+  for (size_t column = 0; column < columns; column += 4) {
+    const std::byte* from = shifted(source, 0, column).data;
+    std::byte* to = shifted(target, 0, column).data;
+    for (size_t row = 0; row < rows; row += 4, from += sizeof(u32x4), to += 4 * to_step) {
+      u32x4 square[4];
+      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) square[i] = load<u32x4>(from + i * from_step);
+      transpose(square[0], square[1], square[2], square[3]);
+      FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) store(to + i * to_step, square[i]);
+    }
+  }
+}
+
+void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  constexpr size_t kTileRows = 128;
+  constexpr size_t kTileColumns = 256;
+  const size_t whole_rows = rows - rows % 4;
+  const size_t whole_columns = columns - columns % 4;
+  // Going through a buffer lets both sides move in long runs, which the hardware prefetches. Its rows are an
+  // odd number of cache lines apart, so that they do not compete for a few sets.
+  const bool needs_buffer = std::abs(target.row_step) >= 512;
+  constexpr size_t kBufferStep = 4 * kTileColumns + 64;
+  alignas(64) std::byte buffer[kTileRows * kBufferStep];
+  const Plane buffered{buffer, kBufferStep, 4};
+  for (size_t row = 0; row < whole_rows; row += kTileRows) {
+    for (size_t column = 0; column < whole_columns; column += kTileColumns) {
+      const size_t height = std::min(kTileRows, whole_rows - row);
+      const size_t width = std::min(kTileColumns, whole_columns - column);
+      transpose_squares(needs_buffer ? buffered : shifted(target, row, column), shifted(source, row, column), height,
+                        width);
+      if (needs_buffer) copy_rows<uint32_t>(shifted(target, row, column), buffered, height, width);
+    }
+  }
+  if (whole_columns < columns) {
+    copy_rows<uint32_t>(shifted(target, 0, whole_columns), shifted(source, 0, whole_columns), whole_rows, columns % 4);
+  }
+  copy_rows<uint32_t>(shifted(target, whole_rows, 0), shifted(source, whole_rows, 0), rows % 4, columns);
+}
+
+Plane transposed(const Plane& plane) { return {plane.data, plane.column_step, plane.row_step}; }
+
+}  // namespace
+
+void copy_bits(size_t width, const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  if (width == 4 && rows >= 4 && columns >= 4 && target.column_step == 4 && source.row_step == 4 &&
+      source.column_step != 4) {
+    return transpose_words(target, source, rows, columns);
+  }
+  if (columns < 4 && rows > columns) return copy_bits(width, transposed(target), transposed(source), columns, rows);
+  static_assert(kMaxWidth == 8);
+  switch (width) {
+    case 1: return copy_rows<uint8_t>(target, source, rows, columns);
+    case 2: return copy_rows<uint16_t>(target, source, rows, columns);
+    case 4: return copy_rows<uint32_t>(target, source, rows, columns);
+    default: return copy_rows<uint64_t>(target, source, rows, columns);
+  }
+}
+
+void copy_elements(DType dtype, const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  if (dtype == DType::kString) return copy_rows<SharedBytes>(target, source, rows, columns);
+  copy_bits(width_of(dtype), target, source, rows, columns);
+}
+
+}  // namespace ft::kernels

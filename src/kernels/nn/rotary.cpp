@@ -1,0 +1,73 @@
+#include "kernels/nn/rotary.h"
+
+#include <numbers>
+
+#include "base/parallel.h"
+#include "kernels/common/lanes.h"
+
+namespace ft::kernels {
+namespace {
+
+using namespace simd;
+
+// Pair i is x[i] and x[pairs + i].
+template <class T>
+void rotate_halves(T* x, const T* cosines, const T* sines, size_t pairs) {
+  for_lanes<T>(pairs, [&]<class V>(V, size_t at) {
+    const V first = load<V>(x + at);
+    const V second = load<V>(x + pairs + at);
+    store(x + at, first * load<V>(cosines + at) - second * load<V>(sines + at));
+    store(x + pairs + at, second * load<V>(cosines + at) + first * load<V>(sines + at));
+  });
+}
+
+// Pair i is x[2 * i] and x[2 * i + 1].
+template <class T>
+void rotate_neighbours(T* x, const T* cosines, const T* sines, size_t pairs) {
+  size_t at = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    for (; at + 2 <= pairs; at += 2) {
+      const auto values = load<f32x4>(x + 2 * at);
+      const f32x4 partners = __builtin_shufflevector(values, -values, 5, 0, 7, 2);
+      const auto doubled = [&](const T* row) { return f32x4{row[at], row[at], row[at + 1], row[at + 1]}; };
+      store(x + 2 * at, values * doubled(cosines) + partners * doubled(sines));
+    }
+  }
+  for (; at < pairs; ++at) {
+    const T first = x[2 * at];
+    const T second = x[2 * at + 1];
+    x[2 * at] = first * cosines[at] - second * sines[at];
+    x[2 * at + 1] = second * cosines[at] + first * sines[at];
+  }
+}
+
+}  // namespace
+
+void rotary_angles(DType dtype, void* angles, size_t positions, size_t pairs, double first_position, double base) {
+  constexpr double kTurn = 2 * std::numbers::pi;
+  for (size_t pair = 0; pair < pairs; ++pair) {
+    const double turns_per_step = std::pow(base, -static_cast<double>(pair) / static_cast<double>(pairs)) / kTurn;
+    for (size_t position = 0; position < positions; ++position) {
+      const double turns = (first_position + static_cast<double>(position)) * turns_per_step;
+      const double angle = (turns - std::nearbyint(turns)) * kTurn;
+      with_float_type(dtype,
+                      [&]<class T>(T) { static_cast<T*>(angles)[position * pairs + pair] = static_cast<T>(angle); });
+    }
+  }
+}
+
+void rotate(const Rotation& job) {
+  parallel_ranges(job.rows, 4 * job.pairs, [&](size_t first, size_t last) {
+    with_float_type(job.dtype, [&]<class T>(T) {
+      for (size_t row = first; row < last; ++row) {
+        const size_t table_row = row % job.positions * job.pairs;
+        (job.is_interleaved ? rotate_neighbours<T> : rotate_halves<T>)(static_cast<T*>(job.x) + row * job.row_length,
+                                                                       static_cast<const T*>(job.cosines) + table_row,
+                                                                       static_cast<const T*>(job.sines) + table_row,
+                                                                       job.pairs);
+      }
+    });
+  });
+}
+
+}  // namespace ft::kernels

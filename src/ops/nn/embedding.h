@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "ops/common/operand.h"
+
+namespace ft {
+
+// The rows of `weight` that `indices` name. No gradient reaches the padding row.
+Tensor embedding(Indices indices, const Tensor& weight, std::optional<int64_t> padding_row);
+
+}  // namespace ft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "core/tensor.h"
+#include "core/weight.h"
+
+namespace ft {
+
+// A weight in the device's own layout. Without an encoding, it keeps its float dtype.
+Weight pack(const Tensor& weight, std::optional<Encoding> encoding);
+Tensor unpack(const Weight& packed);
+
+// What a layer multiplies by, of shape [outputs, inputs, taps...]. One of the two is none.
+struct LayerWeight {
+  LayerWeight(Tensor plain_weight) : plain(std::move(plain_weight)) {}
+  LayerWeight(Weight packed_weight) : packed(std::move(packed_weight)) {}
+
+  const Dims& shape() const { return packed ? packed.shape() : plain.shape(); }
+  Tensor values() const { return packed ? unpack(packed) : plain; }
+
+  Tensor plain;
+  Weight packed;
+};
+
+}  // namespace ft

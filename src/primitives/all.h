@@ -1,0 +1,10 @@
+#pragma once
+
+#include "primitives/elementwise.h"
+#include "primitives/layers.h"
+#include "primitives/movement.h"
+#include "primitives/products.h"
+#include "primitives/random.h"
+#include "primitives/reductions.h"
+#include "primitives/requirement.h"
+#include "primitives/updates.h"
