@@ -9,7 +9,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # A switch names every enumerator, so that a new one cannot fall into a default.
-add_compile_options(-Werror=switch-enum)
+add_compile_options(-Werror=switch -Werror=switch-enum)
 # Integers wrap, and a product and a sum fuse only where a kernel asks for it.
 add_compile_options(-Wall -Wextra -fwrapv -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
 

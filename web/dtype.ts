@@ -3,10 +3,13 @@ import { DTYPES } from './generated/constants.js';
 
 /** The type of a tensor's elements. */
 export type DType = keyof typeof DTYPES;
-/** The four float dtypes. */
-export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';
+
+type OfKind<Kind> = { [D in DType]: (typeof DTYPES)[D]['kind'] extends Kind ? D : never }[DType];
+
+/** float16, bfloat16, float32 and float64. */
+export type FloatDType = OfKind<'float'>;
 /** The eight integer dtypes. */
-export type IntegerDType = Exclude<DType, FloatDType | 'bool' | 'string'>;
+export type IntegerDType = OfKind<'int' | 'uint'>;
 
 /** What {@link dtypeInfo} tells. */
 export interface DTypeInfo {

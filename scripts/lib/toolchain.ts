@@ -1,11 +1,11 @@
 // Finds each build tool on PATH if a suitable one is there, or else installs a pinned one.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 
 import { condaPrefix, findConda } from './conda.js';
-import { findProgram, outputOf, projectRoot, run } from './shell.js';
+import { findProgram, outputOf, projectRoot, run, stop } from './shell.js';
 
 function onPath(name: string, major: number, minor = 0): string | undefined {
   const program = findProgram(name);
@@ -91,6 +91,17 @@ export function wasmCompilerFlags(): string[] {
     '-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES',
     ...['-isystem', 'build/wasm/generated', '-idirafter', googleTest],
   ];
+}
+
+/** The errors that the wasm build would give for a source, if the headers in the folder `overrides` replaced those in src/. */
+export function compileErrors(source: string, overrides: string): string[] {
+  const database = readFileSync(join(projectRoot, 'build/wasm/compile_commands.json'), 'utf8');
+  const entries = JSON.parse(database) as { file: string; command: string }[];
+  const entry = entries.find(({ file }) => file.endsWith(source)) ?? stop(`The build has no ${source}.`);
+  // The compiler searches -iquote before any -I.
+  const args = ['-c', `${entry.command} -fsyntax-only -iquote "$0"`, overrides];
+  const { stderr } = spawnSync('sh', args, { env: emscripten().env, encoding: 'utf8' });
+  return stderr.split('\n').filter((line) => line.includes('error: '));
 }
 
 /**
