@@ -19,8 +19,10 @@ template <class T, class Value>
 Tensor tabulate(int64_t count, DType exact, DType dtype, Value value) {
   require_numbers(dtype);
   return converted_from_host(count, dtype, exact, [&](void* block, size_t first, size_t length) {
-    for (size_t index = 0; index < length; ++index)
-      static_cast<T*>(block)[index] = value(static_cast<T>(uint64_t{first} + index));
+    // A local copy stays in registers, since the block cannot overlap it.
+    const Value local = value;
+    for (size_t index = first; index < first + length; ++index)
+      static_cast<T*>(block)[index - first] = local(static_cast<T>(index));
   });
 }
 
@@ -104,7 +106,7 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step, std::
   const int64_t count = limited_count(std::ceil((stop.number() - first) / stride));
   if (!dtype) require_float32_resolves(first, stride, count);
   return tabulate<double>(count, DType::kFloat64, dtype.value_or(DType::kFloat32),
-                          [&](double index) { return first + index * spacing; });
+                          [=](double index) { return first + index * spacing; });
 }
 
 Tensor linspace(double start, double stop, int64_t count, bool includes_stop, std::optional<DType> given) {
@@ -113,9 +115,10 @@ Tensor linspace(double start, double stop, int64_t count, bool includes_stop, st
   const double step = (stop - start) / gaps;
   const DType dtype = given.value_or(DType::kFloat32);
   if (!given) require_float32_resolves(start, step, limited_count(static_cast<double>(count)));
-  return tabulate<double>(count, DType::kFloat64, dtype, [&](double index) {
+  const bool rounds_down = is_integer(dtype);
+  return tabulate<double>(count, DType::kFloat64, dtype, [=](double index) {
     const double value = index == gaps ? stop : start + index * step;
-    return is_integer(dtype) ? std::floor(value) : value;
+    return rounds_down ? std::floor(value) : value;
   });
 }
 
