@@ -9,7 +9,7 @@ export interface RngState {
   readonly calls: number;
 }
 
-/** The `RandomKey` of src/ops/random.h. */
+/** The `RandomKey` of src/ops/create/random.h. */
 type RandomKey = readonly [seedLow: number, seedHigh: number, calls: number];
 
 /** @internal Runs an op with the next key of `rng`, or of an unseeded generator. One that throws uses no key up. */
