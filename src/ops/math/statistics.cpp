@@ -89,7 +89,10 @@ Tensor even_edges(Tensor low, Tensor high, int64_t bins, DType dtype) {
   const Tensor wide = add(low, mul(linspace(0, gaps, bins + 1, true, kWide), div(sub(high, low), gaps)));
   copy(select(wide, 0, bins), high);
   Tensor edges = dense(wide, dtype);
-  require(unary(kLogicalNot, binary(kLe, reduce(Reduction::kMin, diff(edges, 1, 0)), 0.0)),
+  // An edge that overflowed would take in infinities, which are outside the range.
+  require(unary(kIsfinite, edges),
+          {ErrorCode::kArgument, "{} cannot hold the range {} to {}; use astype('float64')", {dtype, low, high}});
+  require(binary(kGt, diff(edges, 1, 0), 0.0),
           {ErrorCode::kArgument, "{} cannot tell {} bins apart between {} and {}", {dtype, bins, low, high}});
   return edges;
 }

@@ -45,6 +45,20 @@ test('both zeros tie, and NaN is greatest whatever its sign', () => {
   });
 });
 
+test('histogram counts no infinity inside a finite range', () => {
+  const values = [-Infinity, -1, 1, 2, Infinity];
+  const range = [-1e300, 1e300];
+  for (const bins of [1, 2, 4]) {
+    expectError(() => tensor(values).histogram(bins, { range }), 'ARGUMENT', /float32 cannot hold the range/);
+  }
+  expect(tensor(values, { dtype: 'float64' }).histogram(4, { range }).counts.toArray()).toEqual([0, 1, 2, 0]);
+  expect(
+    tensor(values)
+      .histogram(1, { range: [-3e38, 3e38] })
+      .counts.toArray(),
+  ).toEqual([3]);
+});
+
 test('bad arguments are named', () => {
   expectError(() => zeros([3]).topk(4), 'ARGUMENT', /^topk: k must be from 0 to 3/);
   expectError(() => zeros([3]).searchsorted(1, { side: 'up' }), 'ARGUMENT', /side must be/);
