@@ -17,10 +17,7 @@ namespace {
 // Addresses cross as unsigned numbers, so that those past 2 GiB stay positive.
 using Address = uintptr_t;
 
-template <class T>
-T* at(Address address) {
-  return reinterpret_cast<T*>(address);
-}
+const Tensor& tensor_at(Address address) { return *reinterpret_cast<const Tensor*>(address); }
 
 Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
@@ -75,19 +72,21 @@ EMSCRIPTEN_BINDINGS(flattensor) {
   __wasm_init_tls(__builtin_wasm_tls_base());
 
   using namespace emscripten;
+  // These take an address, since making one of Embind's own handles costs more than a small op.
   class_<Tensor>("Tensor")
-      .class_function("at", &at<Tensor>, allow_raw_pointers(), nonnull<ret_val>())
-      .function(
-          "dtype", +[](const Tensor& x) { return static_cast<size_t>(x.dtype()); })
-      .function(
-          "rank", +[](const Tensor& x) { return static_cast<size_t>(x.rank()); })
-      .function(
-          "dim", +[](const Tensor& x, int axis) { return static_cast<double>(x.dim(axis)); })
-      .function(
-          "stride", +[](const Tensor& x, int axis) { return static_cast<double>(x.strides()[axis]); })
-      .function("isContiguous", &Tensor::is_contiguous)
-      .function("isReadOnly", &Tensor::is_read_only)
-      .function("requiresGrad", &Tensor::requires_grad);
+      .class_function(
+          "dtype", +[](Address x) { return static_cast<size_t>(tensor_at(x).dtype()); })
+      .class_function(
+          "rank", +[](Address x) { return static_cast<size_t>(tensor_at(x).rank()); })
+      .class_function(
+          "dim", +[](Address x, int axis) { return static_cast<double>(tensor_at(x).dim(axis)); })
+      .class_function(
+          "stride", +[](Address x, int axis) { return static_cast<double>(tensor_at(x).strides()[axis]); })
+      .class_function(
+          "isContiguous", +[](Address x) { return tensor_at(x).is_contiguous(); })
+      .class_function(
+          "isReadOnly", +[](Address x) { return tensor_at(x).is_read_only(); })
+      .class_function("requiresGrad", +[](Address x) { return tensor_at(x).requires_grad(); });
   function("findOp", &find_op);
   function("resizeFrame", &resize_frame);
   function("bytesInUse", &bytes_in_use);

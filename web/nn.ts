@@ -6,6 +6,7 @@ import './tensor/tensor.js';
 
 export * from './nn/activations.js';
 export * from './nn/attention.js';
+export * from './nn/boxes.js';
 export * from './nn/convolution.js';
 export * from './nn/dropout.js';
 export * from './nn/embedding.js';
@@ -15,4 +16,7 @@ export * from './nn/linear.js';
 export * from './nn/losses.js';
 export * from './nn/normalization.js';
 export * from './nn/pack.js';
+export type { Padding } from './nn/padding.js';
 export * from './nn/pooling.js';
+export * from './nn/recurrent.js';
+export * from './nn/sampling.js';

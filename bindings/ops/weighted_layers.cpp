@@ -7,7 +7,7 @@ namespace {
 
 using Name = std::optional<std::string_view>;
 
-enum class Axes : uint8_t { kOne = 1, kTwo };
+enum class Axes : uint8_t { kOne = 1, kTwo, kThree };
 
 Weight pack_op(const Tensor& weight, Name encoding) {
   if (!encoding) return pack(weight, {});
@@ -23,9 +23,10 @@ Tensor linear_op(const Tensor& x, const LayerWeight& weight, const Tensor& bias,
 
 // With an output padding, the convolution is the transposed one.
 Tensor convolution_op(Axes axes, const Tensor& x, const LayerWeight& weight, const Tensor& bias, const Tensor& residual,
-                      Name activation, const Dims& stride, const std::optional<Dims>& padding, const Dims& dilation,
-                      int64_t groups, const std::optional<Dims>& output_padding) {
-  const ConvolutionOptions options{stride, padding, dilation, groups};
+                      Name activation, const Dims& stride, const std::optional<Dims>& padding,
+                      const std::optional<Dims>& end_padding, const Dims& dilation, int64_t groups,
+                      const std::optional<Dims>& output_padding) {
+  const ConvolutionOptions options{stride, padding, dilation, groups, end_padding};
   const Fusion fusion{bias, residual, activation};
   const auto count = static_cast<int>(axes);
   return output_padding ? transposed_convolution(count, x, weight, options, *output_padding, fusion)
@@ -33,17 +34,19 @@ Tensor convolution_op(Axes axes, const Tensor& x, const LayerWeight& weight, con
 }
 
 constexpr const char* kConvolutionParameters =
-    "x weight bias? residual? activation stride padding dilation groups outputPadding";
+    "x weight bias? residual? activation stride padding padding dilation groups outputPadding";
 
 const Op kOps[] = {
     {"pack", "weight encoding", pack_op},
-    {"weightShape", "weight", +[](const Weight& weight) { return weight.shape(); }},
+    {"unpack", "weight", +[](const Weight& weight) { return LayerWeight(weight).values(); }},
+    {"weightShape", "weight", +[](const Weight& weight) { return LayerWeight(weight).shape(); }},
     {"weightEncoding", "weight",
      +[](const Weight& weight) { return Scalar(std::string_view(info(weight.encoding()).name)); }},
     {"weightBytes", "weight", +[](const Weight& weight) { return static_cast<double>(weight.body().byte_length()); }},
     {"linear", "x weight bias? residual? activation", linear_op},
     {"conv1d", kConvolutionParameters, convolution_op, Axes::kOne},
     {"conv2d", kConvolutionParameters, convolution_op, Axes::kTwo},
+    {"conv3d", kConvolutionParameters, convolution_op, Axes::kThree},
 };
 const OpFamily kFamily(kOps);
 

@@ -40,7 +40,7 @@ export function generateConstants(): void {
   const constants: [string, unknown][] = [
     ['DTYPES', dtypes()],
     ['ACTIVATIONS', namesIn('src/ops/nn/activations.def')],
-    ['QUANTIZED_ENCODINGS', namesIn('src/core/encodings.def', /\btrue\b/)],
+    ['QUANTIZED_ENCODINGS', namesIn('src/core/encodings.def', /kFloat32, +true\b/)],
     ['ERROR_CODES', enumerators('src/base/error.h', 'ErrorCode').map(screaming)],
     ['MAX_RANK', Number(capture('src/base/dims.h', /kMaxRank = (\d+)/))],
     ['INITIAL_MEMORY_BYTES', Number(capture('cmake/wasm.cmake', /INITIAL_MEMORY=(\d+)MB/)) * 2 ** 20],

@@ -7,6 +7,8 @@
 #include "primitives/movement.h"
 #include "primitives/products.h"
 #include "primitives/reductions.h"
+#include "primitives/signals.h"
+#include "primitives/vision.h"
 
 namespace ft::autograd {
 
@@ -34,5 +36,8 @@ Rule<Attend> rule_of(const Attend& primitive);
 Rule<Rotate> rule_of(const Rotate& primitive);
 Rule<Resample> rule_of(const Resample& primitive);
 Rule<MaxPool> rule_of(const MaxPool& primitive);
+Rule<Sample> rule_of(const Sample& primitive);
+Rule<PoolRegions> rule_of(const PoolRegions& primitive);
+Rule<Fourier> rule_of(const Fourier& primitive);
 
 }  // namespace ft::autograd

@@ -27,6 +27,7 @@ enum class ErrorCode : uint8_t {
   kRemote,
   kGrad,
   kInternal,
+  kUnsupported,
 };
 
 // The only type thrown. It allocates nothing and fits the C++ runtime's emergency pool, so it can

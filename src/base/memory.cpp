@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/blocks.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr uint64_t kMaxAllocation = 0xFFF00000;
 
 size_t counted_bytes = 0;
+uint64_t largest_allocation = kMaxAllocation;
 
 }  // namespace
 
@@ -21,7 +23,7 @@ void fail_out_of_memory(uint64_t bytes_asked) {
 }
 
 void* allocate_counted(uint64_t bytes, size_t padding) {
-  void* block = bytes <= kMaxAllocation ? allocate_block(static_cast<size_t>(bytes) + padding) : nullptr;
+  void* block = bytes <= largest_allocation ? allocate_block(static_cast<size_t>(bytes) + padding) : nullptr;
   if (block == nullptr) fail_out_of_memory(bytes);
   counted_bytes += static_cast<size_t>(bytes);
   return block;
@@ -30,6 +32,10 @@ void* allocate_counted(uint64_t bytes, size_t padding) {
 void free_counted(void* block, size_t bytes, size_t padding) {
   counted_bytes -= bytes;
   free_block(block, bytes + padding);
+}
+
+void limit_allocations(double bytes) {
+  largest_allocation = static_cast<uint64_t>(std::clamp<double>(bytes, 0, kMaxAllocation));
 }
 
 size_t bytes_in_use() { return counted_bytes; }

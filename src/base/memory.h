@@ -36,6 +36,8 @@ class Buffer {
 void* allocate_counted(uint64_t bytes, size_t padding);
 void free_counted(void* block, size_t bytes, size_t padding);
 size_t bytes_in_use();
+// Until the next call, any one larger block is OUT_OF_MEMORY.
+void limit_allocations(double bytes);
 
 [[noreturn]] void fail_out_of_memory(uint64_t bytes_asked);
 

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "core/copy.h"
 #include "core/watch.h"
 
 namespace ft {
@@ -43,6 +44,15 @@ Tensor Tensor::view(const Layout& layout) const {
 bool Tensor::is_exclusive() const {
   return is_sole_handle() && storage().references == 1 && is_contiguous() && !is_read_only() &&
          storage().count() == static_cast<int64_t>(size());
+}
+
+void Tensor::move_to_copy() const {
+  const Tensor copy = copy_of(*this, dtype());
+  body_->storage = copy.body_->storage;
+  body_->first = copy.data();
+  body_->layout = copy.layout();
+  body_->is_contiguous = true;
+  body_->is_read_only = false;
 }
 
 void Tensor::begin_write() const {

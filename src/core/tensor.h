@@ -27,8 +27,8 @@ class NoGrad {
   bool was_enabled_;
 };
 
-// A cheap, shared handle to a layout over ref-counted storage. The layout never changes, unless a Watch
-// moves its own view; the elements may, even through a const Tensor. A default-made Tensor stands for "none".
+// A cheap, shared handle to a layout over ref-counted storage. The layout never changes, unless the view is moved
+// to a copy; the elements may, even through a const Tensor. A default-made Tensor stands for "none".
 class Tensor {
  public:
   Tensor() = default;
@@ -68,6 +68,8 @@ class Tensor {
 
   bool is_read_only() const { return body_->is_read_only; }
   void make_read_only() { body_->is_read_only = true; }
+  // Moves this view, and no other, to a dense and writable copy.
+  void move_to_copy() const;
   // Call before writing in place: refuses a read-only view, or a write that the gradient tape would
   // miss, and tells the storage's watches.
   void begin_write() const;

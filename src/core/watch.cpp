@@ -53,12 +53,10 @@ bool Watch::try_to_preserve() {
   // One attempt only: a later copy could be of values that have changed.
   if (std::exchange(aim_, Aim::kNotice) != Aim::kPreserve) return false;
   try {
-    const Tensor copy = copy_of(view(), view_.dtype);
+    // The list starts in the old storage.
+    const Ref<Storage> old = view_.storage;
+    view().move_to_copy();
     leave_list();
-    view_.storage = copy.body_->storage;
-    view_.first = copy.data();
-    view_.layout = copy.layout();
-    view_.is_contiguous = true;
     return true;
   } catch (const Error&) {
     return false;

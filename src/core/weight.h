@@ -45,6 +45,8 @@ class Weight {
 
     const Dims shape;
     const Encoding encoding;
+    // For a kernel of three axes, the size of the first, which `shape` counts in with the inputs.
+    int64_t depth_taps = 0;
   };
 
   Weight() = default;
@@ -55,6 +57,7 @@ class Weight {
   const Body& body() const { return *body_.get(); }
   const Dims& shape() const { return body_->shape; }
   Encoding encoding() const { return body_->encoding; }
+  void set_depth_taps(int64_t count) { body_->depth_taps = count; }
 
  private:
   Ref<Body> body_;

@@ -19,13 +19,15 @@ class Backend : public Device {
   // Reports the error unless every element of a bool tensor is true.
   virtual void require(const Tensor& truths, const primitives::Requirement& requirement) = 0;
 
-  // An op cannot know the size of these two results, so the back end allocates them.
+  // An op cannot know the size of these results, so the back end allocates them.
 
   // A vector of int32 or uint32 that has each row-major position in `counts` as often as it says there. Counts are bool
   // or integers, and a negative one is an ARGUMENT error.
   virtual Tensor positions(const Tensor& counts, DType dtype) = 0;
   // For floats of two axes or more. Values that the encoding cannot hold are an error.
   virtual Weight pack(const Tensor& values, Encoding encoding) = 0;
+  // For 8-bit integers of shape [groups, outputs, inputs, taps...], with no zero, one, or one for each output.
+  virtual Weight pack_integers(const Tensor& values, const Tensor& zeros) = 0;
 
  protected:
   ~Backend() = default;

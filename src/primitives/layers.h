@@ -60,6 +60,7 @@ struct Angles {
 struct Resample {
   using Operands = Tensors<3>;  // x of any dtype, and contiguous taps and weights
   int axis;
+  int64_t dilation;  // From one tap to the next.
 };
 
 // Adds the gradient of x to the result.
@@ -69,8 +70,9 @@ struct ResampleBackward {
 };
 
 // Over the last two axes of a contiguous x. NaN wins, and a window that holds only padding gives minus infinity.
+// `places` may be none, and is written: where each maximum is in its plane, as int32, or 0 for such a window.
 struct MaxPool {
-  using Operands = Tensors<1>;
+  using Operands = Tensors<2>;  // x, places
   PoolAxis rows;
   PoolAxis columns;
 };

@@ -62,7 +62,7 @@ const layerJob = (layerCase) => () => {
     layerCase,
     (description, position) => (inputs[position] = layerInput(description, position)),
   );
-  result.backward(seededTensor(result.shape, 50));
+  if (result.requiresGrad) result.backward(seededTensor(result.shape, 50));
   return [result, ...inputs.flatMap((input) => input.grad ?? [])];
 };
 

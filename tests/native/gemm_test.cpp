@@ -21,6 +21,8 @@ struct Sizes {
 std::vector<Sizes> edge_sizes() {
   std::vector<Sizes> sizes{{14, 512, 193}, {1, 9, 2049},  {1, 2050, 77}, {1, 33, 121},
                            {2049, 9, 1},   {61, 67, 130}, {130, 67, 61}};
+  // One full band of strips, two whose columns are shared, and more than the threads have tasks.
+  sizes.insert(sizes.end(), {{156, 512, 9}, {157, 510, 260}, {1250, 511, 3}});
   for (int64_t rows = 1; rows <= 13; ++rows) {
     for (const int64_t columns : {1, 3, 7, 8, 9, 16, 17, 33}) sizes.push_back({rows, rows + columns, columns});
   }

@@ -14,6 +14,7 @@ namespace {
 struct Pooled {
   std::vector<float> out;
   std::vector<float> of_x;
+  std::vector<uint32_t> places;
 };
 
 // Where a tap falls on the input, or -1.
@@ -24,7 +25,7 @@ int64_t place_of(const PoolAxis& axis, int64_t output, int64_t tap) {
 
 // The output itself serves as its gradient.
 Pooled naive_pool(const std::vector<float>& x, const PoolAxis& rows, const PoolAxis& columns) {
-  Pooled pooled{{}, std::vector<float>(x.size())};
+  Pooled pooled{{}, std::vector<float>(x.size()), {}};
   for (int64_t output = 0; output < rows.outputs * columns.outputs; ++output) {
     float best = -INFINITY;
     size_t winner = x.size();
@@ -37,6 +38,7 @@ Pooled naive_pool(const std::vector<float>& x, const PoolAxis& rows, const PoolA
       winner = place;
     }
     pooled.out.push_back(best);
+    pooled.places.push_back(winner == x.size() ? 0 : static_cast<uint32_t>(winner));
     if (winner != x.size()) pooled.of_x[winner] += best;
   }
   return pooled;
@@ -48,10 +50,12 @@ TEST(MaxPool, MatchesANaiveLoopOnRandomWindows) {
   const auto random_axis = [&](int64_t spare_inputs) {
     PoolAxis axis{.kernel = from_one_to(4), .stride = from_one_to(3), .dilation = from_one_to(2)};
     const int64_t span = (axis.kernel - 1) * axis.dilation + 1;
-    axis.padding = from_one_to(span / 2 + 1) - 1;
-    axis.inputs = std::max<int64_t>(span - 2 * axis.padding, 1) + from_one_to(spare_inputs) - 1;
+    const int64_t most_padding = from_one_to(2) == 1 ? span / 2 : 2 * span;
+    axis.padding = from_one_to(most_padding + 1) - 1;
+    const int64_t paddings = axis.padding + from_one_to(most_padding + 1) - 1;
+    axis.inputs = std::max<int64_t>(span - paddings, 1) + from_one_to(spare_inputs) - 1;
     // Rounded down or up.
-    axis.outputs = (axis.inputs + 2 * axis.padding - span + from_one_to(axis.stride) - 1) / axis.stride + 1;
+    axis.outputs = (axis.inputs + paddings - span + from_one_to(axis.stride) - 1) / axis.stride + 1;
     return axis;
   };
   for (int round = 0; round < 20000; ++round) {
@@ -62,7 +66,10 @@ TEST(MaxPool, MatchesANaiveLoopOnRandomWindows) {
     const Pooled expected = naive_pool(x, rows, columns);
 
     const MaxPool job{DType::kFloat32, 1, rows, columns, x.data()};
-    Pooled actual{std::vector<float>(expected.out.size()), std::vector<float>(x.size())};
+    Pooled actual{std::vector<float>(expected.out.size()), std::vector<float>(x.size()),
+                  std::vector<uint32_t>(expected.out.size())};
+    max_pool(job, actual.out.data(), actual.places.data());
+    ASSERT_EQ(actual.places, expected.places) << "in round " << round;
     max_pool(job, actual.out.data());
     max_pool_backward(job, expected.out.data(), actual.of_x.data());
     ASSERT_EQ(actual.out, expected.out) << "in round " << round;

@@ -43,6 +43,8 @@ class ShapesOnly final : public Backend {
     return Weight(new NoValues(values.shape(), encoding));
   }
 
+  Weight pack_integers(const Tensor& values, const Tensor&) override { return pack(values, Encoding::kIntegers); }
+
   // The names of the primitives that it has been given.
   const std::set<std::string>& seen() const { return seen_; }
 

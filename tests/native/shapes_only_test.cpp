@@ -10,11 +10,13 @@
 #include "ops/create/image.h"
 #include "ops/create/random.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/fourier.h"
 #include "ops/math/reductions.h"
 #include "ops/math/scans.h"
 #include "ops/math/sorting.h"
 #include "ops/math/statistics.h"
 #include "ops/nn/attention.h"
+#include "ops/nn/boxes.h"
 #include "ops/nn/convolution.h"
 #include "ops/nn/embedding.h"
 #include "ops/nn/interpolate.h"
@@ -22,7 +24,11 @@
 #include "ops/nn/losses.h"
 #include "ops/nn/normalization.h"
 #include "ops/nn/pooling.h"
+#include "ops/nn/quantized.h"
+#include "ops/nn/recurrent.h"
+#include "ops/nn/resize.h"
 #include "ops/nn/rotary.h"
+#include "ops/nn/sampling.h"
 #include "ops/products/einsum.h"
 #include "ops/products/matmul.h"
 #include "ops/products/products.h"
@@ -156,6 +162,9 @@ void run_every_op(const Tensor& x) {
   expect_op(convolution(2, x, floats({6, 2, 3, 3}), {{1}, Dims{1}, {1}, 1}, {floats({6}), {}, "relu"}), {6, 3, 4});
   expect_op(convolution(1, x, pack(zeros({5, 3, 2}, DType::kFloat16), {}), {{2}, Dims{0}, {1}, 1}, {}), {2, 5, 2});
   expect_op(transposed_convolution(1, x, floats({3, 5, 2}), {{2}, Dims{0}, {1}, 1}, {0}, {}), {2, 5, 8});
+  const ConvolutionOptions uneven{{1}, Dims{0}, {1}, 1, Dims{1}};
+  expect_op(convolution(3, floats({2, 3, 4, 5}), floats({6, 2, 2, 2, 2}), uneven, {}), {6, 3, 4, 5});
+  expect_op(transposed_convolution(3, floats({6, 3, 4, 5}), floats({6, 2, 2, 2, 2}), uneven, {0}, {}), {2, 3, 4, 5});
   expect_op(layer_norm(x, floats({4}), floats({4}), {}, 1e-5), {2, 3, 4});
   expect_op(rms_norm(x, {}, {}, {}), {2, 3, 4});
   expect_op(group_norm(x, 3, floats({3}), {}, 1e-5), {2, 3, 4});
@@ -164,14 +173,45 @@ void run_every_op(const Tensor& x) {
   expect_op(attention(x, floats({1, 5, 4}), floats({1, 5, 6}), floats({3, 5}), true, false, {}), {2, 3, 6});
   expect_op(rotary_embedding(x, 0, 1e4, false, {}), {2, 3, 4});
   expect_op(embedding({integers({2, 5})}, floats({9, 4}), 0), {2, 5, 4});
-  expect_op(max_pool(PooledAxes::kTwo, x, {2}, {1}, {0}, {1}, false), {2, 2, 3});
-  expect_op(average_pool(PooledAxes::kOne, x, {2}, {2}, {0}, false, true), {2, 3, 2});
-  expect_op(adaptive_average_pool(PooledAxes::kOne, x, {3}), {2, 3, 3});
+  const PoolOptions pairs{{2}, {1}, {0}, {}, {1}, false};
+  expect_op(max_pool(2, x, pairs, false)[0], {2, 2, 3});
+  expect_op(max_pool(3, floats({2, 3, 4, 5}), pairs, true)[1], {2, 2, 3, 4}, DType::kInt32);
+  expect_op(average_pool(1, x, pairs, true), {2, 3, 3});
+  expect_op(adaptive_average_pool(1, x, {3}), {2, 3, 3});
+  expect_op(resize_axis(x, 1, 6, std::array{0.0, 1.0, 1.0, 2.0, 0.0}, 2, -0.75, 1, false), {2, 6, 4});
   expect_op(interpolate(x, Dims{9}, {}, "linear", false, false), {2, 3, 9});
   expect_op(cross_entropy(x, {integers({2, 4})}, {}, {}, 0, "none"), {2, 4});
   expect_op(mse_loss(x, 0.0, "mean"), {});
   expect_op(binary_cross_entropy_with_logits(x, floats({4}), {}, {}, "sum"), {});
+  const std::vector<Tensor> bytes = quantize_dynamically(x);
+  expect_op(quantize(x, bytes[1], bytes[2]), {2, 3, 4}, DType::kUint8);
+  EXPECT_EQ(dequantize(bytes[0], bytes[1], bytes[2]).dtype(), DType::kFloat32);
+  expect_op(combine_quantized(std::array{bytes[0], bytes[1], bytes[2], bytes[2]}, false), {2, 3, 4}, DType::kUint8);
+  const std::array no_scale{bytes[0], Tensor(), bytes[2]};
+  expect_op(integer_linear(no_scale, pack_integers(bytes[0], {}), {}), {2, 3, 3}, DType::kInt32);
+  const Weight filters = pack_integers(zeros({1, 5, 3, 2}, DType::kInt8), {});
+  expect_op(integer_convolution(no_scale, filters, {}, {1}, {0}, {0}, {1}), {2, 5, 3}, DType::kInt32);
   expect_op(dropout(kKey, x, 0.5), {2, 3, 4});
+}
+
+void run_signal_and_vision_ops(const Tensor& x) {
+  const Tensor lengths = integers({3});
+  const Tensor fixed = zeros({2, 3, 4}, DType::kFloat32);
+  const Tensor weight = zeros({16, 4}, DType::kFloat32);
+  expect_op(recurrent(Cell::kLstm, fixed, weight, weight, {}, {}, {}, {}, {}, false)[2], {3, 4});
+  expect_op(recurrent(Cell::kGru, x, floats({15, 4}), floats({15, 5}), {}, {}, {}, {}, Indices{lengths}, true)[0],
+            {2, 3, 5});
+  expect_op(lstm_step(floats({2, 12}), floats({2, 12}), floats({2, 3}))[0], {2, 3});
+  expect_op(fourier(floats({3, 7, 2}), false), {3, 7, 2});
+
+  const Tensor images = floats({2, 3, 4, 5});
+  expect_op(grid_sample(images, affine_grid(floats({2, 2, 3}), {2, 3, 6, 7}, false), {}), {2, 3, 6, 7});
+  expect_op(pool_regions(images, floats({9, 5}), {2}, {}), {9, 3, 2, 2});
+  expect_op(deformable_convolution(images, floats({2, 8, 3, 4}), floats({6, 3, 2, 2}), {}, floats({2, 4, 3, 4}),
+                                   {{1}, Dims{0}, {1}, 1}),
+            {2, 6, 3, 4});
+  expect_op(box_iou(floats({3, 4}), floats({5, 4})), {3, 5});
+  expect_op(suppress_boxes(floats({3, 4}), floats({3}), Indices{lengths}, 0.5, {}), {3}, DType::kInt32);
 }
 
 std::set<std::string> every_primitive() {
@@ -190,6 +230,7 @@ TEST(ShapesOnly, RunsTheOpsTheirGradientsAndTheOptimisers) {
   const ShapesOnly device;
   const Tensor x = floats({2, 3, 4});
   run_every_op(x);
+  run_signal_and_vision_ops(x);
   EXPECT_EQ(listed(autograd::gradient_of(x).shape()), listed(x.shape()));
 
   const Tensor moment = zeros(x.shape(), x.dtype());

@@ -24,6 +24,16 @@ export function silu<D extends DType>(x: Tensor<D>, options?: OutOptions): Tenso
   return callWithOut('silu', options, x);
 }
 
+/** clip(x, 0, 6). */
+export function relu6<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<FloatOf[D]> {
+  return callWithOut('relu6', options, x);
+}
+
+/** clip(x / 6 + 0.5, 0, 1). */
+export function hardsigmoid<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<FloatOf[D]> {
+  return callWithOut('hardsigmoid', options, x, 1 / 6, 0.5);
+}
+
 /** x * clip(x + 3, 0, 6) / 6. */
 export function hardswish<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<FloatOf[D]> {
   return callWithOut('hardswish', options, x);

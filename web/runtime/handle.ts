@@ -135,6 +135,12 @@ export function adopt<T extends Handle>(Class: new () => T, tag: HandleTag, addr
 /** @internal */
 export const liveTensorCount = (): number => liveCount;
 
+/** @internal A place among the handles that the running tidy has made. */
+export const recentCount = (): number => recent.length;
+
+/** @internal Takes the handles made since that place out of the running tidy's care. */
+export const takeRecent = (first: number): Handle[] => recent.splice(first);
+
 /** @internal Starts an era, by which what is made from now on can be told from what was there. */
 export const startEra = (): number => ++era;
 

@@ -48,9 +48,13 @@ export function assertDtype<D extends DType>(x: Tensor, dtype: D): Tensor<D> {
   return x as Tensor<D>;
 }
 
+/** @internal Read-only results that share storage with one another, until one's `data` is taken. */
+export const sharedViews = new WeakSet<Tensor>();
+
 /** The elements themselves, for a user to hold. */
 export function lendElements(x: Tensor): DataOf[DType] {
   if (x.dtype === 'string') fail('DTYPE', 'data', 'a string tensor has no typed array; use toArray()');
+  if (sharedViews.delete(x)) callAs('data', 'moveToCopy', x);
   if (!x.isContiguous) {
     const layout = `shape [${x.shape.join(', ')}] with strides [${x.strides.join(', ')}]`;
     fail('ARGUMENT', 'data', `${layout} is not contiguous; use contiguous().data or toTypedArray()`);

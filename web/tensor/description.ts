@@ -1,27 +1,24 @@
 // What a tensor knows of its C++ side.
 import type { DType } from '../dtype.js';
-import type { Tensor as NativeTensor } from '../generated/module.js';
-import { runtime } from '../runtime/native.js';
+import { runtime, type Runtime } from '../runtime/native.js';
 import type { DataOf } from '../typed-arrays.js';
 
-/** @internal What never changes about a tensor. Each part is read from C++ when it is first wanted. */
+/** @internal Each part is read from C++ when it is first wanted. */
 export interface Description {
-  /** Embind's view of the C++ tensor. It owns nothing. */
-  native: NativeTensor;
-  dtype?: DType;
-  shape?: readonly number[];
-  strides?: readonly number[];
-  data?: DataOf[DType];
+  dtype: DType | undefined;
+  shape: readonly number[] | undefined;
+  strides: readonly number[] | undefined;
+  data: DataOf[DType] | undefined;
 }
 
-/** @internal */
-export const describeAt = (op: string, address: number): Description => ({
-  native: runtime(op).module.Tensor.at(address),
-});
+/** @internal Embind's class, whose functions take a tensor's address. */
+export const native = (): Runtime['module']['Tensor'] => runtime('Tensor').module.Tensor;
 
 /** @internal */
-export function perAxis(native: NativeTensor, field: 'dim' | 'stride'): readonly number[] {
+export function perAxis(address: number, field: 'dim' | 'stride'): readonly number[] {
+  const described = native();
   const values: number[] = [];
-  for (let axis = 0, rank = native.rank(); axis < rank; ++axis) values.push(native[field](axis));
+  for (let axis = 0, count = described.rank(address); axis < count; ++axis)
+    values.push(described[field](address, axis));
   return Object.freeze(values);
 }

@@ -8,7 +8,7 @@ import type { DataOf } from '../typed-arrays.js';
 import * as access from './access.js';
 import type { CopyOf, PlatformImage } from './access.js';
 import { contentsOf } from './contents.js';
-import { describeAt, perAxis, type Description } from './description.js';
+import { native, perAxis, type Description } from './description.js';
 import * as elementwise from './elementwise.js';
 import type { CloseOptions } from './elementwise.js';
 import * as gradients from './gradients.js';
@@ -54,8 +54,8 @@ export class Tensor<out D extends DType = DType> extends Handle {
   #grad: Tensor<D> | undefined;
 
   #describe(op: string): Description {
-    const address = addressOf(op, this);
-    return (this.#description ??= describeAt(op, address));
+    addressOf(op, this);
+    return (this.#description ??= { dtype: undefined, shape: undefined, strides: undefined, data: undefined });
   }
 
   #dropGrad(): void {
@@ -73,19 +73,19 @@ export class Tensor<out D extends DType = DType> extends Handle {
   /** The type of the elements. */
   get dtype(): D {
     const known = this.#describe('dtype');
-    return (known.dtype ??= DTYPE_NAMES[known.native.dtype()]) as D;
+    return (known.dtype ??= DTYPE_NAMES[native().dtype(addressOf('dtype', this))]) as D;
   }
 
   /** The size of each axis. */
   get shape(): readonly number[] {
     const known = this.#describe('shape');
-    return (known.shape ??= perAxis(known.native, 'dim'));
+    return (known.shape ??= perAxis(addressOf('shape', this), 'dim'));
   }
 
   /** The distance between neighbours along each axis, in elements. */
   get strides(): readonly number[] {
     const known = this.#describe('strides');
-    return (known.strides ??= perAxis(known.native, 'stride'));
+    return (known.strides ??= perAxis(addressOf('strides', this), 'stride'));
   }
 
   /** The number of axes. */
@@ -106,17 +106,17 @@ export class Tensor<out D extends DType = DType> extends Handle {
 
   /** Whether the elements lie in row-major order with no gaps. */
   get isContiguous(): boolean {
-    return this.#describe('isContiguous').native.isContiguous();
+    return native().isContiguous(addressOf('isContiguous', this));
   }
 
   /** Whether `set`, `fill`, `copyFrom` and `{ out }` refuse this tensor. */
   get isReadOnly(): boolean {
-    return this.#describe('isReadOnly').native.isReadOnly();
+    return native().isReadOnly(addressOf('isReadOnly', this));
   }
 
   /** Whether ops on this tensor are recorded for `backward`. Only a float tensor can have it set. */
   get requiresGrad(): boolean {
-    return this.#describe('requiresGrad').native.requiresGrad();
+    return native().requiresGrad(addressOf('requiresGrad', this));
   }
 
   /** Turns the recording of this tensor's gradient on or off. */
@@ -132,7 +132,10 @@ export class Tensor<out D extends DType = DType> extends Handle {
    * `toTypedArray()`. float16 and bfloat16 show their bits. The tensor must be contiguous.
    */
   get data(): DataOf[D] {
-    return (this.#describe('data').data ??= access.lendElements(this)) as DataOf[D];
+    const known = this.#describe('data');
+    // Lending may move a shared view to a copy of its own.
+    if (!known.data) known.strides = undefined;
+    return (known.data ??= access.lendElements(this)) as DataOf[D];
   }
 
   /** A copy with its own storage. */

@@ -1,8 +1,10 @@
 // The layers that have backward primitives of their own. An empty result passes no gradient on.
 #include "autograd/rules.h"
+#include "core/copy.h"
 #include "ops/common/run.h"
 #include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/fourier.h"
 #include "ops/math/reductions.h"
 #include "ops/shape/views.h"
 
@@ -71,6 +73,24 @@ void max_pool_rule(const MaxPool& primitive, Backward& step) {
   step.give(0, run(MaxPoolBackward{primitive}, {step.gradient(), step.input(0)}, zeros(step.shape(0), step.dtype(0))));
 }
 
+void sample_rule(const Sample& primitive, Backward& step) {
+  const Tensor of_points = step.wants(1) ? Tensor::empty(step.shape(1), DType::kFloat64) : Tensor();
+  step.give(0, run(SampleBackward{primitive}, {dense(step.gradient()), step.input(0), step.input(1), of_points},
+                   zeros(step.shape(0), step.dtype(0))));
+  step.give(1, of_points);
+}
+
+void regions_rule(const PoolRegions& primitive, Backward& step) {
+  if (primitive.method.mode != RegionPooling::Mode::kAverage)
+    fail(ErrorCode::kGrad, "the maximum over a region has no gradient");
+  step.give(0, run(PoolRegionsBackward{primitive}, {dense(step.gradient()), step.input(1)},
+                   zeros(step.shape(0), step.dtype(0))));
+}
+
+void fourier_rule(const Fourier& primitive, Backward& step) {
+  step.give(0, fourier(step.gradient(), !primitive.is_inverse));
+}
+
 constexpr Reads kAllButBias = kInput0 | kInput1 | kInput3 | kInput4;
 constexpr Reads kAll = kEveryInput | kResult;
 
@@ -83,5 +103,8 @@ Rule<Attend> rule_of(const Attend&) { return {"attention", attention_rule, {kAll
 Rule<Rotate> rule_of(const Rotate&) { return {"rotate", rotate_rule, {kInput1 | kInput2}}; }
 Rule<Resample> rule_of(const Resample&) { return {"resample", resample_rule, {kInput1 | kInput2}}; }
 Rule<MaxPool> rule_of(const MaxPool&) { return {"maxPool", max_pool_rule, {kInput0}}; }
+Rule<Sample> rule_of(const Sample&) { return {"gridSample", sample_rule, {kEveryInput, kEveryInput}}; }
+Rule<PoolRegions> rule_of(const PoolRegions&) { return {"roiAlign", regions_rule, {kInput1}}; }
+Rule<Fourier> rule_of(const Fourier&) { return {"fourier", fourier_rule}; }
 
 }  // namespace ft::autograd

@@ -21,6 +21,7 @@ class Cpu final : public Backend {
   void require(const Tensor& truths, const Requirement& requirement) override;
   Tensor positions(const Tensor& counts, DType dtype) override;
   Weight pack(const Tensor& values, Encoding encoding) override;
+  Weight pack_integers(const Tensor& values, const Tensor& zeros) override;
 };
 
 }  // namespace ft::cpu

@@ -31,9 +31,22 @@ void wide_softmax(const Softmax& primitive, const Tensor& x, const Tensor& resul
   compute_wide(ElementOp::kSub, result, {x, totals});
   const Tensor powers = primitive.takes_log ? Tensor::empty(x.shape(), result.dtype()) : result;
   compute_wide(ElementOp::kExp, powers, {result});
+  if (!primitive.takes_log) {
+    fold(kernels::Fold::kSum, result.dtype(), totals, powers, axes);
+    return compute_wide(ElementOp::kDiv, result, {result, totals});
+  }
+  // The ones of the peaks are summed apart, since small powers would round away beside them.
+  const Tensor ones = Tensor::empty(x.shape(), result.dtype());
+  const Tensor peaks = Tensor::empty(totals.shape(), result.dtype());
+  compute_wide(ElementOp::kFloor, ones, {powers});
+  compute_wide(ElementOp::kSub, powers, {powers, ones});
+  fold(kernels::Fold::kSum, result.dtype(), peaks, ones, axes);
+  compute_wide(ElementOp::kSign, totals, {peaks});
+  compute_wide(ElementOp::kSub, peaks, {peaks, totals});
   fold(kernels::Fold::kSum, result.dtype(), totals, powers, axes);
-  if (primitive.takes_log) compute_wide(ElementOp::kLog, totals, {totals});
-  compute_wide(primitive.takes_log ? ElementOp::kSub : ElementOp::kDiv, result, {result, totals});
+  compute_wide(ElementOp::kAdd, totals, {totals, peaks});
+  compute_wide(ElementOp::kLog1p, totals, {totals});
+  compute_wide(ElementOp::kSub, result, {result, totals});
 }
 
 }  // namespace

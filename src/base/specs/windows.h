@@ -29,7 +29,7 @@ struct PoolAxis {
   int64_t dilation = 1;
 };
 
-// The run of inputs that one output is a weighted sum of. It is never empty.
+// The run of inputs that one output is a weighted sum of. Without any, the output is zero.
 struct Taps {
   uint32_t first;
   uint32_t count;

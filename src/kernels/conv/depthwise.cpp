@@ -17,9 +17,11 @@ void convolve_any(T* sums, const PaddedPlane& plane, const T* padded, const T* w
                   size_t taps) {
   using V = Vector<T>;
   constexpr size_t kRows = 4;
-  const size_t height = plane.y.output;
-  const size_t width = plane.x.output;
-  const size_t length = plane.row_length();
+  // A single row is cut into several, whose sums do not wait for one another.
+  const bool is_cut = plane.y.output == 1;
+  const size_t height = is_cut ? kRows : plane.y.output;
+  const size_t width = is_cut ? round_up(ceil_div(plane.x.output, kRows), kLanes<V>) : plane.x.output;
+  const size_t length = is_cut ? width : plane.row_length();
   for (size_t first = 0; first < height; first += kRows) {
     size_t rows[kRows];
     FT_UNROLL for (size_t i = 0; i < kRows; ++i) rows[i] = std::min(first + i, height - 1);

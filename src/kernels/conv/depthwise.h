@@ -5,7 +5,7 @@
 namespace ft::kernels {
 
 // Elements that convolve_plane may read past its input, and write past its sums.
-inline constexpr size_t kPlaneSlack = 8;
+inline constexpr size_t kPlaneSlack = 16;
 
 // One output channel straight from padded planes, for groups too small to make a matrix product:
 // sums[pixel] = the sum over taps of weights[tap] * padded[offsets[tap] + pixel_offset].

@@ -28,8 +28,10 @@ Inside inside(const Window& window, size_t phase) {
 
 }  // namespace
 
-void PaddedPlane::fill(void* target, const Plane& source, size_t width, uint32_t filler) const {
+void PaddedPlane::fill(void* target, const Plane& source, size_t planes, ptrdiff_t step, size_t width,
+                       uint32_t filler) const {
   const size_t phase_bytes = phase_size() * width;
+  const auto plane_bytes = static_cast<ptrdiff_t>(size() * width);
   const auto row_bytes = static_cast<ptrdiff_t>(row_length() * width);
   auto* phase = static_cast<std::byte*>(target);
   for (size_t down = 0; down < phases(y); ++down) {
@@ -37,15 +39,36 @@ void PaddedPlane::fill(void* target, const Plane& source, size_t width, uint32_t
     for (size_t across = 0; across < phases(x); ++across, phase += phase_bytes) {
       const Inside columns = inside(x, across);
       if (rows.count * columns.count * width != phase_bytes) {
-        copy_bits(4, {phase, 0, 4}, {reinterpret_cast<std::byte*>(&filler), 0, 0}, 1, phase_bytes / 4);
+        copy_bits(4, {phase, plane_bytes, 4}, {reinterpret_cast<std::byte*>(&filler), 0, 0}, planes, phase_bytes / 4);
       }
       if (rows.count == 0 || columns.count == 0) continue;
-      const Plane to{phase + (rows.first * row_length() + columns.first) * width, row_bytes,
-                     static_cast<ptrdiff_t>(width)};
-      const Plane from{source.data + rows.first_input * source.row_step + columns.first_input * source.column_step,
-                       source.row_step * static_cast<ptrdiff_t>(y.stride),
-                       source.column_step * static_cast<ptrdiff_t>(x.stride)};
-      copy_bits(width, to, from, rows.count, columns.count);
+      Plane to{phase + (rows.first * row_length() + columns.first) * width, row_bytes, static_cast<ptrdiff_t>(width)};
+      Plane from{source.data + rows.first_input * source.row_step + columns.first_input * source.column_step,
+                 source.row_step * static_cast<ptrdiff_t>(y.stride),
+                 source.column_step * static_cast<ptrdiff_t>(x.stride)};
+      if (rows.count == 1) {
+        copy_bits(width, {to.data, plane_bytes, to.column_step}, {from.data, step, from.column_step}, planes,
+                  columns.count);
+        continue;
+      }
+      for (size_t plane = 0; plane < planes; ++plane, to.data += plane_bytes, from.data += step) {
+        copy_bits(width, to, from, rows.count, columns.count);
+      }
+    }
+  }
+}
+
+void PaddedPlane::list_inputs(int32_t* places) const {
+  std::fill_n(places, y.input * x.input, static_cast<int32_t>(size()));
+  for (size_t phase = 0; phase < phases(y) * phases(x); ++phase) {
+    const Inside rows = inside(y, phase / phases(x));
+    const Inside columns = inside(x, phase % phases(x));
+    for (size_t row = 0; row < rows.count; ++row) {
+      int32_t* input = places + (rows.first_input + row * y.stride) * x.input + columns.first_input;
+      const size_t first = phase * phase_size() + (rows.first + row) * row_length() + columns.first;
+      for (size_t column = 0; column < columns.count; ++column) {
+        input[column * x.stride] = static_cast<int32_t>(first + column);
+      }
     }
   }
 }

@@ -28,9 +28,12 @@ struct PaddedPlane {
   size_t taps() const { return y.taps * x.taps; }
   size_t pixels() const { return y.output * x.output; }
 
-  // Copies elements of `width` bytes, and repeats the word `filler` around them.
-  void fill(void* target, const Plane& source, size_t width, uint32_t filler = 0) const;
+  // Copies elements of `width` bytes, and repeats the word `filler` around them, for planes that are `step` bytes
+  // apart.
+  void fill(void* target, const Plane& source, size_t planes, ptrdiff_t step, size_t width, uint32_t filler = 0) const;
 
+  // Where each input lies. One that no output reads is given the place after the last.
+  void list_inputs(int32_t* places) const;
   // Offsets for each tap of `channels` planes that follow one another.
   void list_taps(int32_t* offsets, size_t channels) const;
   // Offsets for each output pixel of `images` that are `image_size` elements apart.

@@ -18,15 +18,28 @@ FT_INLINE void finish(const Epilogue& epilogue, T* result, const T* sums, size_t
       epilogue.column_bias != nullptr ? static_cast<const T*>(epilogue.column_bias) + column : nullptr;
   const T* residual = epilogue.residual != nullptr ? static_cast<const T*>(epilogue.residual) + offset : nullptr;
   size_t index = 0;
-  const auto run = [&]<class V>(V bias, V lowest) {
-    for (; index + kLanes<V> <= count; index += kLanes<V>) {
-      V value = load<V>(sums + index) + (column_bias != nullptr ? load<V>(column_bias + index) : bias);
-      if (residual != nullptr) value += load<V>(residual + index);
-      store(target + index, greater(value, lowest));
+  const auto run = [&]<size_t kVectors, class V>(V bias, V lowest, V highest) {
+    for (; index + kVectors * kLanes<V> <= count; index += kVectors * kLanes<V>) {
+      V values[kVectors];
+      const auto add = [&](const T* terms) __attribute__((always_inline)) {
+        FT_UNROLL for (size_t v = 0; v < kVectors; ++v) values[v] += load<V>(terms + v * kLanes<V>);
+      };
+      FT_UNROLL for (V& value : values) value = bias;
+      add(opaque(sums + index));
+      if (column_bias != nullptr) add(opaque(column_bias + index));
+      if (residual != nullptr) add(opaque(residual + index));
+      T* const at = opaque(target + index);
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v)
+          store(at + v * kLanes<V>, lesser(greater(values[v], lowest), highest));
     }
   };
-  run(splat<Vector<T>>(row_bias), splat<Vector<T>>(floor));
-  run(row_bias, floor);
+  const auto run_vectors = [&]<size_t kVectors>() {
+    using V = Vector<T>;
+    run.template operator()<kVectors>(splat<V>(row_bias), splat<V>(floor), splat<V>(epilogue.ceiling));
+  };
+  if constexpr (sizeof(T) == 4) run_vectors.template operator()<6>();
+  run_vectors.template operator()<1>();
+  run.template operator()<1>(row_bias, floor, T{epilogue.ceiling});
   if (epilogue.activation != nullptr) (*epilogue.activation)(count, target, target);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "kernels/map/map.h"
@@ -13,6 +14,7 @@ struct Epilogue {
   const void* column_bias = nullptr;
   const void* residual = nullptr;  // Laid out like the result.
   bool is_relu = false;
+  float ceiling = INFINITY;  // Only with `is_relu`.
   const MapKernel* activation = nullptr;
 
   bool is_empty() const {

@@ -13,8 +13,38 @@ using namespace simd;
 template <class T>
 using Quad = Vector<T, 4>;
 
+// For four or more rows that lie side by side, as the patches of neighbouring pixels do. Others are left unpacked.
+[[gnu::noinline]] bool pack_neighbours(uint32_t* strip, const uint32_t* data, Spacing lines, Spacing depth,
+                                       Block block) {
+  for (size_t row = block.line + 1; row < block.line + block.lines; ++row) {
+    if (lines[row] != lines[row - 1] + 1) return false;
+  }
+  const size_t end = block.k + block.depth;
+  for (size_t next = 0; next < block.lines; next += 4) {
+    // The last four may overlap those before them.
+    const size_t row = std::min(next, block.lines - 4);
+    const uint32_t* line = data + lines[block.line + row];
+    uint32_t* target = strip + row * kChunk;
+    size_t k = block.k;
+    for (; k + kChunk <= end; k += kChunk, target += block.lines * kChunk) {
+      u32x4 square[4];
+      FT_UNROLL for (size_t i = 0; i < 4; ++i) square[i] = load<u32x4>(line + depth[k + i]);
+      transpose(square[0], square[1], square[2], square[3]);
+      FT_UNROLL for (size_t i = 0; i < 4; ++i) store(target + i * kChunk, square[i]);
+    }
+    for (; k < end; ++k, ++target) {
+      FT_UNROLL for (size_t i = 0; i < 4; ++i) target[i * kChunk] = (line + depth[k])[i];
+    }
+  }
+  return true;
+}
+
 template <class T>
 void pack_strip_of(T* strip, const T* data, Spacing lines, Spacing depth, Block block) {
+  if constexpr (sizeof(T) == 4) {
+    const bool is_strided = depth.table != nullptr || depth.stride != 1;
+    if (is_strided && block.lines >= 4 && pack_neighbours(strip, data, lines, depth, block)) return;
+  }
   const size_t whole = block.depth - block.depth % kChunk;
   const size_t step = block.lines * kChunk;
   for (size_t row = 0; row < block.lines; ++row) {

@@ -1,4 +1,5 @@
-// A block of panels stays in the second-level cache while strips, each in the first, pass over it.
+// A block of panels stays in the second-level cache while strips, each in the first, pass over it. Panels that come
+// packed need no block, so a band of strips stays there instead, and they pass over that.
 // Every element is summed in the same order however the result is divided between threads.
 #include "kernels/gemm/product.h"
 
@@ -19,6 +20,13 @@ namespace {
 constexpr size_t kBlockDepthBytes = 2048;
 // Leaves room for strips and results in a 512 KiB second-level cache.
 constexpr size_t kBlockBytes = 384 << 10;
+// Leaves room there for the panels that are passing.
+constexpr size_t kBandBytes = 320 << 10;
+constexpr size_t kPassColumns = 64;
+// Cores seldom run at one speed, so each gets several tasks, and the faster takes more.
+constexpr size_t kTasksPerThread = 4;
+// A narrower block would not repay packing the strips again.
+constexpr size_t kLeastBlockColumns = 96;
 // With few rows, each panel is used so briefly that it pays to keep the block in the first level.
 constexpr size_t kFewRows = 2 * kMaxStripRows;
 constexpr size_t kFewRowsColumns = 32;
@@ -31,7 +39,17 @@ constexpr size_t kProductsPerWork = 4;
 struct Range {
   size_t first;
   size_t last;
+
+  size_t size() const { return last - first; }
 };
+
+template <class Visit>
+void for_each_strip(Range rows, Visit visit) {
+  for (size_t row = rows.first, count = 0; row < rows.last; row += count) {
+    count = next_strip_rows(rows.last - row);
+    visit(Range{row, row + count});
+  }
+}
 
 // The index-th of `parts` nearly equal ranges, whose edges are multiples of `grain`.
 Range share(size_t count, size_t grain, size_t index, size_t parts) {
@@ -47,35 +65,35 @@ class BlockedProduct {
       : product_(product),
         block_depth_(round_up(ceil_div(product.depth, ceil_div(product.depth, kMaxDepth)), kChunk)) {}
 
-  size_t widest_block() const {
-    const bool is_used_in_place = product_.b.panel_stride != 0 && product_.b.dtype == product_.dtype;
-    const bool reads_whole_rows = product_.b.panel_stride == 0 && product_.b.lines.stride == 1;
-    if (product_.rows <= kFewRows && !is_used_in_place && !reads_whole_rows) return kFewRowsColumns;
-    return kBlockBytes / sizeof(T) / block_depth_ / kColumnGrain * kColumnGrain;
-  }
-
-  void run(Range rows, Range columns) const {
-    alignas(kAlignment) T panels[kBlockBytes / sizeof(T)];
-    alignas(kAlignment) T strip[kMaxStripRows * kMaxDepth];
+  void run_in_blocks(size_t threads) const {
     const Product& p = product_;
-    const size_t width = columns.last - columns.first;
-    for (size_t k = 0; k < p.depth; k += block_depth_) {
-      const size_t depth = std::min(block_depth_, p.depth - k);
-      StripProduct<T> part{0, width, depth, strip, panels, kWidth * depth, nullptr, p.c_stride, p.accumulates || k > 0};
-      if (p.b.panel_stride != 0 && p.b.dtype == p.dtype) {
-        part.panels = static_cast<const T*>(p.b.data) + columns.first / kWidth * p.b.panel_stride + k * kWidth;
-        part.panel_stride = p.b.panel_stride;
+    // Tasks that differ in columns pack each strip again, and those that differ in rows each panel.
+    size_t column_parts = ceil_div(p.columns, widest_block());
+    if (threads > 1)
+      column_parts = std::max(column_parts, std::min(kTasksPerThread * threads, p.columns / kLeastBlockColumns));
+    size_t row_parts = 1;
+    if (column_parts % threads != 0) {
+      if (p.columns >= threads * kColumnGrain && (p.columns > p.rows || column_parts > threads)) {
+        column_parts = std::min(round_up(column_parts, threads), ceil_div(p.columns, kColumnGrain));
       } else {
-        load_panels(panels, {columns.first, width, k, depth});
-      }
-      for (size_t row = rows.first; row < rows.last; row += part.rows) {
-        part.rows = next_strip_rows(rows.last - row);
-        load_strip(strip, {row, part.rows, k, depth});
-        part.c = static_cast<T*>(p.c) + static_cast<ptrdiff_t>(row) * p.c_stride + columns.first;
-        multiply_strip(part);
-        if (k + depth == p.depth) finish(p, {row, row + part.rows}, columns);
+        row_parts = std::min(threads, ceil_div(p.rows, kRowGrain));
       }
     }
+    parallel_for(row_parts * column_parts, threads, [&](size_t task) {
+      run_block(share(p.rows, kRowGrain, task / column_parts, row_parts),
+                share(p.columns, kColumnGrain, task % column_parts, column_parts));
+    });
+  }
+
+  // For a right factor that is in panels already. Threads take a band each, or else share the columns of each in turn.
+  void run_in_bands(size_t threads) const {
+    const Product& p = product_;
+    const size_t tasks = threads == 1 ? 1 : kTasksPerThread * threads;
+    size_t bands = ceil_div(p.rows, kBandBytes / sizeof(T) / block_depth_ / kRowGrain * kRowGrain);
+    const bool shares_columns = bands < tasks && p.columns / kColumnGrain >= std::min(2 * tasks, p.rows / kRowGrain);
+    if (!shares_columns) bands = std::max(bands, std::min(tasks, ceil_div(p.rows, kRowGrain)));
+    parallel_for(bands, shares_columns ? 1 : threads,
+                 [&](size_t band) { run_band(share(p.rows, kRowGrain, band, bands), shares_columns ? threads : 1); });
   }
 
   static void finish(const Product& p, Range rows, Range columns) {
@@ -83,13 +101,62 @@ class BlockedProduct {
     T* c = static_cast<T*>(p.c);
     for (size_t row = rows.first; row < rows.last; ++row) {
       const size_t offset = row * static_cast<size_t>(p.c_stride) + columns.first;
-      p.epilogue.apply(c, c + offset, row, columns.first, offset, columns.last - columns.first);
+      p.epilogue.apply(c, c + offset, row, columns.first, offset, columns.size());
     }
   }
 
  private:
   static constexpr size_t kMaxDepth = kBlockDepthBytes / sizeof(T);
   static constexpr size_t kWidth = 32 / sizeof(T);
+
+  size_t widest_block() const {
+    const bool reads_whole_rows = product_.b.panel_stride == 0 && product_.b.lines.stride == 1;
+    if (product_.rows <= kFewRows && !reads_whole_rows) return kFewRowsColumns;
+    return kBlockBytes / sizeof(T) / block_depth_ / kColumnGrain * kColumnGrain;
+  }
+
+  void run_block(Range rows, Range columns) const {
+    alignas(kAlignment) T panels[kBlockBytes / sizeof(T)];
+    alignas(kAlignment) T strip[kMaxStripRows * kMaxDepth];
+    for (size_t k = 0; k < product_.depth; k += block_depth_) {
+      const size_t depth = std::min(block_depth_, product_.depth - k);
+      load_panels(panels, {columns.first, columns.size(), k, depth});
+      for_each_strip(rows, [&](Range part) {
+        load_strip(strip, {part.first, part.size(), k, depth});
+        add_product(strip, panels, kWidth * depth, part, columns, {k, k + depth});
+      });
+    }
+  }
+
+  [[gnu::noinline]] void run_band(Range rows, size_t threads) const {
+    alignas(kAlignment) T strips[kBandBytes / sizeof(T)];
+    const auto strip_of = [&](Range part) { return strips + (part.first - rows.first) * block_depth_; };
+    const Product& p = product_;
+    const size_t passes =
+        std::max(ceil_div(p.columns, kPassColumns),
+                 threads == 1 ? 1 : std::min(2 * kTasksPerThread * threads, ceil_div(p.columns, kColumnGrain)));
+    for (size_t k = 0; k < p.depth; k += block_depth_) {
+      const size_t depth = std::min(block_depth_, p.depth - k);
+      for_each_strip(rows, [&](Range part) { load_strip(strip_of(part), {part.first, part.size(), k, depth}); });
+      parallel_for(passes, threads, [&](size_t pass) {
+        const Range columns = share(p.columns, kColumnGrain, pass, passes);
+        const T* panels = static_cast<const T*>(p.b.data) + columns.first / kWidth * p.b.panel_stride + k * kWidth;
+        for_each_strip(rows, [&](Range part) {
+          add_product(strip_of(part), panels, p.b.panel_stride, part, columns, {k, k + depth});
+        });
+      });
+    }
+  }
+
+  // Adds one range of the depth to the result, and finishes it after the last.
+  [[gnu::always_inline]] void add_product(const T* strip, const T* panels, size_t panel_stride, Range rows,
+                                          Range columns, Range depth) const {
+    const Product& p = product_;
+    T* const c = static_cast<T*>(p.c) + static_cast<ptrdiff_t>(rows.first) * p.c_stride + columns.first;
+    multiply_strip(StripProduct<T>{rows.size(), columns.size(), depth.size(), strip, panels, panel_stride, c,
+                                   p.c_stride, p.accumulates || depth.first > 0});
+    if (depth.last == p.depth) finish(p, rows, columns);
+  }
 
   void load_strip(T* strip, const Block& block) const {
     const Factor& a = product_.a;
@@ -133,20 +200,8 @@ void multiply_as(const Product& product) {
 
   const BlockedProduct<T> blocked(product);
   const size_t threads = threads_for(product_work(product.rows, product.columns, product.depth));
-  // Tasks that differ in columns pack each strip again, and those that differ in rows each panel.
-  size_t column_parts = ceil_div(product.columns, blocked.widest_block());
-  size_t row_parts = 1;
-  if (column_parts % threads != 0) {
-    if (product.columns >= threads * kColumnGrain && (product.columns > product.rows || column_parts > threads)) {
-      column_parts = std::min(round_up(column_parts, threads), ceil_div(product.columns, kColumnGrain));
-    } else {
-      row_parts = std::min(threads, ceil_div(product.rows, kRowGrain));
-    }
-  }
-  parallel_for(row_parts * column_parts, threads, [&](size_t task) {
-    blocked.run(share(product.rows, kRowGrain, task / column_parts, row_parts),
-                share(product.columns, kColumnGrain, task % column_parts, column_parts));
-  });
+  if (product.b.panel_stride != 0 && product.b.dtype == product.dtype) return blocked.run_in_bands(threads);
+  blocked.run_in_blocks(threads);
 }
 
 template <class T>

@@ -2,73 +2,15 @@
 
 #include <algorithm>
 
-#include "base/checked.h"
 #include "base/parallel.h"
 #include "kernels/common/lanes.h"
+#include "kernels/nn/pool_windows.h"
 
 namespace ft::kernels {
 namespace {
 
+using namespace pooling;
 using namespace simd;
-
-// The taps of a window that fall on the input.
-struct Span {
-  size_t first;
-  size_t count;
-};
-
-[[gnu::noinline]] Span clipped_span(const PoolAxis& axis, size_t output) {
-  int64_t first = static_cast<int64_t>(output) * axis.stride - axis.padding;
-  const int64_t end = std::min(first + (axis.kernel - 1) * axis.dilation + 1, axis.inputs);
-  // Dividing is slow, and seldom needed.
-  const bool is_dilated = axis.dilation != 1;
-  if (first < 0) first = is_dilated ? first + round_up(-first, axis.dilation) : 0;
-  const int64_t extent = std::max<int64_t>(end - first, 0);
-  return {static_cast<size_t>(first), static_cast<size_t>(is_dilated ? ceil_div(extent, axis.dilation) : extent)};
-}
-
-// A PoolAxis in the width of addresses.
-struct Windows {
-  explicit Windows(const PoolAxis& given)
-      : axis(given),
-        inputs(static_cast<size_t>(given.inputs)),
-        outputs(static_cast<size_t>(given.outputs)),
-        kernel(static_cast<size_t>(given.kernel)),
-        stride(static_cast<size_t>(given.stride)),
-        padding(static_cast<size_t>(given.padding)),
-        dilation(static_cast<size_t>(given.dilation)),
-        first_whole(ceil_div(padding, stride)),
-        end_whole(static_cast<size_t>(ceil_div(
-            std::max<int64_t>(given.inputs + given.padding - (given.kernel - 1) * given.dilation, 0), given.stride))) {}
-
-  // Whether `count` windows from this one on touch no padding.
-  bool are_whole(size_t output, size_t count) const { return output >= first_whole && output + count <= end_whole; }
-
-  FT_INLINE Span span(size_t output) const {
-    return are_whole(output, 1) ? Span{output * stride - padding, kernel} : clipped_span(axis, output);
-  }
-
-  // 2 wide, or 3 wide with a padding of 1, at a stride of 2: what nearly every network uses.
-  bool halves() const { return stride == 2 && dilation == 1 && padding <= 1 && kernel == 2 + padding && inputs >= 8; }
-
-  const PoolAxis& axis;
-  size_t inputs;
-  size_t outputs;
-  size_t kernel;
-  size_t stride;
-  size_t padding;
-  size_t dilation;
-  size_t first_whole;
-  size_t end_whole;
-};
-
-// The rows of x that one row of outputs comes from.
-template <class T>
-struct Band {
-  const T* x;
-  size_t rows;
-  size_t row_step;
-};
 
 // The larger, or a NaN if either is one, in three instructions.
 FT_INLINE f32x4 maximum(f32x4 a, f32x4 b) {
@@ -112,6 +54,50 @@ FT_INLINE size_t pool_halving(const Band<float>& band, size_t width, float* out)
   }
   return count;
 }
+
+// Other windows, in two steps: the maxima of the band's columns go into a padded line, and the windows run along that.
+class PaddedLine {
+ public:
+  explicit PaddedLine(const Windows& columns) : columns_(columns) {
+    const PoolAxis& axis = columns.axis;
+    const int64_t length =
+        std::max(axis.padding + axis.inputs, (axis.outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1);
+    suits_ = axis.outputs >= 4 && axis.inputs >= 4 && length <= int64_t{kCapacity};
+    if (suits_) std::fill_n(line_, length, kMinusInfinity<float>);
+  }
+
+  // Returns how many outputs it wrote: all or none.
+  [[gnu::noinline]] size_t pool(const Band<float>& band, float* out) {
+    if (!suits_ || band.rows == 0) return 0;
+    sweep(line_ + columns_.padding, columns_.inputs, band.x, 1, band.rows, band.row_step);
+    sweep(out, columns_.outputs, line_, columns_.stride, columns_.kernel, columns_.dilation);
+    return columns_.outputs;
+  }
+
+ private:
+  static constexpr size_t kCapacity = 8192;
+
+  // Two vectors at a time, since each maximum waits for the last. Those at the end overlap the ones before.
+  FT_INLINE static void sweep(float* out, size_t count, const float* in, size_t stride, size_t taps, size_t tap_step) {
+    for (size_t next = 0; next < count; next += 8) {
+      const size_t at[] = {std::min(next, count - 4), std::min(next + 4, count - 4)};
+      f32x4 best[2];
+      FT_UNROLL for (size_t i = 0; i < 2; ++i) best[i] = load_strided<f32x4>(in + at[i] * stride, stride);
+      const float* source = in;
+      for (size_t tap = 1; tap < taps; ++tap) {
+        source += tap_step;
+        FT_UNROLL for (size_t i = 0; i < 2; ++i) {
+          best[i] = maximum(best[i], load_strided<f32x4>(source + at[i] * stride, stride));
+        }
+      }
+      FT_UNROLL for (size_t i = 0; i < 2; ++i) store(out + at[i], best[i]);
+    }
+  }
+
+  const Windows& columns_;
+  bool suits_;
+  float line_[kCapacity];
+};
 
 // The gradient of 2 x 2 windows that do not overlap. Returns how many outputs it covered.
 FT_INLINE size_t route_halving(const Band<float>& band, size_t width, const float* of_out, float* of_x) {
@@ -157,6 +143,11 @@ FT_INLINE void search(const Band<T>& band, const Windows& columns, size_t output
       winners = wins ? splat<Places>(static_cast<uint32_t>(place)) : winners;
     }
   }
+  if (band.places != nullptr) {
+    winners += static_cast<uint32_t>(band.origin);
+    if constexpr (IsVector<V>) winners += u32x4{0, 1, 2, 3} * static_cast<uint32_t>(stride);
+    store(band.places + output, band.rows != 0 && span.count != 0 ? winners : Places{});
+  }
   if (of_x == nullptr) return store(out + output, best);
   if constexpr (IsVector<V>) {
     FT_UNROLL for (size_t lane = 0; lane < 4; ++lane) of_x[winners[lane] + lane * stride] += of_out[output + lane];
@@ -178,18 +169,20 @@ template <class T>
 }
 
 template <class T>
-void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, T* of_x, T* out) {
+void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, T* of_x, T* out, uint32_t* places) {
   const Windows rows(job.rows);
   const Windows columns(job.columns);
   const size_t width = columns.inputs;
-  const bool halves = columns.halves();
+  const bool halves = columns.halves() && places == nullptr;
   const bool is_disjoint = columns.kernel == 2 && rows.kernel == 2 && rows.stride == 2 && rows.dilation == 1;
+  [[maybe_unused]] PaddedLine line(columns);
   for (size_t plane = first; plane < last; ++plane) {
     for (size_t row = 0; row < rows.outputs; ++row) {
       const Span span = rows.span(row);
       const size_t source = (plane * rows.inputs + span.first) * width;
       const size_t target = (plane * rows.outputs + row) * columns.outputs;
-      const Band<T> band{static_cast<const T*>(job.x) + source, span.count, rows.dilation * width};
+      const Band<T> band{static_cast<const T*>(job.x) + source, span.count, rows.dilation * width, span.first * width,
+                         places != nullptr ? places + target : nullptr};
       size_t done = 0;
       if constexpr (std::is_same_v<T, float>) {
         if (of_x != nullptr) {
@@ -198,6 +191,8 @@ void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, 
         } else if (halves && band.rows != 0 && band.rows <= columns.kernel) {
           done = columns.kernel == 3 ? pool_halving<true>(band, width, out + target)
                                      : pool_halving<false>(band, width, out + target);
+        } else if (places == nullptr) {
+          done = line.pool(band, out + target);
         }
       }
       if (done == columns.outputs) continue;
@@ -211,19 +206,19 @@ void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, 
 }
 
 // Tasks take whole planes, since the windows of two rows may overlap.
-void run(const MaxPool& job, const void* of_out, void* of_x, void* out) {
+void run(const MaxPool& job, const void* of_out, void* of_x, void* out, uint32_t* places) {
   const auto work = static_cast<size_t>(std::min<int64_t>(job.rows.inputs * job.columns.inputs, kWorkPerTask));
   parallel_ranges(job.planes, 2 * work, [&](size_t first, size_t last) {
     with_float_type(job.dtype, [&]<class T>(T) {
-      run_planes(job, first, last, static_cast<const T*>(of_out), static_cast<T*>(of_x), static_cast<T*>(out));
+      run_planes(job, first, last, static_cast<const T*>(of_out), static_cast<T*>(of_x), static_cast<T*>(out), places);
     });
   });
 }
 
 }  // namespace
 
-void max_pool(const MaxPool& job, void* out) { run(job, nullptr, nullptr, out); }
+void max_pool(const MaxPool& job, void* out, uint32_t* places) { run(job, nullptr, nullptr, out, places); }
 
-void max_pool_backward(const MaxPool& job, const void* of_out, void* of_x) { run(job, of_out, of_x, nullptr); }
+void max_pool_backward(const MaxPool& job, const void* of_out, void* of_x) { run(job, of_out, of_x, nullptr, nullptr); }
 
 }  // namespace ft::kernels

@@ -17,7 +17,8 @@ struct MaxPool {
 };
 
 // NaN wins, and a window that holds only padding gives minus infinity.
-void max_pool(const MaxPool& job, void* out);
+// `places`, unless it is null, gets where each maximum is in its plane, or 0 for such a window.
+void max_pool(const MaxPool& job, void* out, uint32_t* places = nullptr);
 // Each gradient goes to its window's first maximum, or last NaN. The caller clears `of_x`.
 void max_pool_backward(const MaxPool& job, const void* of_out, void* of_x);
 

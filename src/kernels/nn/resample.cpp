@@ -31,12 +31,14 @@ template <class T>
 void resample_last_axis(const Resampling& job, const T* in, T* out, size_t rows) {
   const size_t inputs = job.inputs;
   const size_t outputs = job.outputs;
+  const size_t dilation = job.dilation;
   for_lanes<T>(rows, [&]<class V>(V, size_t row) {
     for (size_t output = 0; output < outputs; ++output) {
       const Filter<T> filter(job, output);
       const T* source = in + row * inputs + filter.first;
-      V sum = -V{};
-      for (size_t tap = 0; tap < filter.count; ++tap) sum += load_strided<V>(source + tap, inputs) * filter.weight(tap);
+      V sum = filter.count == 0 ? V{} : -V{};
+      for (size_t tap = 0; tap < filter.count; ++tap)
+        sum += load_strided<V>(source + tap * dilation, inputs) * filter.weight(tap);
       T* target = out + row * outputs + output;
       if constexpr (IsVector<V>) {
         FT_UNROLL for (size_t lane = 0; lane < kLanes<V>; ++lane) target[lane * outputs] = sum[lane];
@@ -54,9 +56,13 @@ void resample_rows(const Resampling& job, const T* in, T* out, size_t first_row,
     const Filter<T> filter(job, row % job.outputs);
     const T* source = in + (row / job.outputs * job.inputs + filter.first) * inner;
     T* target = out + row * inner;
-    scale_row(target, source, filter.weight(0), inner);
+    if (filter.count == 0) {
+      std::fill_n(target, inner, 0);
+    } else {
+      scale_row(target, source, filter.weight(0), inner);
+    }
     for (size_t tap = 1; tap < filter.count; ++tap)
-      add_scaled_row(target, source + tap * inner, filter.weight(tap), inner);
+      add_scaled_row(target, source + tap * job.dilation * inner, filter.weight(tap), inner);
   }
 }
 
@@ -68,9 +74,9 @@ void spread_back(const Resampling& job, const T* of_out, T* of_in) {
     T* target = of_in + filter.first * inner;
     for (size_t tap = 0; tap < filter.count; ++tap) {
       if (inner == 1) {
-        target[tap] += of_out[output] * filter.weight(tap);
+        target[tap * job.dilation] += of_out[output] * filter.weight(tap);
       } else {
-        add_scaled_row(target + tap * inner, of_out + output * inner, filter.weight(tap), inner);
+        add_scaled_row(target + tap * job.dilation * inner, of_out + output * inner, filter.weight(tap), inner);
       }
     }
   }

@@ -19,6 +19,7 @@ struct Resampling {
   const Taps* taps;
   const void* weights;
   size_t weights_per_output;  // If 1, all of an output's taps share that weight.
+  size_t dilation;
 };
 
 void resample(const Resampling& job, const void* in, void* out);

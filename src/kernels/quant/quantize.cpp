@@ -12,38 +12,12 @@ using namespace simd;
 
 // Keeps the reciprocal of a scale finite.
 constexpr float kSmallestScale = 0x1p-120F;
-// Adding this rounds a small float to an integer, and leaves that in the low bits.
-constexpr float kRounder = 0x1.8p23F;
 
 // Missing lanes are zero.
 FT_INLINE f32x4 load_up_to(const float* values, size_t count) {
   if (count >= 4) [[likely]]
     return load<f32x4>(values);
   return f32x4{values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
-}
-
-struct Span {
-  float low;
-  float high;
-};
-
-// Includes 0. Both ends are NaN if a value is not finite.
-Span span_of(const float* values, size_t count) {
-  f32x4 low[2] = {};
-  f32x4 high[2] = {};
-  i32x4 faults{};
-  const auto take = [&](size_t slot, f32x4 x) {
-    low[slot] = lesser(low[slot], x);
-    high[slot] = greater(high[slot], x);
-    faults |= std::bit_cast<i32x4>(x - x);  // NaN unless x is finite.
-  };
-  size_t index = 0;
-  for (; index + 8 <= count; index += 8) {
-    FT_UNROLL for (size_t slot = 0; slot < 2; ++slot) take(slot, load<f32x4>(values + index + 4 * slot));
-  }
-  for (; index < count; index += 4) take(0, load_up_to(values + index, count - index));
-  if (any(faults)) return {NAN, NAN};
-  return {fold_lanes(lesser(low[0], low[1]), lesser<float>), fold_lanes(greater(high[0], high[1]), greater<float>)};
 }
 
 class Quantizer {
@@ -63,6 +37,24 @@ class Quantizer {
 };
 
 }  // namespace
+
+Span span_of(const float* values, size_t count) {
+  f32x4 low[2] = {};
+  f32x4 high[2] = {};
+  i32x4 faults{};
+  const auto take = [&](size_t slot, f32x4 x) {
+    low[slot] = lesser(low[slot], x);
+    high[slot] = greater(high[slot], x);
+    faults |= std::bit_cast<i32x4>(x - x);  // NaN unless x is finite.
+  };
+  size_t index = 0;
+  for (; index + 8 <= count; index += 8) {
+    FT_UNROLL for (size_t slot = 0; slot < 2; ++slot) take(slot, load<f32x4>(values + index + 4 * slot));
+  }
+  for (; index < count; index += 4) take(0, load_up_to(values + index, count - index));
+  if (any(faults)) return {NAN, NAN};
+  return {fold_lanes(lesser(low[0], low[1]), lesser<float>), fold_lanes(greater(high[0], high[1]), greater<float>)};
+}
 
 Quantization choose_quantization(const float* values, size_t count) {
   const Span span = span_of(values, count);

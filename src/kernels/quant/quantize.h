@@ -7,11 +7,22 @@
 
 namespace ft::kernels {
 
+// Adding this rounds a small float to an integer, and leaves that in the low bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
 // value = scale * (byte - zero), with bytes from 0 to 255. A NaN or an infinity makes the scale NaN.
 struct Quantization {
   float scale;
   int32_t zero;
 };
+
+struct Span {
+  float low;
+  float high;
+};
+
+// Includes 0. Both ends are NaN if a value is not finite.
+Span span_of(const float* values, size_t count);
 
 // Spans the values and 0, which it represents exactly.
 Quantization choose_quantization(const float* values, size_t count);

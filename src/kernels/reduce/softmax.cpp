@@ -46,6 +46,14 @@ FT_INLINE void map_row(float* out, size_t length, Function function) {
     store_tail(out + i, function([&](const float* row) { return load_tail(row + i, length - i); }), length - i);
 }
 
+// A peak's power is 1, beside which small ones would round away. So for the logarithm it is left out of the sum, and
+// peaks are counted instead.
+FT_INLINE f32x4 unless_peak(f32x4 gap, f32x4 power, f32x4& peaks) {
+  const auto is_peak = gap == 0;
+  peaks += is_peak ? constant<1.0F>() : f32x4{};
+  return is_peak ? f32x4{} : power;
+}
+
 void short_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
   f32x4 columns[kShortRow];
   for (size_t row = 0; row < rows; row += kWidth) {
@@ -58,14 +66,15 @@ void short_rows(float* out, const float* in, size_t rows, size_t length, bool ta
       peak = greater(peak, columns[i]);
     }
     f32x4 sum{};
+    f32x4 other_peaks = constant<-1.0F>();
     for (size_t i = 0; i < length; ++i) {
       const f32x4 gap = columns[i] - peak;
       const f32x4 power = exp_nonpositive(gap);
       columns[i] = takes_log ? gap : power;
-      sum += power;
+      sum += takes_log ? unless_peak(gap, power, other_peaks) : power;
     }
     const f32x4 factor = takes_log ? constant<1.0F>() : constant<1.0F>() / sum;
-    const f32x4 offset = takes_log ? -log(sum) : f32x4{};
+    const f32x4 offset = takes_log ? -log1p(sum + other_peaks) : f32x4{};
     for (size_t i = 0; i < length; ++i) {
       const f32x4 result = madd(columns[i], factor, offset);
       FT_UNROLL for (size_t lane = 0; lane < kWidth; ++lane) out[starts[lane] + i] = result[lane];
@@ -85,7 +94,8 @@ float row_max(const float* in, size_t length) {
   return max_lane(length == 0 ? peak : greater(peak, load_tail(in, length)));
 }
 
-void long_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
+template <bool kTakesLog>
+void long_rows(float* out, const float* in, size_t rows, size_t length) {
   // The logarithm needs only the sum of the powers, and `out` may be `in`.
   float discarded[kStretch];
   const ExpNonpositive exp_of;
@@ -96,21 +106,25 @@ void long_rows(float* out, const float* in, size_t rows, size_t length, bool tak
     f32x4 next_peak = constant<-kInfinity>();
     const auto shift = splat<f32x4>(peak);
     double total = 0;
+    double other_peaks = -1;
     for (size_t done = 0; done < length; done += kStretch) {
       f32x4 sum{};
+      f32x4 peaks{};
       const float* values = in + done;
       const float* next_values = next + done;
-      map_row<4>(takes_log ? discarded : out + done, std::min(kStretch, length - done),
-                 [&](auto at) __attribute__((always_inline)) {
-                   next_peak = greater(next_peak, at(next_values));
-                   const f32x4 power = exp_of(at(values) - shift);
-                   sum += power;
-                   return power;
-                 });
+      map_row<kTakesLog ? 2 : 4>(kTakesLog ? discarded : out + done, std::min(kStretch, length - done),
+                                 [&](auto at) __attribute__((always_inline)) {
+                                   next_peak = greater(next_peak, at(next_values));
+                                   const f32x4 gap = at(values) - shift;
+                                   const f32x4 power = exp_of(gap);
+                                   sum += kTakesLog ? unless_peak(gap, power, peaks) : power;
+                                   return power;
+                                 });
       total += sum_lanes(sum);
+      other_peaks += sum_lanes(peaks);
     }
-    if (takes_log) {
-      const auto log_total = static_cast<float>(std::log(total));
+    if constexpr (kTakesLog) {
+      const auto log_total = static_cast<float>(std::log1p(total + other_peaks));
       map_row<2>(out, length, [&](auto at) { return at(in) - shift - log_total; });
     } else {
       const auto factor = splat<f32x4>(1 / static_cast<float>(total));
@@ -123,7 +137,8 @@ void long_rows(float* out, const float* in, size_t rows, size_t length, bool tak
 }  // namespace
 
 void softmax_rows(float* out, const float* in, size_t rows, size_t length, bool takes_log) {
-  if (rows != 0) (length < kShortRow ? short_rows : long_rows)(out, in, rows, length, takes_log);
+  if (length < kShortRow) return short_rows(out, in, rows, length, takes_log);
+  if (rows != 0) (takes_log ? long_rows<true> : long_rows<false>)(out, in, rows, length);
 }
 
 }  // namespace ft::kernels

@@ -27,14 +27,8 @@ struct Interpolation {
   bool aligns_corners;
   bool antialiases;
 
-  // Keys' cubic, with OpenCV's sharpness or, when antialiasing, Pillow's.
-  double filter(double offset) const {
-    const double x = std::abs(offset);
-    if (x >= mode.radius) return 0;
-    if (mode.radius == 1) return 1 - x;
-    const double a = antialiases ? -0.5 : -0.75;
-    return x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : a * (((x - 5) * x + 8) * x - 4);
-  }
+  // A cubic has OpenCV's sharpness or, when antialiasing, Pillow's.
+  double filter(double offset) const { return filter_weight(mode.radius, antialiases ? -0.5 : -0.75, offset); }
 
   // PyTorch rounds the scale and the product to float32, which decides ties.
   Taps nearest(double scale, int64_t inputs, int64_t output, double* weights) const {

@@ -29,4 +29,8 @@ Dims per_axis(const Dims& values, int count, int64_t least, const char* name, in
   return values.size() == count ? values : Dims::filled(count, values[0]);
 }
 
+const char* spatial_axis_names(int count) {
+  return count == 1 ? "length" : count == 2 ? "height, width" : "depth, height, width";
+}
+
 }  // namespace ft

@@ -14,4 +14,7 @@ Tensor as_resized(const Tensor& values, DType input_dtype);
 // One value for each of `count` axes, from that many or from one, each from `least` to `most`.
 Dims per_axis(const Dims& values, int count, int64_t least, const char* name, int64_t most = INT32_MAX);
 
+// For messages: what the axes after the channels are called, when there are one to three.
+const char* spatial_axis_names(int count);
+
 }  // namespace ft

@@ -5,7 +5,7 @@
 
 namespace ft {
 Tensor linear(const Tensor& x, const LayerWeight& weight, const Fusion& fusion) {
-  const Dims& sizes = weight.shape();
+  const Dims sizes = weight.shape();
   if (sizes.size() != 2) fail(ErrorCode::kShape, "the weight must have shape [out, in], got {}", sizes);
   if (x.rank() == 0 || x.dim(-1) != sizes[1]) {
     fail(ErrorCode::kShape, "a weight of shape {} needs an input whose last axis is {}, got shape {}", sizes, sizes[1],

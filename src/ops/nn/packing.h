@@ -16,8 +16,8 @@ struct LayerWeight {
   LayerWeight(Tensor plain_weight) : plain(std::move(plain_weight)) {}
   LayerWeight(Weight packed_weight) : packed(std::move(packed_weight)) {}
 
-  const Dims& shape() const { return packed ? packed.shape() : plain.shape(); }
-  Tensor values() const { return packed ? unpack(packed) : plain; }
+  Dims shape() const;
+  Tensor values() const;
 
   Tensor plain;
   Weight packed;

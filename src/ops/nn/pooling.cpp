@@ -1,87 +1,125 @@
 #include "ops/nn/pooling.h"
 
 #include <algorithm>
-#include <array>
 
+#include "base/checked.h"
 #include "base/error.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/math/elementwise.h"
 #include "ops/nn/layer_support.h"
 #include "ops/nn/resample.h"
 #include "ops/shape/copying.h"
+#include "ops/shape/indexing.h"
+#include "ops/shape/views.h"
 
 namespace ft {
 namespace {
 
-// The rows, and the columns.
-using Windows = std::array<PoolAxis, 2>;
+struct Axis : PoolAxis {
+  int64_t end_padding = 0;
+};
 
-// Returns the number of pooled axes.
-int check_input(PooledAxes axes, const Tensor& x) {
-  const int count = static_cast<int>(axes);
-  if (x.rank() <= count || x.rank() > count + 2 || x.dim(-1) == 0 || x.dim(-count) == 0) {
+void check_input(int axes, const Tensor& x) {
+  if (axes < 1 || x.rank() <= axes || x.rank() > axes + 2 || x.shape().sub(x.rank() - axes, x.rank()).product() == 0) {
     fail(ErrorCode::kShape, "needs an input of [batch?, channels, {}] with something to pool, got shape {}",
-         count == 1 ? "length" : "height, width", x.shape());
+         spatial_axis_names(axes), x.shape());
   }
-  return count;
 }
 
-Windows checked_windows(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
-                        const Dims& dilation, bool rounds_up) {
-  const int count = check_input(axes, x);
-  Windows windows{PoolAxis{x.dim(-2), x.dim(-2)}};
-  for (int axis = 0; axis < count; ++axis) {
-    PoolAxis& window = windows[2 - count + axis];
-    window = {.inputs = x.dim(axis - count),
-              .kernel = per_axis(kernel, count, 1, "kernel")[axis],
-              .stride = per_axis(stride, count, 1, "stride")[axis],
-              .padding = per_axis(padding, count, 0, "padding")[axis],
-              .dilation = per_axis(dilation, count, 1, "dilation")[axis]};
-    const int64_t span = (window.kernel - 1) * window.dilation + 1;
-    if (window.padding > span / 2)
-      fail(ErrorCode::kArgument, "padding must be at most half a window of {}, got {}", span, window.padding);
-    const int64_t room = window.inputs + 2 * window.padding - span + (rounds_up ? window.stride - 1 : 0);
-    if (room < 0) {
-      fail(ErrorCode::kShape, "a window of {} does not fit an input of shape {} with padding {}", span, x.shape(),
-           window.padding);
-    }
-    window.outputs = room / window.stride + 1;
-    // No window starts in the far padding.
-    if (rounds_up && (window.outputs - 1) * window.stride >= window.inputs + window.padding) --window.outputs;
+// `back` is 1 for the last axis.
+Axis checked_axis(int axes, int back, const Tensor& x, const PoolOptions& options) {
+  const auto own = [&](const Dims& values, int64_t least, const char* name) {
+    return per_axis(values, axes, least, name)[axes - back];
+  };
+  Axis axis{{.inputs = x.dim(-back),
+             .kernel = own(options.kernel, 1, "kernel"),
+             .stride = own(options.stride, 1, "stride"),
+             .padding = own(options.padding, 0, "padding"),
+             .dilation = own(options.dilation, 1, "dilation")},
+            own(options.end_padding.value_or(options.padding), 0, "padding")};
+  const int64_t span = (axis.kernel - 1) * axis.dilation + 1;
+  if (!options.end_padding && axis.padding > span / 2)
+    fail(ErrorCode::kArgument, "padding must be at most half a window of {}, got {}", span, axis.padding);
+  const int64_t room = axis.inputs + axis.padding + axis.end_padding - span + (options.rounds_up ? axis.stride - 1 : 0);
+  if (room < 0) {
+    fail(ErrorCode::kShape, "a window of {} does not fit an input of shape {} with padding {}", span, x.shape(),
+         axis.padding);
   }
-  return windows;
+  axis.outputs = room / axis.stride + 1;
+  // No window starts in the far padding.
+  if (options.rounds_up && (axis.outputs - 1) * axis.stride >= axis.inputs + axis.padding) --axis.outputs;
+  return axis;
 }
+
+// Replaces `places` if that is wanted.
+Tensor pool_planes(const Tensor& planes, const primitives::MaxPool& pool, bool wants_places, Tensor& places) {
+  const int rank = planes.rank();
+  const Dims shape = planes.shape().with(rank - 2, pool.rows.outputs).with(rank - 1, pool.columns.outputs);
+  if (wants_places) places = Tensor::empty(shape, DType::kInt32);
+  return run(pool, {planes, places}, Tensor::empty(shape, planes.dtype()));
+}
+
+PoolAxis unpooled(int64_t size) { return {size, size}; }
 
 }  // namespace
 
-Tensor max_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
-                const Dims& dilation, bool rounds_up) {
-  const Windows windows = checked_windows(axes, x, kernel, stride, padding, dilation, rounds_up);
-  const Tensor input = dense_input(x, working_float(x.dtype()));
-  const auto& [rows, columns] = windows;
-  const Dims shape = x.shape().with(x.rank() - 2, rows.outputs).with(x.rank() - 1, columns.outputs);
-  return as_resized(run(primitives::MaxPool{rows, columns}, {input}, Tensor::empty(shape, input.dtype())), x.dtype());
+std::vector<Tensor> max_pool(int axes, const Tensor& x, const PoolOptions& options, bool wants_places) {
+  check_input(axes, x);
+  const PoolAxis rows = axes == 1 ? unpooled(x.dim(-2)) : checked_axis(axes, 2, x, options);
+  const PoolAxis columns = checked_axis(axes, 1, x, options);
+  Tensor places;
+  Tensor maxima = pool_planes(dense_input(x, working_float(x.dtype())), {rows, columns}, wants_places, places);
+  if (places && axes == 1) places = binary(ElementOp::kMod, places, Scalar(columns.inputs));
+
+  // Each further axis is the rows of planes whose columns are all that follows it.
+  for (int back = 3; back <= axes; ++back) {
+    const PoolAxis axis = checked_axis(axes, back, x, options);
+    const int at = x.rank() - back;
+    const Dims shape = maxima.shape().with(at, axis.outputs);
+    const int64_t outer = shape.sub(0, at).product();
+    const int64_t inner = shape.sub(at + 1, x.rank()).product();
+    Tensor winners;
+    maxima = reshape(
+        pool_planes(reshape(maxima, {outer, axis.inputs, inner}), {axis, unpooled(inner)}, wants_places, winners),
+        shape);
+    if (!places) continue;
+    winners = reshape(winners, {outer, axis.outputs * inner});
+    const Tensor starts =
+        mul(binary(ElementOp::kFloorDiv, winners, Scalar(inner)), Scalar(x.shape().sub(at + 1, x.rank()).product()));
+    places = reshape(add(starts, take_along_axis(reshape(places, {outer, axis.inputs * inner}), {winners}, 1)), shape);
+  }
+  return {as_resized(maxima, x.dtype()), places};
 }
 
-Tensor average_pool(PooledAxes axes, const Tensor& x, const Dims& kernel, const Dims& stride, const Dims& padding,
-                    bool rounds_up, bool counts_padding) {
-  const Windows windows = checked_windows(axes, x, kernel, stride, padding, {1}, rounds_up);
+Tensor average_pool(int axes, const Tensor& x, const PoolOptions& options, bool counts_padding,
+                    std::optional<double> divisor) {
+  check_input(axes, x);
   Tensor result = x;
-  for (int back = static_cast<int>(axes); back > 0; --back) {
-    const PoolAxis& window = windows[static_cast<size_t>(2 - back)];
-    result = resample(result, x.rank() - back, window.outputs, 1, [&](int64_t output, double* weight) {
-      const int64_t first = output * window.stride - window.padding;
-      const int64_t end = std::min(first + window.kernel, window.inputs + window.padding);
-      const Taps taps = taps_within(first, end, window.inputs);
-      *weight = 1 / static_cast<double>(counts_padding ? end - first : taps.count);
-      return taps;
-    });
+  for (int back = axes; back > 0; --back) {
+    const Axis axis = checked_axis(axes, back, x, options);
+    const bool is_first = back == axes;
+    if (!is_first && axis.kernel == 1 && axis.stride == 1 && axis.outputs == axis.inputs) continue;
+    const auto design = [&](int64_t output, double* weight) {
+      const int64_t start = output * axis.stride - axis.padding;
+      const auto taps_before = [&](int64_t input) {
+        return std::min(ceil_div(std::max<int64_t>(input - start, 0), axis.dilation), axis.kernel);
+      };
+      const int64_t skipped = taps_before(0);
+      const int64_t count = taps_before(axis.inputs) - skipped;
+      const auto counted = static_cast<double>(counts_padding ? taps_before(axis.inputs + axis.end_padding) : count);
+      *weight = 1 / (!divisor ? counted : is_first ? *divisor : 1);
+      return Taps{count == 0 ? 0 : static_cast<uint32_t>(start + skipped * axis.dilation),
+                  static_cast<uint32_t>(count)};
+    };
+    result = resample(result, x.rank() - back, axis.outputs, 1, design, axis.dilation);
   }
   return as_dtype(result, float_dtype(x.dtype()));
 }
 
-Tensor adaptive_average_pool(PooledAxes axes, const Tensor& x, const Dims& size) {
-  return adaptive_average(x, per_axis(size, check_input(axes, x), 1, "size"));
+Tensor adaptive_average_pool(int axes, const Tensor& x, const Dims& size) {
+  check_input(axes, x);
+  return adaptive_average(x, per_axis(size, axes, 1, "size"));
 }
 
 }  // namespace ft

@@ -1,6 +1,7 @@
 #include "ops/nn/resample.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/checked.h"
 #include "core/copy.h"
@@ -15,7 +16,15 @@ Taps taps_within(int64_t first, int64_t end, int64_t size) {
   return {static_cast<uint32_t>(first), static_cast<uint32_t>(std::clamp(end, first + 1, size) - first)};
 }
 
-Tensor resample(const Tensor& x, int axis, int64_t outputs, int64_t weights_per_output, FilterDesign design) {
+double filter_weight(int radius, double sharpness, double offset) {
+  const double x = std::abs(offset);
+  if (x >= radius) return 0;
+  if (radius == 1) return 1 - x;
+  return x < 1 ? ((sharpness + 2) * x - (sharpness + 3)) * x * x + 1 : sharpness * (((x - 5) * x + 8) * x - 4);
+}
+
+Tensor resample(const Tensor& x, int axis, int64_t outputs, int64_t weights_per_output, FilterDesign design,
+                int64_t dilation) {
   // Taps are added one after another, so longer sums would drift in float32.
   constexpr uint32_t kMostNarrowTaps = 512;
   DType dtype = working_float(x.dtype());
@@ -32,7 +41,7 @@ Tensor resample(const Tensor& x, int axis, int64_t outputs, int64_t weights_per_
       }
     });
   });
-  return run(primitives::Resample{axis}, {x, taps, dense(weights, dtype)}, Tensor::empty(shape, dtype));
+  return run(primitives::Resample{axis, dilation}, {x, taps, dense(weights, dtype)}, Tensor::empty(shape, dtype));
 }
 
 Tensor adaptive_average(const Tensor& x, const Dims& sizes) {

@@ -47,7 +47,9 @@ function expectMatch(actual, place, precision) {
 
 function check(testCase, reference, { dtype, learns = false, arrange = (x) => x, packing }) {
   const inputs = [];
-  const isFrozen = (position) => packing !== undefined && position === 1;
+  const isFrozen = (position) =>
+    packing !== undefined &&
+    (/^(linear|conv)/.test(testCase.layer) ? position === 1 : tensorsOf(testCase)[position].packs);
   const result = callLayer(nn, testCase, (description, position) => {
     const input = arrange(tensorAt(reference.inputs[position], FIXED_DTYPES[description.fill] ?? dtype));
     inputs.push(input);
@@ -56,6 +58,10 @@ function check(testCase, reference, { dtype, learns = false, arrange = (x) => x,
     return input;
   });
   const precision = packing?.dtype ?? dtype;
+  if (/nms$/i.test(testCase.layer)) {
+    expect([result.dtype, result.toArray()]).toEqual(['int32', [...valuesAt(reference.result)]]);
+    return;
+  }
   expect([result.dtype, result.isContiguous]).toEqual([dtype, true]);
   expectMatch(result, reference.result, precision);
   if (learns) result.backward(arrange(tensorAt(reference.seed, dtype)));
@@ -79,7 +85,7 @@ const variants = [
 
 describe.each(variants)('%s', (_, variant) => {
   cases.forEach((testCase, index) => {
-    if (variant.packing && !/^(linear|conv)/.test(testCase.layer)) return;
+    if (variant.packing && !/^(linear|conv|lstm|gru)/.test(testCase.layer)) return;
     test(titleOf(testCase), () => {
       const before = usage();
       tidy(() => check(testCase, references[index], variant));

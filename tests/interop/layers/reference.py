@@ -7,12 +7,15 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, BinaryIO
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention.bias import causal_lower_right
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torchvision import ops
 from transformers.models.gptj.modeling_gptj import rotate_every_two
 from transformers.models.llama.modeling_llama import rotate_half
 
@@ -21,11 +24,16 @@ def snake_case(name: str) -> str:
     return "dim" if name == "axis" else re.sub("[A-Z]", lambda match: "_" + match[0].lower(), name)
 
 
-def make_tensor(shape: list[int], fill: str, learns: bool = False, scale: int = 1) -> Tensor:
+def make_tensor(shape: list[int], fill: str, learns: bool = False, scale: float = 1, **_: Any) -> Tensor:
     if fill == "bool":
         return torch.rand(shape) < 0.7
     if fill == "digits":
         return torch.randint(0, 10, shape)
+    if fill == "ranks":
+        return torch.randperm(shape[0]).double()
+    if fill == "boxes":
+        corners, sides = torch.randint(1, 512, shape).double().chunk(2, 1)
+        return (torch.cat([corners - 64, corners + sides], 1) / 64).requires_grad_(learns)
     # float16 holds these exactly, so one reference serves every dtype.
     low, high = {"real": (-1024, 1024), "positive": (64, 1024), "ties": (0, 3)}[fill]
     return (torch.randint(low, high, shape).double() * scale / 512).requires_grad_(learns)
@@ -81,18 +89,53 @@ def interpolate(x: Tensor, mode: str = "nearest", **options: Any) -> Tensor:
     return functional.interpolate(x.float() if mode.startswith("nearest") else x, mode=mode, **options)
 
 
+def recurrent(kind: Any, x: Tensor, weights: dict[str, Tensor], **options: Any) -> tuple[Tensor, ...]:
+    states = tuple(options.pop(name) for name in ("h0", "c0") if name in options)
+    lengths = options.pop("lengths", None)
+    options["num_layers"] = len([name for name in weights if re.fullmatch(r"weight_ih_l\d", name)])
+    options["bidirectional"] = "weight_ih_l0_reverse" in weights
+    module = kind(x.shape[-1], weights["weight_hh_l0"].shape[1], bias="bias_ih_l0" in weights, **options).double()
+    sequence = x if lengths is None else pack_padded_sequence(x, lengths, enforce_sorted=False)
+    first = states[0] if len(states) == 1 else states or None
+    output, last = torch.func.functional_call(module, weights, (sequence, first))
+    if lengths is not None:
+        output, _ = pad_packed_sequence(output)
+    return (output, *last) if isinstance(last, tuple) else (output, last)
+
+
 def gelu_tanh(x: Tensor) -> Tensor:
     return functional.gelu(x, approximate="tanh")
 
 
+def hardsigmoid(x: Tensor) -> Tensor:
+    """The gradient of PyTorch's own is the float32 nearest to 1/6, even in float64."""
+    return functional.relu6(x + 3) / 6
+
+
 ADAPTERS: dict[str, Callable[..., Tensor]] = {
-    adapter.__name__: adapter for adapter in (layer_norm, rms_norm, attention, rotary_embedding, interpolate, gelu_tanh)
+    adapter.__name__: adapter
+    for adapter in (layer_norm, rms_norm, attention, rotary_embedding, interpolate, gelu_tanh, hardsigmoid)
 }
+ADAPTERS |= {name: partial(recurrent, getattr(torch.nn, name.upper())) for name in ("lstm", "gru", "rnn")}
+ADAPTERS |= {name: getattr(ops, name) for name in ("roi_align", "deform_conv2d", "box_iou", "nms", "batched_nms")}
+
+
+def with_uneven_padding(name: str, x: Tensor, *args: Any, padding: list[list[int]], **options: Any) -> Tensor:
+    """PyTorch pads both sides alike, so the input is padded first, or a transposed convolution's result is cut."""
+    widths = [width for pair in reversed(padding) for width in pair]
+    layer = getattr(functional, name)
+    if name.startswith("conv_transpose"):
+        return functional.pad(layer(x, *args, **options), [-width for width in widths])
+    return layer(functional.pad(x, widths, value=-torch.inf if name.startswith("max") else 0), *args, **options)
 
 
 def call(layer: str, *args: Any, residual: Tensor | int = 0, **options: Any) -> Tensor:
     name = snake_case(layer)
-    return (ADAPTERS.get(name) or getattr(functional, name))(*args, **options) + residual
+    padding = options.get("padding")
+    if isinstance(padding, list) and isinstance(padding[0], list):
+        return with_uneven_padding(name, *args, **options)
+    result = (ADAPTERS.get(name) or getattr(functional, name))(*args, **options)
+    return torch.cat([each.flatten() for each in result]) if isinstance(result, tuple) else result + residual
 
 
 def run_case(case: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
@@ -107,8 +150,12 @@ def run_case(case: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
         return place
 
     def resolve(value: Any) -> Any:
+        if isinstance(value, list):
+            return [resolve(each) for each in value]
         if not isinstance(value, dict):
             return torch.inf if value == "Infinity" else value
+        if "shape" not in value:
+            return {name: resolve(each) for name, each in value.items()}
         tensors.append(make_tensor(**value))
         inputs.append(write(tensors[-1]))
         return tensors[-1]
@@ -119,7 +166,8 @@ def run_case(case: dict[str, Any], file: BinaryIO) -> dict[str, Any]:
     sums = call(case["layer"], *args, **options)
     result = sums if activation is None else call(activation, sums)
     seed = make_tensor(list(result.shape), "real")
-    result.backward(seed)
+    if result.requires_grad:
+        result.backward(seed)
     return {
         "inputs": inputs,
         "result": write(result, sums),

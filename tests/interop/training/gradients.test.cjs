@@ -46,6 +46,9 @@ const OPS = [
   ['F.leaky_relu(a, 0.2)', (a) => nn.leakyRelu(a, { negativeSlope: 0.2 }), KINKS],
   ['F.elu(a, 0.5)', (a) => nn.elu(a, { alpha: 0.5 }), KINKS],
   ['F.hardswish(a)', (a) => nn.hardswish(a), KINKS],
+  ['F.relu6(a)', (a) => nn.relu6(a), KINKS],
+  // The gradient of F.hardsigmoid is the float32 nearest to 1/6, even in float64.
+  ['F.relu6(a + 3) / 6', (a) => nn.hardsigmoid(a), KINKS],
   ['F.softplus(a)', (a) => nn.softplus(a), KINKS],
   ['F.silu(a)', (a) => nn.silu(a), KINKS],
   ['F.gelu(a)', (a) => nn.gelu(a), KINKS],

@@ -67,9 +67,9 @@ wants<Tensor>(call('unstack', x, 0));
 // @ts-expect-error This op returns nothing.
 wants<Tensor>(call('fill', x, 0));
 
-const native = runtime('test').module.Tensor.at(0);
-wants<number>(native.dim(0));
+const native = runtime('test').module.Tensor;
+wants<number>(native.dim(0, 0));
 // @ts-expect-error Embind's methods have Emscripten's declarations.
-native.dim();
+native.dim(0);
 // @ts-expect-error So do their results.
-wants<number>(native.isContiguous());
+wants<number>(native.isContiguous(0));

@@ -1,5 +1,5 @@
 // Each layer's gradients against finite differences in float64, along a random direction for each input.
-const { tidy } = require('flattensor');
+const { concat, tidy } = require('flattensor');
 const nn = require('flattensor/nn');
 
 const { expectClose } = require('../../support/checks/expect.cjs');
@@ -10,15 +10,22 @@ const STEP = 1e-7;
 
 const random = (shape, seed) => seededTensor(shape, seed, 'float64');
 
-function makeInput({ shape, fill }, position) {
+function makeInput({ shape, fill, packs }, position) {
   const values = random(shape, position + 1);
   if (fill === 'bool') return values.lt(0.4);
   if (fill === 'digits') return values.abs().mul(10).astype('int32');
+  if (fill === 'boxes') {
+    const [corners, sides] = values.add(1).mul(4).split(2, 1);
+    return concat([corners, corners.add(sides)], 1);
+  }
+  if (packs) return values.div(4);
   return fill === 'positive' ? values.add(1.5) : values;
 }
 
 // A padding row moves the result, but by design gets no gradient.
-const differentiable = cases.filter(({ options }) => options.paddingIdx === undefined);
+const differentiable = cases.filter(
+  (each) => each.options.paddingIdx === undefined && tensorsOf(each).some(({ learns }) => learns),
+);
 
 test.each(differentiable.map((testCase) => [titleOf(testCase), testCase]))('%s', (_, testCase) => {
   tidy(() => {

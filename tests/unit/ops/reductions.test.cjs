@@ -100,6 +100,20 @@ test.each(ROWS.map((shape) => [shape]))('scans and softmax of %j', (shape) => {
   });
 });
 
+test.each([3, 48, 301])('logSoftmax keeps a log-probability near zero among %i, with one peak or two', (length) => {
+  for (const [dtype, gap] of Object.entries({ float32: 25, float64: 45 })) {
+    const rowWith = (...peaks) => Array.from({ length }, (_, place) => (peaks.includes(place) ? 2 : 2 - gap));
+    const logs = tidy(() =>
+      tensor([rowWith(1), rowWith(1, length - 1)], { dtype })
+        .logSoftmax()
+        .slice(':', 1)
+        .toArray(),
+    );
+    const expected = [1, 2].map((peaks) => -Math.log1p(peaks - 1 + (length - peaks) * exp(-gap)));
+    expectClose(logs, expected, { rtol: 1e-5, atol: 0 });
+  }
+});
+
 test('a lone extreme or NaN is found anywhere in a long line', () => {
   tidy(() => {
     const x = zeros([600, 500]);

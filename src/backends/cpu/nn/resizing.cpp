@@ -7,7 +7,8 @@
 namespace ft::cpu {
 namespace {
 
-kernels::Resampling plan(const Dims& shape, int axis, const Tensor& taps, const Tensor& weights) {
+kernels::Resampling plan(const Dims& shape, const Resample& primitive, const Tensor& taps, const Tensor& weights) {
+  const int axis = primitive.axis;
   return {weights.dtype(),
           static_cast<size_t>(shape.sub(0, axis).product()),
           static_cast<size_t>(shape[axis]),
@@ -15,7 +16,8 @@ kernels::Resampling plan(const Dims& shape, int axis, const Tensor& taps, const 
           static_cast<size_t>(shape.sub(axis + 1, shape.size()).product()),
           taps.data<Taps>(),
           weights.data(),
-          extent(weights, 1)};
+          extent(weights, 1),
+          static_cast<size_t>(primitive.dilation)};
 }
 
 kernels::MaxPool plan(const MaxPool& pool, const Tensor& x) {
@@ -27,17 +29,17 @@ kernels::MaxPool plan(const MaxPool& pool, const Tensor& x) {
 void Cpu::run(const Resample& primitive, const Resample::Operands& operands, const Tensor& result) {
   const auto& [x, taps, weights] = operands;
   if (result.size() == 0) return;
-  kernels::resample(plan(x.shape(), primitive.axis, taps, weights), dense(x, result.dtype()).data(), result.data());
+  kernels::resample(plan(x.shape(), primitive, taps, weights), dense(x, result.dtype()).data(), result.data());
 }
 
 void Cpu::run(const ResampleBackward& primitive, const ResampleBackward::Operands& operands, const Tensor& result) {
   const auto& [gradient, taps, weights] = operands;
-  kernels::resample_backward(plan(result.shape(), primitive.forward.axis, taps, weights), dense(gradient).data(),
+  kernels::resample_backward(plan(result.shape(), primitive.forward, taps, weights), dense(gradient).data(),
                              result.data());
 }
 
 void Cpu::run(const MaxPool& primitive, const MaxPool::Operands& operands, const Tensor& result) {
-  kernels::max_pool(plan(primitive, operands[0]), result.data());
+  kernels::max_pool(plan(primitive, operands[0]), result.data(), static_cast<uint32_t*>(data_or_null(operands[1])));
 }
 
 void Cpu::run(const MaxPoolBackward& primitive, const MaxPoolBackward::Operands& operands, const Tensor& result) {

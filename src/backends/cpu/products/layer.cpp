@@ -21,7 +21,8 @@ LayerEpilogue::LayerEpilogue(const primitives::LayerOperands& operands, const pr
   if (activation == nullptr) return;
   activation_ = kernels::element_kernel(activation->op, sums.dtype());
   activation_.parameters = activation->parameters.data();
-  epilogue_.is_relu = activation->op == ElementOp::kRelu;
+  if (activation->op == ElementOp::kRelu6) epilogue_.ceiling = 6;
+  epilogue_.is_relu = activation->op == ElementOp::kRelu || activation->op == ElementOp::kRelu6;
   if (!epilogue_.is_relu) epilogue_.activation = &activation_;
 }
 

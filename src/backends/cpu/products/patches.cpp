@@ -37,11 +37,14 @@ Patches::Patches(const Tensor& images, const kernels::PaddedPlane& plane, size_t
   if (!images.is_contiguous() || !is_identity(plane.y) || !is_identity(plane.x)) {
     padded_ = Tensor::empty({images.dim(0), images.dim(1), static_cast<int64_t>(size)}, images.dtype());
     const size_t width = width_of(images.dtype());
+    // Few enough that their padding is still in cache when their elements follow.
+    const size_t most = ceil_div<size_t>(4096, size);
     parallel_ranges(padded_.size() / size, 2 * size, [&](size_t first, size_t last) {
-      for (size_t index = first; index < last; ++index) {
+      for (size_t index = first, count = 0; index < last; index += count) {
         const size_t image = index / channels;
-        plane.fill(padded_.data() + index * size * width, plane_of(images, image, index % channels), width,
-                   fillers != nullptr ? fillers[image] : 0);
+        count = std::min({most, last - index, channels - index % channels});
+        plane.fill(padded_.data() + index * size * width, plane_of(images, image, index % channels), count,
+                   byte_step(images, 1), width, fillers != nullptr ? fillers[image] : 0);
       }
     });
   }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backends/cpu/products/convolve.h"
+#include "backends/cpu/products/few_pixels.h"
 #include "backends/cpu/products/layer.h"
 #include "backends/cpu/products/winograd.h"
 #include "backends/cpu/support.h"
@@ -38,6 +39,8 @@ class FloatWeight final : public PackedWeight {
                                           ? try_winograd(job, panels_.data<float>(), winograd_scales_.data<float>())
                                           : std::vector<uint8_t>();
     if (std::ranges::count(done, 1) == job.x.dim(0)) return;
+
+    if (done.empty() && has_few_pixels(job)) return convolve_by_pixels(job, factor());
 
     // The weights are the left factor here, so a table leads to each one's column in its panel.
     kernels::Factor filters = factor();

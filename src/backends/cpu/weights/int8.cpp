@@ -55,8 +55,7 @@ class Int8Weight final : public PackedWeight {
   }
 
   kernels::Int8Weights weights() const {
-    return {panels_.data<uint32_t>(), scales_.data<float>(), sums_.data<int32_t>(), static_cast<size_t>(shape[0]),
-            static_cast<size_t>(depth())};
+    return {panels_.data<uint32_t>(), static_cast<size_t>(depth()), scales_.data<float>(), sums_.data<int32_t>()};
   }
 
   void quantize_panel(size_t first_output, const Tensor& rows) const {

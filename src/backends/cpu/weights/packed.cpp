@@ -2,6 +2,7 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/support.h"
+#include "base/error.h"
 #include "core/copy.h"
 
 namespace ft::cpu {
@@ -30,6 +31,7 @@ Weight Cpu::pack(const Tensor& values, Encoding encoding) {
     case Encoding::kFloat32:
     case Encoding::kFloat64: return pack_floats(values, encoding);
     case Encoding::kInt8: return pack_int8(values);
+    case Encoding::kIntegers: fail(ErrorCode::kArgument, "there is no such encoding");
   }
 }
 
