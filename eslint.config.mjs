@@ -12,7 +12,7 @@ export default defineConfig(
     extends: [typescript.configs.recommended],
   },
   {
-    files: ['{web,scripts,demo,bench}/**/*.ts'],
+    files: ['{web,scripts,demo,bench,tests/onnx}/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

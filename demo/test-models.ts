@@ -2,20 +2,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { pythonEnvironment } from '../scripts/lib/python.js';
-import { outputOf, projectRoot, run, stop } from '../scripts/lib/shell.js';
+import { photoFolder, pythonEnvironment } from '../scripts/lib/python.js';
+import { projectRoot, run, stop } from '../scripts/lib/shell.js';
 import { jestPasses } from '../scripts/lib/steps.js';
 import { nodeWithRelaxedSimd } from '../scripts/lib/toolchain.js';
 import { type ModelName, MODELS } from './models/catalog.js';
 import { downloadModel } from './models/node.js';
-
-/** The sample photos that come with scikit-image. */
-function photoFolder(): string {
-  const python = join(pythonEnvironment('photos'), 'python');
-  return (
-    outputOf(python, ['-c', 'import skimage.data; print(skimage.data.data_dir)'])?.trim() ?? stop('No photos found.')
-  );
-}
 
 const known = Object.keys(MODELS);
 const names = process.argv.length > 2 ? process.argv.slice(2) : known;

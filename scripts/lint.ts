@@ -28,7 +28,7 @@ function on(pattern: RegExp, check: (matching: string[]) => ReturnType<Step>): S
   return () => matching.length === 0 || check(matching);
 }
 
-const PROJECTS = { web: /^web\//, '.': /^(scripts|demo)\//, bench: /^bench\// };
+const PROJECTS = { web: /^web\//, '.': /^(scripts|demo)\//, bench: /^bench\//, 'tests/onnx': /^tests\/onnx\// };
 
 function typesPass(sources: string[]): boolean {
   return Object.entries(PROJECTS)
@@ -37,8 +37,9 @@ function typesPass(sources: string[]): boolean {
     .every(Boolean);
 }
 
-// The benchmark's types come from its own packages.
-if (files.some((file) => PROJECTS.bench.test(file))) passes('node', ['scripts/install-dependencies.mjs', 'bench']);
+// The peers' types come from the benchmark's own packages.
+if (files.some((file) => /^(bench|tests\/onnx)\//.test(file)))
+  passes('node', ['scripts/install-dependencies.mjs', 'bench']);
 
 await runSteps(
   {

@@ -27,6 +27,7 @@ const KERNELS = [
   'ops/sorting',
   'ops/random.test',
   'nn/',
+  'onnx/integer-kernels',
 ];
 
 const CPUS: Record<string, Cpu> = {

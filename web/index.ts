@@ -33,7 +33,15 @@ export { inspect, load, loadTensor } from './io/load.js';
 export type { FormatName } from './io/registry.js';
 export { save, saveFile, type Saveable } from './io/save.js';
 export type { Progress } from './io/sources/progress.js';
-export type { FileInfo, FileSource, LoadedFile, LoadOptions, LoadTensorOptions, SaveOptions } from './io/types.js';
+export type {
+  FileInfo,
+  FileSource,
+  LoadedFile,
+  LoadOptions,
+  LoadTensorOptions,
+  SaveOptions,
+  SkippedTensor,
+} from './io/types.js';
 export { tidy } from './runtime/handle.js';
 export { init, memory, type InitOptions, type MemoryInfo, type RuntimeInfo } from './runtime/init.js';
 export type { CloseOptions } from './tensor/elementwise.js';

@@ -54,16 +54,20 @@ async function bundleForNode(glue: string): Promise<void> {
 
   const core = createRequire(import.meta.url)(join(folder, 'core.cjs')) as Record<string, object>;
   for (const { name: entry } of ENTRIES) {
-    const names = Object.keys(core[entry] ?? {}).join(', ');
+    const exported = Object.keys(core[entry] ?? {});
+    const names = exported.map((name) => (name === 'default' ? 'default: fallback' : name)).join(', ');
     writeFileSync(
       join(folder, `${entry}.cjs`),
       `const { ${names} } = require('./core.cjs').${entry};\nmodule.exports = { ${names} };\n`,
     );
+    const clauses = exported.map((name) => (name === 'default' ? 'fallback as default' : name)).join(', ');
     writeFileSync(
       join(folder, `${entry}.mjs`),
-      `import core from './core.cjs';\nexport const { ${names} } = core.${entry};\n`,
+      `import core from './core.cjs';\nconst { ${names} } = core.${entry};\nexport { ${clauses} };\n`,
     );
   }
+  // Importing it changes the process, so it is no part of the core.
+  await build({ ...options, entryPoints: ['web/ort/register.ts'], outfile: join(folder, 'ort-register.cjs') });
   writeFileSync(
     join(folder, 'cli.cjs'),
     `#!/usr/bin/env node\nrequire('./core.cjs').cli.main(process.argv.slice(2));\n`,
@@ -116,8 +120,15 @@ export function writeDeclarations(): void {
   const subpaths = join(folder, 'subpaths');
   mkdirSync(subpaths);
   for (const { name } of ENTRIES) {
-    writeFileSync(join(folder, `${name}.d.mts`), `export * from './${name}.js';\n`);
-    if (name !== 'index') writeFileSync(join(subpaths, `${name}.d.ts`), `export * from '../${name}.js';\n`);
+    const hasDefault = /^export default /m.test(readFileSync(join(folder, `${name}.d.ts`), 'utf8'));
+    const exportsFrom = (path: string) =>
+      `export * from '${path}';\n${hasDefault ? `export { default } from '${path}';\n` : ''}`;
+    writeFileSync(join(folder, `${name}.d.mts`), exportsFrom(`./${name}.js`));
+    if (name !== 'index') writeFileSync(join(subpaths, `${name}.d.ts`), exportsFrom(`../${name}.js`));
+  }
+  mkdirSync(join(subpaths, 'ort'));
+  for (const path of [join(dist, 'node', 'ort-register.d.cts'), join(subpaths, 'ort', 'register.d.ts')]) {
+    writeFileSync(path, 'export {};\n');
   }
 }
 

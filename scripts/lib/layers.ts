@@ -27,7 +27,9 @@ const LAYERS = [
     ['web/tensor'],
     ['web/functions'],
     ['web/autograd', 'web/io'],
-    ['web/nn', 'web/optim', 'web/graphpipe', 'web/cli'],
+    ['web/nn', 'web/optim', 'web/graphpipe'],
+    ['web/onnx'],
+    ['web/ort', 'web/cli'],
   ],
   [['scripts'], ['demo'], ['bench']],
 ].flatMap((rows) => rows.flatMap((folders, rank) => folders.map((folder) => ({ folder, rank }))));

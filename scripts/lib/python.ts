@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { condaPrefix, findConda } from './conda.js';
-import { cacheRoot, findProgram, projectRoot, run, stop } from './shell.js';
+import { cacheRoot, findProgram, outputOf, projectRoot, run, stop } from './shell.js';
 
 /**
  * The command that makes a virtual environment for these requirements. PyPI's PyTorch for Linux needs gigabytes of CUDA
@@ -34,4 +34,12 @@ export function pythonEnvironment(name: string): string {
     writeFileSync(finished, '');
   }
   return join(prefix, 'bin');
+}
+
+/** The sample photos that come with scikit-image. */
+export function photoFolder(): string {
+  const python = join(pythonEnvironment('photos'), 'python');
+  return (
+    outputOf(python, ['-c', 'import skimage.data; print(skimage.data.data_dir)'])?.trim() ?? stop('No photos found.')
+  );
 }

@@ -7,6 +7,7 @@ const { init, TensorError, tidy } = require('flattensor');
 const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
 const { ANY_ORIGIN, useSites } = require('../support/browser/library-site.cjs');
 const { sampleFile } = require('../support/files/files.cjs');
+const { external, onnxModel } = require('../support/onnx/writer.cjs');
 const { useFileServers } = require('../support/servers/file-server.cjs');
 const { useModelServers } = require('../support/servers/model-server.cjs');
 
@@ -97,6 +98,24 @@ describeInBrowser('loading', (open) => {
       return Promise.all(formats.map(roundTrip));
     }, formats);
     expect(results).toEqual(formats.map((format) => ({ format, values: [[1, 2, 3, 4]] })));
+  });
+
+  test("an ONNX model's external data is cached with it, and both serve when their server is down", async () => {
+    const { t0 } = sample.values;
+    const files = {
+      '/repo/model.onnx': onnxModel({ initializers: { t0: external('float32', [t0.length], { location: 'data' }) } }),
+      '/repo/data': Buffer.from(t0.buffer),
+    };
+    let isDown = false;
+    const server = await serve(({ url }) =>
+      isDown ? { status: 503, headers: ANY_ORIGIN } : { body: files[url], lastModified: LONG_AGO, headers: ANY_ORIGIN },
+    );
+    const page = await openSite();
+    const loadModel = () => loadIn(page, `${server.origin}/repo/model.onnx`, { cache: true });
+    expect(await loadModel()).toEqual(digestsOf(sample, ['t0']));
+    expect((await cachedIn(page)).sort()).toEqual(Object.keys(files).sort());
+    isDown = true;
+    expect(await loadModel()).toEqual(digestsOf(sample, ['t0']));
   });
 
   describe('part of a file', () => {

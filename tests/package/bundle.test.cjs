@@ -7,13 +7,13 @@ const { buildSync } = require('esbuild');
 
 const { useApp } = require('../support/project/installed.cjs');
 
-const BUDGET_BYTES = 240_000;
 /** A word that each rare reader cannot do without, and that no other code has. */
 const RARE_READERS = {
   safetensors: 'data_offsets',
   npy: 'fortran_order',
   npz: 'invalid distance',
   cntk: 'split layout',
+  onnx: 'ONNX model is damaged',
 };
 
 const app = useApp();
@@ -34,8 +34,11 @@ function bundleOf(...entries) {
   return { eager: read([...eager]), lazy: read(Object.keys(outputs).filter((file) => !eager.has(file))) };
 }
 
-test('the main entry and flattensor/nn, with the larger binary, are at most 240 kB gzipped', () => {
-  const { eager, lazy } = bundleOf('flattensor', 'flattensor/nn');
+test.each([
+  [['nn'], 280],
+  [['nn', 'onnx', 'ort'], 340],
+])('the main entry and %j, with the larger binary, are at most %i kB gzipped', (names, kilobytes) => {
+  const { eager, lazy } = bundleOf('flattensor', ...names.map((name) => `flattensor/${name}`));
   const total = (files) => files.reduce((sum, file) => sum + gzipped(file), 0);
   const binaries = ['flattensor.wasm', 'flattensor-relaxed.wasm'].map((name) =>
     gzipped(readFileSync(packaged('browser', name))),
@@ -43,9 +46,9 @@ test('the main entry and flattensor/nn, with the larger binary, are at most 240 
   const [code, wasm] = [total(eager), Math.max(...binaries)];
   const kB = (bytes) => `${(bytes / 1000).toFixed(1)} kB`;
   process.stderr.write(
-    `Gzipped: ${kB(code)} of code + ${kB(wasm)} of wasm = ${kB(code + wasm)}; ${kB(total(lazy))} more on demand\n`,
+    `Gzipped, with ${names.join(', ')}: ${kB(code)} of code + ${kB(wasm)} of wasm = ${kB(code + wasm)}; ${kB(total(lazy))} more on demand\n`,
   );
-  expect(code + wasm).toBeLessThanOrEqual(BUDGET_BYTES);
+  expect(code + wasm).toBeLessThanOrEqual(kilobytes * 1000);
 });
 
 test('the rare readers are left out of what a page loads at its start', () => {

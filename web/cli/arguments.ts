@@ -9,19 +9,24 @@ import type { FileSource } from '../io/types.js';
 export const HELP = `Usage:
   flattensor inspect FILE|URL [--json] [--format FORMAT] [--names A,B]
   flattensor convert IN OUT [--format FORMAT] [--from FORMAT] [--names A,B] [--dtype DTYPE]
+  flattensor run MODEL [--inputs FILE] [--output FILE] [--profile]
 
 inspect lists the tensors and metadata of a file. convert writes them in another
-format, one tensor at a time. The input is a path, a URL, or - for standard input.
+format, one tensor at a time. run runs an ONNX model and summarises its outputs.
+An input is a path, a URL, or - for standard input.
 
 Options:
   --json           Print JSON in place of a table.
   --format FORMAT  For inspect, the format of the file; by default its content tells.
-                   For convert, the format to write; by default OUT's extension tells.
-  --from FORMAT    The format of IN; by default its content tells.
+                   Otherwise, the format to write; by default the extension tells.
+  --from FORMAT    The format of IN or --inputs; by default its content tells.
   --names A,B      Only these tensors. --name picks one whose name has a comma.
   --dtype DTYPE    Cast the numeric tensors. A float dtype leaves integer and bool
                    tensors as they are, unless there are no float ones. A value
                    out of the dtype's range is an error.
+  --inputs FILE    The model's inputs, by name. By default they are zeros.
+  --output FILE    Save the model's outputs.
+  --profile        Run it again, and show the time of each kind of step.
   -h, --help       Show this.
   -v, --version    Show the version.
 
@@ -48,6 +53,19 @@ export interface ConvertCommand extends Input {
   dtype: DType | undefined;
 }
 
+export interface RunCommand extends Omit<Input, 'names'> {
+  name: 'run';
+  inputs: FileSource | undefined;
+  output: { path: string; to: FormatName } | undefined;
+  isProfiled: boolean;
+}
+
+const COMMANDS = {
+  inspect: { options: ['json', 'format', 'names', 'name'], words: 1, needs: 'one file or URL' },
+  convert: { options: ['format', 'from', 'names', 'name', 'dtype'], words: 2, needs: 'an input and an output' },
+  run: { options: ['inputs', 'from', 'output', 'format', 'profile'], words: 1, needs: 'one model' },
+};
+
 const OPTIONS = {
   json: { type: 'boolean' },
   format: { type: 'string' },
@@ -55,6 +73,9 @@ const OPTIONS = {
   names: { type: 'string', multiple: true },
   name: { type: 'string', multiple: true },
   dtype: { type: 'string' },
+  inputs: { type: 'string' },
+  output: { type: 'string' },
+  profile: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
@@ -80,36 +101,62 @@ function split(args: string[]) {
   }
 }
 
-export function parseCommand(args: string[]): InspectCommand | ConvertCommand | { name: 'help' | 'version' } {
-  const { values, positionals } = split(args);
-  const [name, input = '', path = ''] = positionals;
-  if (values.help === true || name === 'help') return { name: 'help' };
-  if (values.version) return { name: 'version' };
-  if (name !== 'inspect' && name !== 'convert') {
-    misuse(`needs the command inspect or convert${name === undefined ? '' : `, got ${quote(name)}`}`);
-  }
-  const foreign = (name === 'inspect' ? ['dtype', 'from'] : ['json']).find((option) => option in values);
-  if (foreign) misuse(`${name} has no option --${foreign}`);
-  if (positionals.length !== (name === 'inspect' ? 2 : 3)) {
-    misuse(name === 'inspect' ? 'inspect needs one file or URL' : 'convert needs an input and an output');
-  }
-
-  const formats = Object.keys(FORMATS) as FormatName[];
-  const format = choice('format', values.format, formats);
-  const listed = [...(values.names ?? []).flatMap((list) => list.split(',')), ...(values.name ?? [])];
-  const common = { source: input === '-' ? process.stdin : input, names: listed.length > 0 ? listed : undefined };
-  if (name === 'inspect') return { ...common, name, from: format, isJson: values.json ?? false };
-
-  if (path === '-') misuse('convert writes to a file, not to standard output');
+function formatToWrite(path: string, format: FormatName | undefined): FormatName {
+  if (path === '-') misuse('the output must be a file, not standard output');
   // With no default format to fall back on, CNTK's usual extension is clear enough.
   const to =
     format ??
     formatOfPath(path) ??
     (/\.model$/i.test(path) ? 'cntk' : misuse(`the extension of ${quote(path)} names no format; pass --format`));
+  return to === 'onnx' ? misuse('ONNX models can be read but not written') : to;
+}
+
+const sourceOf = (word: string): FileSource => (word === '-' ? process.stdin : word);
+
+export function parseCommand(
+  args: string[],
+): InspectCommand | ConvertCommand | RunCommand | { name: 'help' | 'version' } {
+  const { values, positionals } = split(args);
+  const [name, input = '', path = ''] = positionals;
+  if (values.help === true || name === 'help') return { name: 'help' };
+  if (values.version) return { name: 'version' };
+  if (name !== 'inspect' && name !== 'convert' && name !== 'run') {
+    misuse(`needs the command inspect, convert or run${name === undefined ? '' : `, got ${quote(name)}`}`);
+  }
+  const { options, words, needs } = COMMANDS[name];
+  const foreign = Object.keys(values).find((option) => !options.includes(option));
+  if (foreign) misuse(`${name} has no option --${foreign}`);
+  if (positionals.length !== 1 + words) misuse(`${name} needs ${needs}`);
+
+  const formats = Object.keys(FORMATS) as FormatName[];
+  const format = choice('format', values.format, formats);
+  const from = choice('from', values.from, formats);
+  const source = sourceOf(input);
+  if (name === 'run') {
+    const { inputs, output, profile = false } = values;
+    if (input === '-' && inputs === '-') misuse('the model and its inputs cannot both come from standard input');
+    if (format && output === undefined) misuse('--format needs --output');
+    if (from && inputs === undefined) misuse('--from needs --inputs');
+    const saved = output === undefined ? undefined : { path: output, to: formatToWrite(output, format) };
+    return {
+      name,
+      source,
+      inputs: inputs === undefined ? undefined : sourceOf(inputs),
+      from,
+      output: saved,
+      isProfiled: profile,
+    };
+  }
+
+  const listed = [...(values.names ?? []).flatMap((list) => list.split(',')), ...(values.name ?? [])];
+  const common = { source, names: listed.length > 0 ? listed : undefined };
+  if (name === 'inspect') return { ...common, name, from: format, isJson: values.json ?? false };
+
+  const to = formatToWrite(path, format);
   const dtype = choice(
     'dtype',
     values.dtype,
     DTYPE_NAMES.filter((each) => each !== 'string'),
   );
-  return { ...common, name, from: choice('from', values.from, formats), path, to, dtype };
+  return { ...common, name, from, path, to, dtype };
 }

@@ -1,22 +1,12 @@
-import { printable, TensorError } from '../errors.js';
+import { printable } from '../errors.js';
 import { withFile } from '../io/open.js';
 import type { FormatName } from '../io/registry.js';
 import { writeFile } from '../io/save.js';
 import type { ConvertCommand } from './arguments.js';
 import { castEntries } from './cast.js';
-import { showCount, withProgressBar } from './display.js';
+import { showCount, withAdviceForShell, withProgressBar } from './display.js';
 
 const HOLD_METADATA: readonly FormatName[] = ['ften', 'safetensors'];
-
-/** The library's advice is for programs. */
-function withAdviceForShell(error: unknown): never {
-  if (!(error instanceof TensorError)) throw error;
-  const message = error.message
-    .replace(/astype\('(\w+)'\)/, '--dtype $1')
-    .replace('pick one,', 'pick one with --names,')
-    .replace(/pass format: '(\w+)' or '(\w+)'/, 'pass --from $1 or $2');
-  throw new TensorError(error.code, message);
-}
 
 export async function convert(
   { source, from, names, path, to, dtype }: ConvertCommand,
@@ -33,6 +23,7 @@ export async function convert(
         return [
           `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
           ...(dtype ? [`${String(cast)} cast to ${dtype}`] : []),
+          ...(file.skipped ? [`left out ${showCount(file.skipped.length)} with no dtype`] : []),
           ...(Object.keys(metadata).length < Object.keys(file.metadata).length
             ? [`${to} has no place for the metadata`]
             : []),

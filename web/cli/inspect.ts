@@ -3,25 +3,9 @@ import { byteLengthOf } from '../io/entries.js';
 import { inspect } from '../io/load.js';
 import type { FileInfo } from '../io/types.js';
 import type { InspectCommand } from './arguments.js';
-import { showBytes, showCount } from './display.js';
+import { alignColumns, showBytes, showCount } from './display.js';
 
-/** One very long name must not widen every row. */
-const MAX_COLUMN_WIDTH = 80;
-
-function alignColumns(rows: string[][]): string[] {
-  const shown = rows.map((row) => row.map(printable));
-  const widthOf = (column: number): number =>
-    shown.reduce((widest, row) => Math.max(widest, Math.min(row[column]?.length ?? 0, MAX_COLUMN_WIDTH)), 0);
-  const widths = shown[0]?.map((_, column) => widthOf(column)) ?? [];
-  return shown.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
-}
-
-function tableOf({ format, metadata, tensors }: FileInfo): string[] {
+function tableOf({ format, metadata, tensors, skipped }: FileInfo): string[] {
   const total = tensors.reduce((sum, each) => sum + byteLengthOf(each), 0);
   const rows = tensors.map((each) => [
     each.name || '(no name)',
@@ -33,6 +17,9 @@ function tableOf({ format, metadata, tensors }: FileInfo): string[] {
   return [
     `${format}: ${showCount(tensors.length)}, ${showBytes(total)}`,
     ...(rows.length > 0 ? ['', ...alignColumns([['name', 'dtype', 'shape', 'size'], ...rows])] : []),
+    ...(skipped
+      ? ['', ...alignColumns([['skipped', 'reason'], ...skipped.map(({ name, reason }) => [name, reason])])]
+      : []),
     ...(texts.length > 0 ? ['', ...alignColumns([['metadata', 'value'], ...texts])] : []),
   ];
 }

@@ -7,6 +7,7 @@ import '../tensor/tensor.js';
 import { HELP, parseCommand, UsageError } from './arguments.js';
 import { convert } from './convert.js';
 import { showFile } from './inspect.js';
+import { runModel } from './run.js';
 
 const EXIT = { failure: 1, usage: 2, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
@@ -31,6 +32,7 @@ function interruption(): AbortSignal {
 async function run(args: string[]): Promise<void> {
   const command = parseCommand(args);
   if (command.name === 'convert') await convert(command, interruption());
+  else if (command.name === 'run') await runModel(command, interruption);
   else if (command.name === 'inspect') process.stdout.write(await showFile(command));
   else process.stdout.write(command.name === 'help' ? HELP : `${version()}\n`);
 }

@@ -45,7 +45,7 @@ export function checkContents({ metadata, entries }: Contents): void {
 }
 
 /** The memory that the entries need at least. One that no memory could hold is a LIMIT error. */
-export function memoryNeeded(entries: readonly Entry[]): number {
+export function memoryNeeded(entries: readonly Pick<Entry, 'name' | 'dtype' | 'shape'>[]): number {
   let total = 0;
   for (const entry of entries) {
     const bytes = countOf(entry.shape) * (DTYPES[entry.dtype].bytes || STRING_SLOT_BYTES);

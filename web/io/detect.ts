@@ -5,28 +5,45 @@ import { FORMATS, identifyUnmarked, type FormatName } from './registry.js';
 
 const SNIFFED_BYTES = 512;
 
-/* eslint-disable no-control-regex -- Signatures are binary. */
-const IMPOSTORS: readonly (readonly [RegExp, string])[] = [
-  [/^$/, 'empty'],
+type Impostors = readonly (readonly [RegExp, string])[];
+
+/** What a server or a checkout gives in place of a file of any kind. */
+const STAND_INS: Impostors = [
   [
     /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|meta|title|script|link|div|h1|p)[\s>])/i,
     'an HTML page; the server may answer with one for a path that it lacks',
   ],
-  [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document'],
   [
     /^version https:\/\/\S*(git-lfs|hawser)/,
     'a Git LFS pointer; run `git lfs pull`, or use the URL of the file itself',
   ],
+];
+
+/* eslint-disable no-control-regex -- Signatures are binary. */
+const IMPOSTORS: Impostors = [
+  [/^$/, 'empty'],
+  ...STAND_INS,
+  [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document'],
   [/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/, 'JSON'],
   [/^\x1f\x8b\x08/, 'a gzip file; decompress it, or serve it with Content-Encoding: gzip'],
+  [/^.{4}ORTM/s, "in onnxruntime's own .ort format; use the .onnx file that it was made from"],
   [/^GGUF/, 'a GGUF file'],
   [/^\x89HDF/, 'an HDF5 file'],
   [/^[\t\r\n -~]+$/, 'text'],
 ];
 
+const startOf = async (source: ByteSource): Promise<string> =>
+  String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
+
+/** For a file of bare elements, which may start with nearly anything. */
+export async function refuseStandIn(source: ByteSource): Promise<void> {
+  const start = await startOf(source);
+  for (const [pattern, what] of STAND_INS) if (pattern.test(start)) refuse('FORMAT', `it is ${what}`);
+}
+
 /** The format to read a file as. `wanted`, the user's choice, is refused if the file is evidently something else. */
 export async function detectFormat(source: ByteSource, wanted: FormatName | undefined): Promise<FormatName> {
-  const start = String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
+  const start = await startOf(source);
   const matching = (Object.keys(FORMATS) as FormatName[]).filter((name) => FORMATS[name].signature?.test(start));
   const [found] = matching;
   if (wanted && matching.includes(wanted)) return wanted;
@@ -37,7 +54,7 @@ export async function detectFormat(source: ByteSource, wanted: FormatName | unde
   if (impostor)
     refuse(
       'FORMAT',
-      `not a tensor file: it is ${impostor}${impostor === 'JSON' || impostor === 'text' ? `, ${quote(text)}` : ''}`,
+      `not ${wanted === 'onnx' ? 'an ONNX model' : 'a tensor file'}: it is ${impostor}${impostor === 'JSON' || impostor === 'text' ? `, ${quote(text)}` : ''}`,
     );
   return wanted ?? identifyUnmarked(source);
 }

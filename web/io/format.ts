@@ -2,6 +2,8 @@
 import type { DType } from '../dtype.js';
 import { fail, type TensorErrorCode } from '../errors.js';
 import type { Tensor } from '../tensor/tensor.js';
+import type { Loading } from './loading.js';
+import type { SkippedTensor } from './types.js';
 
 /** A run of a file's bytes. */
 export interface Span {
@@ -31,10 +33,14 @@ export interface ByteSource {
   expect(offset: number, length: number): Promise<void>;
   /** Exactly these bytes. */
   read(offset: number, length: number): Promise<Uint8Array>;
+  /** From one to `length` bytes, or undefined at the end of the file. */
+  readSome(offset: number, length: number): Promise<Uint8Array | undefined>;
   /** Exactly these bytes, as they arrive. */
   chunks(offset: number, length: number): AsyncIterable<Uint8Array>;
   /** Fills `target`, usually a tensor's storage. `onFilled` is told how much of it is ready, as that grows. */
   readInto(offset: number, target: Uint8Array, onFilled?: (length: number) => void): Promise<void>;
+  /** Ends the reading. The loaders do that; a format does it before it turns to another file. */
+  finish(): Promise<void>;
 }
 
 /** Large copies go in pieces of this size, which a core's cache holds. */
@@ -78,6 +84,8 @@ export interface Contents {
   readonly metadata: Metadata;
   /** In the order of their data. The loaders check the count, the ranks and that names are unique. */
   readonly entries: readonly Entry[];
+  /** What the file has besides, if anything. */
+  readonly skipped?: readonly SkippedTensor[];
   /** The file's exact length, if its header implies one. The loaders refuse a file of another length. */
   readonly size?: number;
   /** Frees any tensors that the entries depend on. Always called, after the last `read`. */
@@ -87,7 +95,7 @@ export interface Contents {
 /** What a format's module exports. */
 export interface Format {
   /** Lists a file, reading no more of it than the format demands. If it has all of `names`, others may be left out. */
-  open(source: ByteSource, names?: readonly string[]): Promise<Contents>;
+  open(source: ByteSource, names: readonly string[] | undefined, loading: Loading): Promise<Contents>;
   /** Writes a file, holding one tensor at a time. What the format cannot hold is refused before any is read. */
   write(sink: ByteSink, contents: Contents): Promise<void>;
 }

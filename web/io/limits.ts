@@ -24,6 +24,14 @@ export const LIMITS = {
   /** The path that names a tensor in a gob stream or a CNTK dictionary. */
   'characters in a nested name': 1024,
   'Go types and fields': 2 ** 12,
+  /** In an ONNX model: its nodes, attributes, tensors, declared sizes and so on. */
+  'protobuf messages': 2 ** 20,
+  /** In an ONNX model, apart from the elements of numeric tensors. */
+  'strings and listed numbers': 2 ** 23,
+  /** Summed over an ONNX model's sparse tensors, once they are dense. */
+  'bytes of sparse tensors': 2 ** 30,
+  'files of external data': 2 ** 12,
+  'nodes, values and attributes once functions are inlined': 2 ** 20,
 } as const;
 
 /** A LIMIT error if `count` is past the limit. `subject` is what has that many, such as `tensor "w"`. */

@@ -5,20 +5,11 @@ import type { Tensor } from '../tensor/tensor.js';
 import { listNames, memoryNeeded } from './checks.js';
 import { refuse, type Entry } from './format.js';
 import { checkLimit } from './limits.js';
+import { LOADING_OPTIONS } from './loading.js';
 import { withFile } from './open.js';
 import type { FileInfo, FileSource, LoadedFile, LoadOptions, LoadTensorOptions } from './types.js';
 
-const OPTIONS = [
-  'format',
-  'names',
-  'onProgress',
-  'signal',
-  'timeout',
-  'headers',
-  'fetch',
-  'cache',
-  'maxBytes',
-] as const;
+const OPTIONS = ['format', 'names', ...LOADING_OPTIONS] as const;
 
 async function loadAll(
   op: string,
@@ -31,14 +22,14 @@ async function loadAll(
     for (const tensor of made.splice(0)) tensor.dispose();
   };
   try {
-    const file = await withFile(op, source, options, 'all', async ({ format, metadata, entries }) => {
+    const file = await withFile(op, source, options, 'all', async ({ format, metadata, entries, skipped }) => {
       // What an interrupted attempt made.
       dispose();
       check?.(entries);
       checkLimit('bytes of tensors to load', memoryNeeded(entries));
       const tensors = Object.create(null) as Record<string, Tensor>;
       for (const entry of entries) made.push((tensors[entry.name] = await entry.read()));
-      return { tensors, metadata: { ...metadata }, format };
+      return { tensors, metadata: { ...metadata }, format, ...(skipped && { skipped }) };
     });
     return Object.defineProperties(file, { dispose: { value: dispose }, [DISPOSE]: { value: dispose } }) as LoadedFile;
   } catch (error) {
@@ -78,5 +69,6 @@ export async function inspect(source: FileSource, options?: LoadOptions): Promis
     format: file.format,
     metadata: { ...file.metadata },
     tensors: file.entries.map(({ name, dtype, shape }) => ({ name, dtype, shape: [...shape] })),
+    ...(file.skipped && { skipped: file.skipped }),
   }));
 }

@@ -40,6 +40,8 @@ export interface LoadOptions {
   cache?: boolean | string;
   /** Refuses with `LIMIT` to read more bytes than this, or to make tensors that take more. */
   maxBytes?: number;
+  /** The files of an ONNX model's external data, by the names that it gives them. Others are sought beside it. */
+  externalData?: Readonly<Record<string, FileSource>>;
 }
 
 /** Options of {@link loadTensor}. */
@@ -48,12 +50,20 @@ export interface LoadTensorOptions extends LoadOptions {
   name?: string;
 }
 
+/** A member of a file that was left out, since no tensor can hold it. */
+export interface SkippedTensor {
+  readonly name: string;
+  readonly reason: string;
+}
+
 /** What {@link load} gives. */
 export interface LoadedFile {
   /** By name, in an object with no prototype. A nameless tensor is under `''`. */
   readonly tensors: Record<string, Tensor>;
   readonly metadata: Record<string, string>;
   readonly format: FormatName;
+  /** Present if anything was left out. */
+  readonly skipped?: readonly SkippedTensor[];
   /** Frees all the tensors. */
   dispose(): void;
   /** Lets `using` free all the tensors. */
@@ -66,12 +76,14 @@ export interface FileInfo {
   readonly metadata: Record<string, string>;
   /** In the order of the file. */
   readonly tensors: { name: string; dtype: DType; shape: number[] }[];
+  /** Present if anything was left out. */
+  readonly skipped?: readonly SkippedTensor[];
 }
 
 /** Options of {@link save} and {@link saveFile}. */
 export interface SaveOptions {
-  /** By default, the one that a path's extension names, or else `'ften'`. */
-  format?: FormatName;
+  /** By default, the one that a path's extension names, or else `'ften'`. ONNX is only read. */
+  format?: Exclude<FormatName, 'onnx'>;
   /** Text to store beside the tensors, in a format that has room for it. */
   metadata?: Readonly<Record<string, string>>;
 }

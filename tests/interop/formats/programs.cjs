@@ -3,6 +3,8 @@ const { execFile } = require('node:child_process');
 const { join } = require('node:path');
 const { promisify } = require('node:util');
 
+const { requireTypeScript } = require('../../support/project/typescript.cjs');
+
 function pathIn(variable) {
   if (!process.env[variable]) throw new Error('Run these tests with `npm run test:interop`.');
   return process.env[variable];
@@ -19,6 +21,11 @@ async function jsonFrom(program, args) {
 }
 
 const python = (...args) => jsonFrom(...pythonCommand(...args));
+/** The environment with onnx and onnxruntime is installed on first use. */
+function onnxPython(script, ...args) {
+  const folder = requireTypeScript('scripts/lib/python.ts').pythonEnvironment('onnx');
+  return jsonFrom(join(folder, 'python'), pythonCommand(script, ...args)[1]);
+}
 const spago = (...args) => jsonFrom(pathIn('FLATTENSOR_SPAGO_PROGRAM'), args);
 
-module.exports = { python, pythonCommand, spago };
+module.exports = { onnxPython, python, pythonCommand, spago };

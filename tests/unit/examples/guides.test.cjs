@@ -1,17 +1,7 @@
-const { execFileSync } = require('node:child_process');
-const { readFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { expectGuideToRun } = require('../../support/project/guides.cjs');
 
-const root = join(__dirname, '../../..');
-const PAGES = ['files', 'graphpipe', 'guide', 'memory', 'nn', 'numerics', 'porting', 'training'].map(
-  (name) => `${name}.md`,
+const PAGES = ['files', 'graphpipe', 'guide', 'memory', 'nn', 'numerics', 'porting', 'training'];
+
+test.each(PAGES)('the code in %s.md runs, and gives each value that follows a "// =>"', (page) =>
+  expectGuideToRun(`${page}.md`),
 );
-
-test.each(PAGES)('the code in %s runs, and gives each value that follows a "// =>"', (page) => {
-  const text = readFileSync(join(root, 'docs', page), 'utf8');
-  const code = Array.from(text.matchAll(/^```js\n(.*?)^```/gms), ([, block]) => block).join('');
-  const checked = code.replaceAll(/^(.+); \/\/ => (.+)$/gm, 'deepStrictEqual($1, $2); ++checks;');
-  const input = `import { deepStrictEqual } from 'node:assert'; let checks = 0; ${checked} console.log(String(checks));`;
-  const output = execFileSync(process.execPath, ['--input-type=module'], { cwd: root, input, encoding: 'utf8' });
-  expect(Number(output)).toBe(text.split('// =>').length - 1);
-});

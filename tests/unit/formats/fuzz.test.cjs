@@ -2,14 +2,16 @@
 const fc = require('fast-check');
 const { unzipSync, zipSync } = require('fflate');
 const { load, TensorError } = require('flattensor');
+const { loadOnnx } = require('flattensor/onnx');
 
 const { usage } = require('../../support/checks/expect.cjs');
 const { check } = require('../../support/checks/fuzzing.cjs');
 const cntk = require('../../support/files/cntk-files.cjs');
-const { saved } = require('../../support/files/files.cjs');
+const { saved, streamOf } = require('../../support/files/files.cjs');
 const { bytes, u32 } = require('../../support/files/foreign-files.cjs');
 const { DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
 const gob = require('../../support/files/gob-files.cjs');
+const { EXTERNAL_DATA, SAMPLE_MODELS } = require('../../support/onnx/samples.cjs');
 
 const singles = (format) =>
   Promise.all(DTYPES_OF[format].map((dtype) => saved(() => sampleTensor(dtype, [2, 3]), { format })));
@@ -31,6 +33,7 @@ const SEEDS = {
       bytes('ktnc', u32(model().length), model(), u32(1, 2)),
     ];
   },
+  onnx: () => SAMPLE_MODELS,
   async spago() {
     const [single, double] = await singles('spago');
     return [single, double, gob.modelOf(single, [double, undefined])];
@@ -63,16 +66,18 @@ function damage(file, { at, patch, growth }) {
   return bytes(file.subarray(0, start), added, file.subarray(start + added.length - growth));
 }
 
-test.each(Object.keys(SEEDS))('%s', async (format) => {
-  const seeds = await SEEDS[format]();
+/** `open(file, flag)` gives something to dispose, or fails with one of the codes. */
+async function expectSurvival(seeds, open, codes) {
   const before = usage();
   const outcomes = new Set();
-  const survives = async (seed, edits, isNamed) => {
+  const survives = async (seed, edits, flag) => {
     try {
-      (await load(edits.reduce(damage, seed), isNamed ? { format } : {})).dispose();
+      (await open(edits.reduce(damage, seed), flag)).dispose();
       outcomes.add('loaded');
     } catch (error) {
-      if (!(error instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(error.code)) throw error;
+      // A damaged model may name a file of external data that it was not given.
+      const isMissingData = error.code === 'ARGUMENT' && error.message.includes('no URL or path');
+      if (!(error instanceof TensorError) || !(codes.includes(error.code) || isMissingData)) throw error;
       outcomes.add('refused');
     }
     return usage().tensors === before.tensors && usage().bytes === before.bytes;
@@ -80,4 +85,16 @@ test.each(Object.keys(SEEDS))('%s', async (format) => {
   const edits = fc.array(edit, { minLength: 1, maxLength: 4 });
   await check(fc.constantFrom(...seeds), edits, fc.boolean(), survives);
   expect([...outcomes].sort()).toEqual(['loaded', 'refused']);
+}
+
+const options = { externalData: EXTERNAL_DATA };
+
+test.each(Object.keys(SEEDS))('%s', async (format) => {
+  const open = (file, isNamed) => load(file, isNamed ? { ...options, format } : options);
+  await expectSurvival(await SEEDS[format](), open, ['FORMAT', 'LIMIT']);
+});
+
+test('loadOnnx', () => {
+  const open = (file, isStream) => loadOnnx(isStream ? streamOf(file, 23) : file, options);
+  return expectSurvival(SAMPLE_MODELS, open, ['FORMAT', 'LIMIT', 'UNSUPPORTED', 'SHAPE', 'DTYPE']);
 });

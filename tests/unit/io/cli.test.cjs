@@ -1,29 +1,16 @@
-const { execFile } = require('node:child_process');
 const { readdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const { inspect, tensor } = require('flattensor');
 
-const { bin, version } = require('../../../package.json');
+const { version } = require('../../../package.json');
+const { HOSTILE, run, UNSAFE } = require('../../support/files/command-line.cjs');
 const { sampleFile, saved, useFolders } = require('../../support/files/files.cjs');
 const { loadAs } = require('../../support/files/foreign-tensors.cjs');
 const { serveFile } = require('../../support/servers/file-server.cjs');
 
 const newFolder = useFolders();
-const HOSTILE = '\x1b]0;title\x07\x9b\u202e\n';
-const UNSAFE = /(?!\n)[\p{Cc}\p{Bidi_Control}]/u;
 const contentsOf = (path) => loadAs((x) => [x.dtype, x.toArray()], path);
-
-/** Runs the command in a folder. `prepare` is given the process, and `nodeOptions` go before the script. */
-function run(cwd, args, { prepare, nodeOptions = [] } = {}) {
-  return new Promise((resolve) => {
-    const command = [...nodeOptions, join(__dirname, '..', '..', '..', bin.flattensor), ...args];
-    const child = execFile(process.execPath, command, { cwd }, (_, out, error) =>
-      resolve({ code: child.exitCode, out, error }),
-    );
-    prepare?.(child);
-  });
-}
 
 async function folderWithModel() {
   const folder = newFolder();
@@ -138,7 +125,7 @@ test('a failure is one line, and leaves the old file', async () => {
     [['inspect', HOSTILE], 1, 'title'],
     [['convert', 'model', 'out.bin'], 2, 'pass --format'],
     [['inspect', 'model', '--jsn'], 2, '--jsn'],
-    [[], 2, 'inspect or convert'],
+    [[], 2, 'inspect, convert or run'],
   ]) {
     const result = await run(folder, args);
     expect(result).toEqual({ code, out: '', error: expect.stringMatching(`^flattensor: .*${message}.*\n$`) });

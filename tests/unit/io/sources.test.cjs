@@ -203,7 +203,7 @@ test('mistakes are named', async () => {
   for (const [start, code, message] of [
     [() => loadTensor(bytes), 'ARGUMENT', /has "a", "b"; pick one with \{ name \}/],
     [() => load(bytes, { format: 'safetensors' }), 'FORMAT', /in the ften format, not safetensors/],
-    [() => load(bytes, { format: 'onnx' }), 'ARGUMENT', /format must be one of/],
+    [() => load(bytes, { format: 'hdf5' }), 'ARGUMENT', /format must be one of/],
     [() => load(bytes, { name: 'a' }), 'ARGUMENT', /unknown option "name"/],
     [() => load(bytes, { names: 'a' }), 'ARGUMENT', /array of strings/],
     [() => load(bytes, { maxBytes: NaN }), 'ARGUMENT', /maxBytes/],

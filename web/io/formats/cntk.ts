@@ -31,7 +31,7 @@ import {
   VALUE,
   type FoundArray,
 } from './cntk-dictionary.js';
-import { checkShape, entriesOnly, refuseCutOff, showShape, viewOf, withoutMetadata } from './common.js';
+import { checkShape, entriesOnly, refuseCutOff, showShape, uniqueNames, viewOf, withoutMetadata } from './common.js';
 import { chooseAmong, countUses } from './nested-names.js';
 
 interface Element {
@@ -63,18 +63,6 @@ type Described = Omit<Entry, 'read'> & { readonly element: Element; readonly val
 function walk(message: Uint8Array): DictionaryWalker {
   checkArrayCount(message);
   return new DictionaryWalker(message);
-}
-
-/** Returns a function that gives each name back, with `_2`, `_3` and so on after one that it has seen. */
-function uniqueNames(): (name: string) => string {
-  const uses = new Map<string, number>();
-  return (name) => {
-    let count = uses.get(name) ?? 1;
-    let unique = name;
-    while (uses.has(unique)) unique = `${name}_${String(++count)}`;
-    uses.set(unique, 1).set(name, count);
-    return unique;
-  };
 }
 
 /** A variable goes by its name if no other has it, or else by its uid. Any other array goes by its path. */

@@ -20,6 +20,18 @@ export function checkShape(shape: readonly number[], elementBytes: number, subje
   checkLimit('bytes in a tensor', shape.includes(0) ? extent : extent * elementBytes, subject);
 }
 
+/** Returns a function that gives each name back, with `_2`, `_3` and so on after one that it has seen. */
+export function uniqueNames(): (name: string) => string {
+  const uses = new Map<string, number>();
+  return (name) => {
+    let count = uses.get(name) ?? 1;
+    let unique = name;
+    while (uses.has(unique)) unique = `${name}_${String(++count)}`;
+    uses.set(unique, 1).set(name, count);
+    return unique;
+  };
+}
+
 type Unpacker = OpLike<[bytes: Tensor], unknown>;
 
 /** @internal Runs an op that takes a buffer. `label` starts the message of an error. */

@@ -15,4 +15,6 @@ const needsNode = (): never => refuse('IO', 'paths need Node; in a browser, use 
 
 export const openPath: typeof Node.openPath = needsNode;
 
+export const pathBeside: typeof Node.pathBeside = needsNode;
+
 export const replaceFile: typeof Node.replaceFile = needsNode;

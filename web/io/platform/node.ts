@@ -1,10 +1,11 @@
 // What files need of Node. The build gives browsers browser.ts in its place, as '#files'.
 import { fstatSync, type Stats } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { open, realpath, stat } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-import { PIECE_BYTES } from '../format.js';
+import { PIECE_BYTES, refuse } from '../format.js';
 import { Restart, type Origin } from '../sources/origin.js';
 import { refuseSystemError } from './system-error.js';
 
@@ -24,6 +25,21 @@ export function pathOf(address: string): string | undefined {
 }
 
 export const resolveUrl = (address: string): URL => new URL(address);
+
+/**
+ * The real path of a file in the folder of `path`. A link may lead out only to where `path` itself leads, as in a
+ * Hugging Face cache, whose files are all links into one folder.
+ */
+export async function pathBeside(path: string, relativePath: string): Promise<string> {
+  const cannotRead = refuseSystemError('read');
+  const resolve = (name: string): Promise<string> => realpath(name).catch(cannotRead);
+  const folder = await resolve(dirname(path));
+  const found = await resolve(join(folder, relativePath));
+  if (!found.startsWith(join(folder, sep)) && dirname(found) !== dirname(await resolve(path)))
+    refuse('FORMAT', "it is a link that leads out of the model's folder");
+  if (!(await stat(found).catch(cannotRead)).isFile()) refuse('IO', 'it is not a regular file');
+  return found;
+}
 
 /** Waits out the tick of the file system's clock in which the file last changed, since a write within it would not show. */
 async function settle({ ctimeMs }: Stats): Promise<void> {
@@ -64,6 +80,7 @@ export async function openPath(path: string): Promise<Origin> {
     size: canSeek ? stats.size : undefined,
     isLocal: canSeek,
     canSeek,
+    isOnce: !canSeek,
     readInto: canSeek ? readInto : undefined,
     async next(offset, end) {
       // A pipe gives little at a time, whatever is asked of it.

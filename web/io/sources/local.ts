@@ -81,6 +81,7 @@ export function streamOrigin(chunks: Chunks, code: 'HTTP' | 'IO', size?: number)
     size,
     isLocal: false,
     canSeek: false,
+    isOnce: true,
     async next(offset) {
       try {
         const chunk = await chunks.next();

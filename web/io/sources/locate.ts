@@ -26,7 +26,7 @@ interface SourceOptions extends EndpointOptions {
 export type Opener = (isWhole: boolean) => Promise<Origin> | Origin;
 
 /** A source's path or URL, if it has one. */
-function addressOf(source: unknown): string | undefined {
+export function addressOf(source: unknown): string | undefined {
   if (typeof source === 'string') return source;
   const { href, url } = Object(source) as { href?: unknown; url?: unknown };
   return [href, url].find((text) => typeof text === 'string');

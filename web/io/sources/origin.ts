@@ -8,6 +8,8 @@ export interface Origin {
   readonly isLocal: boolean;
   /** If not, each `next` starts where the last one ended. */
   readonly canSeek: boolean;
+  /** Whether it is a stream, which cannot be opened again. */
+  readonly isOnce?: boolean;
   /** The file itself, if it is in memory already. */
   readonly bytes?: Uint8Array;
   /** One or more bytes from `offset` on, or undefined at the end of the file. The caller means to go on to `end`. */

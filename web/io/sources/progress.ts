@@ -8,22 +8,27 @@ export interface Progress {
 
 /** @internal Keeps reports honest, also across a load that starts again. */
 export class ProgressMeter {
+  /** Where a load has several files: the bytes of those that are finished, and of those that are still to come. */
+  behind = 0;
+  ahead = 0;
   #loaded = -1;
   #isComplete = false;
 
   constructor(private readonly listener: ((progress: Progress) => void) | undefined) {}
 
-  report(received: number, total: number | undefined): void {
-    const loaded = Math.min(received, total ?? received);
+  /** Takes the figures of the file that is being read. */
+  report(received: number, fileTotal: number | undefined): void {
+    const loaded = this.behind + Math.min(received, fileTotal ?? received);
+    const total = fileTotal === undefined ? undefined : this.behind + fileTotal + this.ahead;
     if (loaded <= this.#loaded || (loaded === 0 && total === undefined)) return;
     this.#loaded = loaded;
     this.#isComplete = loaded === total;
     this.listener?.(total === undefined ? { loaded } : { loaded, total });
   }
 
-  complete(total: number): void {
-    if (this.#isComplete && total <= this.#loaded) return;
-    const loaded = Math.max(total, this.#loaded);
+  complete(): void {
+    if (this.#isComplete && this.behind <= this.#loaded) return;
+    const loaded = Math.max(this.behind, this.#loaded);
     this.listener?.({ loaded, total: loaded });
   }
 }

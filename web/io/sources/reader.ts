@@ -35,6 +35,7 @@ export class Reader implements ByteSource {
   #total: number | undefined;
   #declaredSize: number | undefined;
   #observedSize: number | undefined;
+  #isFinished = false;
 
   constructor(origin: Origin, options: ReaderOptions) {
     this.#origin = origin;
@@ -55,7 +56,7 @@ export class Reader implements ByteSource {
   async whole(): Promise<Uint8Array> {
     const { size } = this;
     if (this.#head.length === size) return this.#head;
-    checkBudget(size ?? 0, this.#options.maxBytes);
+    this.#checkBudget(size ?? 0);
     checkLimit('bytes held in memory', size ?? 0);
     this.#total ??= size;
     if (this.#origin.bytes) {
@@ -96,6 +97,10 @@ export class Reader implements ByteSource {
     return bytes;
   }
 
+  readSome(offset: number, length: number): Promise<Uint8Array | undefined> {
+    return this.#chunkAt(offset, offset + length);
+  }
+
   async *chunks(offset: number, length: number): AsyncIterable<Uint8Array> {
     const end = offset + length;
     if (end > (this.size ?? Infinity)) this.#failCut(end);
@@ -131,17 +136,20 @@ export class Reader implements ByteSource {
   }
 
   /** Takes in what the header says: the file's size, and the spans of the entries that will be read. */
-  begin(declaredSize: number | undefined, spans: readonly Span[]): void {
+  begin(declaredSize: number | undefined, spans: readonly Span[], likelySize = declaredSize): void {
+    if (this.#isFinished) return;
     this.#declaredSize = declaredSize;
     this.#checkSize();
     this.plan(spans);
-    if (this.#options.isWhole) this.#setTotal(this.size ?? declaredSize);
+    if (this.#options.isWhole) this.#setTotal(this.size ?? likelySize);
     else if (this.#head.length !== this.size)
       this.#total = this.#received + this.#plan.remainingBytes(this.#start, this.#end, this.#origin.canSeek);
   }
 
   /** Ends a load that went well. A whole file's stream is read to its end, where a cut or an excess would show. */
   async finish(): Promise<void> {
+    if (this.#isFinished) return;
+    this.#isFinished = true;
     if (this.#options.isWhole && !this.#origin.canSeek) {
       while (await this.#pull(Infinity)) {
         this.#jumpTo(this.#end);
@@ -150,12 +158,15 @@ export class Reader implements ByteSource {
       }
       this.#checkSize();
     }
-    this.#options.meter.complete(this.#total ?? this.#received);
-    this.#options.signal?.throwIfAborted();
+    this.#options.meter.behind += this.#total ?? this.#received;
+  }
+
+  #checkBudget(bytes: number): void {
+    checkBudget(this.#options.meter.behind + bytes, this.#options.maxBytes);
   }
 
   #setTotal(total: number | undefined): void {
-    checkBudget(total ?? 0, this.#options.maxBytes);
+    this.#checkBudget(total ?? 0);
     this.#total = total;
   }
 
@@ -234,7 +245,7 @@ export class Reader implements ByteSource {
 
   /** A partial load is not blamed for reading ahead, nor for the rest of the chunk that it needed. */
   #count(bytes: number): void {
-    checkBudget(this.#received + (this.#options.isWhole ? bytes : -UNCOUNTED_BYTES), this.#options.maxBytes);
+    this.#checkBudget(this.#received + (this.#options.isWhole ? bytes : -UNCOUNTED_BYTES));
     this.#received += bytes;
   }
 }

@@ -1,0 +1,70 @@
+// The weights of an ONNX model, as a file of tensors.
+import { quote } from '../../errors.js';
+import type { Tensor } from '../../tensor/tensor.js';
+import { refuse, type ByteSource, type Contents, type Entry } from '../format.js';
+import type { Loading } from '../loading.js';
+import { DTYPE_OF, elementTypeName, type GraphDefinition, type StoredTensor } from '../onnx/model.js';
+import { readModel } from '../onnx/read.js';
+import type { SkippedTensor } from '../types.js';
+import { uniqueNames } from './common.js';
+
+type Named = readonly [name: string, stored: StoredTensor<Tensor>];
+
+/** A graph's initialisers and then those of its subgraphs. A model with none keeps its weights in Constant nodes. */
+function weightsOf(main: GraphDefinition<Tensor>): Named[] {
+  const [initializers, constants]: [Named[], Named[]] = [[], []];
+  const visit = (graph: GraphDefinition<Tensor>): void => {
+    for (const stored of graph.initializers) initializers.push([stored.name, stored]);
+    for (const { op, domain, outputs, attributes } of graph.nodes) {
+      for (const { kind, value } of attributes.values()) {
+        if (kind === 'graph') visit(value);
+        if (kind === 'tensor' && op === 'Constant' && !domain) constants.push([outputs[0] ?? '', value]);
+      }
+    }
+  };
+  visit(main);
+  return initializers.length > 0 ? initializers : constants;
+}
+
+export async function open(
+  source: ByteSource,
+  names: readonly string[] | undefined,
+  loading: Loading,
+): Promise<Contents> {
+  // A model has no index, so the tensors are held from when they pass.
+  const held = new Set<Tensor>();
+  const close = (): void => {
+    for (const tensor of held) tensor.dispose();
+  };
+  const isReading = loading.scope !== 'index';
+  const picked = new Set(names);
+  // Subgraphs may repeat a name, which then gets a number.
+  const stems = names && new Set(names.flatMap((name) => [name, name.replace(/_\d+$/, '')]));
+  try {
+    const { graph, metadata } = await readModel<Tensor>(source, loading, {
+      hold: (tensor) => (held.add(tensor), tensor),
+      wants: (name) => isReading && (name === undefined || (stems?.has(name) ?? true)),
+    });
+    const unique = uniqueNames();
+    const entries: Entry[] = [];
+    const skipped: SkippedTensor[] = [];
+    for (const [given, { elementType, shape, held: tensor }] of weightsOf(graph)) {
+      const name = unique(given);
+      const dtype = DTYPE_OF[elementType];
+      const read = (): Promise<Tensor> => {
+        held.delete(tensor as Tensor);
+        return Promise.resolve(tensor as Tensor);
+      };
+      if (dtype) entries.push({ name, dtype, shape, requiresGrad: false, read });
+      else skipped.push({ name, reason: `there is no dtype for ${elementTypeName(elementType)}` });
+    }
+    for (const { name, reason } of skipped) if (picked.has(name)) refuse('DTYPE', `tensor ${quote(name)}: ${reason}`);
+    return { metadata, entries, close, skipped: skipped.length > 0 && !names ? skipped : undefined };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+export const write = (): never =>
+  refuse('UNSUPPORTED', 'ONNX models can be read but not written; use the ften or safetensors format');

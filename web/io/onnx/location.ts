@@ -1,0 +1,88 @@
+// Finds a file of external data: among those that the caller gave, or in the model's own folder and nowhere else.
+import { pathBeside, pathOf, resolveUrl } from '#files';
+
+import { quote, TensorError } from '../../errors.js';
+import { bytesOf } from '../../typed-arrays.js';
+import { refuseStandIn } from '../detect.js';
+import { refuse } from '../format.js';
+import { requestOf, type Lender, type Loading } from '../loading.js';
+import { addressOf } from '../sources/locate.js';
+import type { Reader } from '../sources/reader.js';
+import type { FileSource } from '../types.js';
+
+/**
+ * A root, a parent (Windows ignores trailing dots and spaces), a backslash, a scheme or drive, a control, or an escape
+ * that a server might turn into one of those.
+ */
+// eslint-disable-next-line no-control-regex
+const WAY_OUT = /^(\/|$)|(^|\/)\.[. ]+(\/|$)|\\|^[^/]*:|[\0-\x1f]|%(2[5ef]|5c|00)/i;
+
+/** Without the steps that lead nowhere. */
+export const normalise = (location: string): string =>
+  location
+    .split('/')
+    .filter((step, index) => step !== '.' && (step !== '' || index === 0))
+    .join('/');
+
+/** A response that was redirected is no longer beside the files that its author put it with. */
+const ownAddress = (source: FileSource): string =>
+  (source as Partial<Response>).redirected ? '' : (addressOf(source) ?? '');
+
+/** The URL of a source, if it has one with folders. */
+function urlOf(source: FileSource): URL | undefined {
+  const address = ownAddress(source);
+  try {
+    const url = address && pathOf(address) === undefined ? resolveUrl(address) : undefined;
+    return url?.pathname.startsWith('/') ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function findBeside(model: FileSource, name: string): Promise<FileSource> {
+  if (WAY_OUT.test(name)) refuse('FORMAT', "it is not a plain path inside the model's folder");
+  const url = urlOf(model);
+  if (url) {
+    const found = new URL(name.split('/').map(encodeURIComponent).join('/'), url);
+    const request = requestOf(model);
+    if (!request) return found;
+    const { headers, cache, credentials, mode, redirect, referrer, referrerPolicy } = request;
+    return new Request(found, { headers, cache, credentials, mode, redirect, referrer, referrerPolicy });
+  }
+  const path = ownAddress(model) && pathOf(ownAddress(model));
+  return path ? pathBeside(path, name) : refuse('ARGUMENT', 'the model has no URL or path to find it beside');
+}
+
+/** The caller's headers may hold a token for the model's server, which another must not see. */
+function locateGiven(loading: Loading, source: FileSource): Lender {
+  const [own, other] = [urlOf(loading.source), urlOf(source)];
+  return loading.locate(source, own && own.origin !== other?.origin ? { headers: undefined } : {});
+}
+
+/** Lends `use` the file of this name. Its errors name the file, and the remedy if it was not found. */
+export async function withExternalFile(
+  loading: Loading,
+  name: string,
+  use: (reader: Reader) => Promise<void>,
+): Promise<void> {
+  const { lenders, externalData } = loading;
+  const given = externalData.find(([key]) => normalise(key) === name);
+  const key = given && bytesOf(given[1]) ? given[1] : name;
+  let isFound = given !== undefined;
+  try {
+    const lend =
+      lenders.get(key) ??
+      (given ? locateGiven(loading, given[1]) : loading.locate(await findBeside(loading.source, name)));
+    lenders.set(key, lend);
+    await lend(async (reader) => {
+      await refuseStandIn(reader);
+      isFound = true;
+      await use(reader);
+    });
+  } catch (error) {
+    if (!(error instanceof TensorError)) throw error;
+    const remedy = isFound ? '' : `; to say where it is, pass externalData: { ${quote(name)}: source }`;
+    const message = error.message.replace(/^(\w+: )?/, () => `file: its external data ${quote(name)}: `);
+    throw new TensorError(error.code, message + remedy, error.cause === undefined ? undefined : { cause: error.cause });
+  }
+}

@@ -1,0 +1,28 @@
+// Refusals from inside a model. Whoever runs or loads it puts the node's name in front.
+import { messageOf, TensorError, type TensorErrorCode } from '../errors.js';
+
+export function reject(code: TensorErrorCode, message: string): never {
+  throw new TensorError(code, message);
+}
+
+/** For a sound model that needs what we lack. `what` joins a list, as in "the model needs …". */
+export const unsupported = (what: string): never => reject('UNSUPPORTED', what);
+
+/** For a model that breaks the standard. */
+export const malformed = (message: string): never => reject('FORMAT', message);
+
+export function checkShape(isRight: boolean, message: () => string): asserts isRight {
+  if (!isRight) reject('SHAPE', message());
+}
+
+/** The first so many, for a message. */
+export const showList = (items: readonly (number | string)[], most: number, separator = ', '): string =>
+  items.slice(0, most).join(separator) + (items.length > most ? ` and ${String(items.length - most)} more` : '');
+
+export const showShape = (shape: readonly (number | string)[]): string => `[${showList(shape, 32)}]`;
+
+/** The same error, with where it happened. */
+export const located = (place: string, error: unknown): TensorError =>
+  error instanceof TensorError
+    ? new TensorError(error.code, `${place}: ${error.message}`, error.cause ? { cause: error.cause } : undefined)
+    : new TensorError('INTERNAL', `${place}: ${messageOf(error)}`, { cause: error });

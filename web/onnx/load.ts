@@ -1,0 +1,75 @@
+import { withLabel } from '../io/checks.js';
+import { LOADING_OPTIONS } from '../io/loading.js';
+import type { ModelDefinition } from '../io/onnx/model.js';
+import { readOnnx } from '../io/onnx/read.js';
+import { labelOf } from '../io/sources/locate.js';
+import type { FileSource, LoadOptions } from '../io/types.js';
+import { checkChoice, checkOptions } from '../options.js';
+import { tidy } from '../runtime/handle.js';
+import { packOnArrival } from './arrival.js';
+import { bindAll } from './bind.js';
+import { Editor } from './editor.js';
+import { OnnxModel } from './model.js';
+import type { Edge } from './node.js';
+import { plan } from './plan.js';
+import { resolve } from './resolve.js';
+import { REWRITES } from './rewrites/index.js';
+import { infoOf } from './signature.js';
+import { Store } from './store.js';
+
+/** Options of {@link loadOnnx}. */
+export type OnnxOptions = Omit<LoadOptions, 'format' | 'names'> & {
+  /** Where the model runs. */
+  device?: 'cpu';
+};
+
+function compile(definition: ModelDefinition<Edge>, store: Store): OnnxModel {
+  const lacking = new Set<string>();
+  const graph = resolve(definition, store, lacking);
+  const constants = new Set(definition.graph.initializers.map(({ name }) => name));
+  const inputs = definition.graph.inputs
+    .filter(({ name }) => !constants.has(name))
+    .map((each) => infoOf(each, lacking));
+  const outputs = definition.graph.outputs.map((each) => infoOf(each, lacking));
+  graph.inputs.forEach((edge, index) => (edge.dtype = inputs[index]?.dtype));
+  bindAll(graph, lacking);
+  store.closeUnused();
+  new Editor(store, REWRITES).optimize(graph);
+  store.closeUnused();
+  return new OnnxModel({
+    ...plan(graph),
+    owned: store.owned,
+    fixedInputs: new Set(definition.graph.inputs.map(({ name }) => name).filter((name) => constants.has(name))),
+    inputs: Object.freeze(inputs),
+    outputs: Object.freeze(outputs),
+    metadata: { ...definition.metadata },
+  });
+}
+
+/**
+ * Loads an ONNX model from any source that `load` takes, and prepares it to run. A model that needs what this package
+ * lacks is refused with one `UNSUPPORTED` error, which lists it all.
+ */
+export async function loadOnnx(source: FileSource, options?: OnnxOptions): Promise<OnnxModel> {
+  const op = 'loadOnnx';
+  const { device = 'cpu', ...reading } = checkOptions(op, options, [...LOADING_OPTIONS, 'device']);
+  checkChoice(op, 'device', device, ['cpu']);
+  const store = new Store();
+  const definition = await readOnnx<Edge>(op, source, reading, {
+    hold(tensor, { name }, nodes) {
+      store.bytes += tensor.byteLength;
+      const edge = store.constant(tensor);
+      if (nodes) packOnArrival(edge, name, nodes);
+      return edge;
+    },
+    clear() {
+      store.dispose();
+    },
+  });
+  try {
+    return tidy(() => compile(definition, store));
+  } catch (error) {
+    store.dispose();
+    throw withLabel(op, labelOf(source), error);
+  }
+}

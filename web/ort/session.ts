@@ -1,0 +1,206 @@
+import { describe, fail, quote } from '../errors.js';
+import type { FileSource } from '../io/types.js';
+import { loadOnnx } from '../onnx/load.js';
+import type { OnnxModel } from '../onnx/model.js';
+import type { ValueInfo } from '../onnx/signature.js';
+import { tidy } from '../runtime/handle.js';
+import type { Tensor as Native } from '../tensor/tensor.js';
+import { bytesOf } from '../typed-arrays.js';
+import { start } from './env.js';
+import { Tensor } from './tensor.js';
+import { checkOutput, evict, fill, fromNative, isResident, toNative } from './transfer.js';
+
+type Options = InferenceSession.SessionOptions;
+
+function checkRecord(op: string, name: string, value: unknown): void {
+  if (typeof value !== 'object' || value === null || Array.isArray(value) || value instanceof Tensor) {
+    fail('ARGUMENT', op, `${name} must be an object, got ${describe(value)}`);
+  }
+}
+
+/** A program that names only a GPU expects an error where there is none, and often tries `wasm` next. */
+function checkProviders({ executionProviders = [] }: Options): void {
+  const names = executionProviders.map((provider) => (typeof provider === 'string' ? provider : provider.name));
+  if (names.length > 0 && !names.includes('wasm') && !names.includes('cpu')) {
+    fail('UNSUPPORTED', 'create', `no available backend found among ${names.join(', ')}; add "wasm" to the list`);
+  }
+}
+
+function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
+  const bytes = bytesOf(buffer) ?? fail('ARGUMENT', 'create', `an offset needs a buffer, got ${describe(buffer)}`);
+  const end = length === undefined ? bytes.length : offset + length;
+  if (!(Number.isInteger(offset) && Number.isInteger(end) && offset >= 0 && offset < end && end <= bytes.length)) {
+    fail('ARGUMENT', 'create', `bytes ${offset} to ${end} are not a part of a buffer of ${bytes.length}`);
+  }
+  return bytes.subarray(offset, end);
+}
+
+const externalDataOf = ({ externalData = [] }: Options): Record<string, FileSource> =>
+  Object.fromEntries(
+    externalData
+      .map((file) => (typeof file === 'string' ? { path: file, data: file } : file))
+      .map(({ path, data }) => [path.replace(/^\.\//, ''), data]),
+  );
+
+/** A loaded model. */
+export class InferenceSession {
+  readonly inputNames: readonly string[];
+  readonly outputNames: readonly string[];
+  readonly inputMetadata: readonly InferenceSession.ValueMetadata[];
+  readonly outputMetadata: readonly InferenceSession.ValueMetadata[];
+  private readonly model: OnnxModel;
+  /** What the last run took or gave that may still be in WASM memory. */
+  private residents: object[] = [];
+
+  private constructor(model: OnnxModel, sizes: Options['freeDimensionOverrides'] = {}) {
+    const metadataOf = ({
+      name,
+      dtype,
+      shape = [],
+      isSequence,
+      isOptional,
+    }: ValueInfo): InferenceSession.ValueMetadata => {
+      if (!dtype || isSequence || isOptional) return { name, isTensor: false };
+      const sizeOf = (size: number | string) =>
+        typeof size === 'number'
+          ? size
+          : Object.hasOwn(sizes, size)
+            ? (sizes[size] as number)
+            : size.replace(/^\?$/, '');
+      return { name, isTensor: true, type: dtype, shape: shape.map(sizeOf) };
+    };
+    this.model = model;
+    this.inputMetadata = model.inputs.map(metadataOf);
+    this.outputMetadata = model.outputs.map(metadataOf);
+    this.inputNames = model.inputs.map(({ name }) => name);
+    this.outputNames = model.outputs.map(({ name }) => name);
+  }
+
+  /** Loads a model from a URL, a path in Node, bytes, or any other source that `load` takes. */
+  static create(source: FileSource, options?: Options): Promise<InferenceSession>;
+  /** Loads a model from a part of a buffer. */
+  static create(
+    buffer: ArrayBufferLike,
+    byteOffset: number,
+    byteLength?: number,
+    options?: Options,
+  ): Promise<InferenceSession>;
+  static async create(source: FileSource, second?: Options | number, length?: number, last?: Options) {
+    const [file, options = {}] = typeof second === 'number' ? [partOf(source, second, length), last] : [source, second];
+    checkRecord('create', 'options', options);
+    checkProviders(options);
+    const { freeDimensionOverrides = {} } = options;
+    for (const [name, size] of Object.entries(freeDimensionOverrides)) {
+      if (!Number.isInteger(size) || size < 0) fail('ARGUMENT', 'create', `${quote(name)} cannot be ${describe(size)}`);
+    }
+    const externalData = externalDataOf(options);
+    // In this order, since a loader would start the runtime on one thread.
+    const [, model] = await Promise.all([start(), loadOnnx(file, { externalData })]);
+    return new InferenceSession(model, freeDimensionOverrides);
+  }
+
+  /** Gives all the outputs. */
+  run(feeds: InferenceSession.FeedsType, options?: InferenceSession.RunOptions): Promise<InferenceSession.ReturnType>;
+  /** Gives the outputs that `fetches` names. One that it has a tensor for is written into that tensor. */
+  run(
+    feeds: InferenceSession.FeedsType,
+    fetches: InferenceSession.FetchesType,
+    options?: InferenceSession.RunOptions,
+  ): Promise<InferenceSession.ReturnType>;
+  // eslint-disable-next-line @typescript-eslint/require-await -- An error must reject.
+  async run(feeds: InferenceSession.FeedsType, fetches: object = {}): Promise<InferenceSession.ReturnType> {
+    checkRecord('run', 'feeds', feeds);
+    const targets = this.targetsOf(fetches);
+    const wantsAll = targets.size === this.outputNames.length && this.outputNames.every((name) => targets.has(name));
+    const options = wantsAll ? undefined : { outputs: [...targets.keys()] };
+    const results: [string, Tensor][] = [];
+    tidy(() => {
+      const inputs = Object.entries(feeds).map(([name, value]): [string, Native] => [name, toNative(name, value)]);
+      for (const [name, { shape }] of inputs) this.checkShape(name, shape);
+      const outputs = this.model.run(Object.fromEntries(inputs), options);
+      for (const [name, target] of targets) checkOutput(name, outputs[name], target);
+      for (const [name, target] of targets) {
+        const result = fromNative(outputs[name] as Native);
+        results.push([name, target ? fill(target, result) : result]);
+      }
+    });
+    this.keepOnly([...Object.values(feeds), ...results.map(([, result]) => result)]);
+    return Object.fromEntries(results);
+  }
+
+  /** Frees the model. Its outputs stay valid. */
+  // eslint-disable-next-line @typescript-eslint/require-await -- An error must reject.
+  async release(): Promise<void> {
+    this.keepOnly([]);
+    this.model.dispose();
+  }
+
+  /** Does nothing. `profile` of `flattensor/onnx` times a model. */
+  startProfiling(): void {}
+
+  /** Does nothing. */
+  endProfiling(): void {}
+
+  /** An object that names no output is options. */
+  private targetsOf(fetches: object): Map<string, Tensor | null> {
+    if (Array.isArray(fetches)) {
+      if (fetches.length === 0) fail('ARGUMENT', 'run', 'fetches must name an output');
+      return new Map(fetches.map((name: string) => [name, null]));
+    }
+    checkRecord('run', 'fetches or options', fetches);
+    const named = Object.entries(fetches as Record<string, Tensor | null>).filter(
+      ([name, target]) => this.outputNames.includes(name) && typeof target === 'object',
+    );
+    return new Map(named.length > 0 ? named : this.outputNames.map((name) => [name, null]));
+  }
+
+  /** The model does not know of `freeDimensionOverrides`. */
+  private checkShape(name: string, shape: readonly number[]): void {
+    const declared = this.inputMetadata.find((input) => input.name === name);
+    if (declared?.isTensor && declared.shape.some((size, axis) => typeof size === 'number' && size !== shape[axis])) {
+      const [got, needed] = [shape, declared.shape].map((sizes) => sizes.join(', ')) as [string, string];
+      fail('SHAPE', 'run', `input ${quote(name)} has shape [${got}], but the session needs [${needed}]`);
+    }
+  }
+
+  private keepOnly(values: object[]): void {
+    for (const value of this.residents) if (!values.includes(value)) evict(value);
+    this.residents = values.filter(isResident);
+  }
+}
+
+/** The types of a session's arguments and results. */
+// eslint-disable-next-line @typescript-eslint/no-namespace -- Programs name these types so.
+export declare namespace InferenceSession {
+  /** Options that only tune onnxruntime, such as `graphOptimizationLevel`, are accepted and have no effect. */
+  interface SessionOptions {
+    /** Unless it is empty, it must have `'wasm'` or `'cpu'`. The others are passed over. */
+    executionProviders?: readonly (string | { readonly name: string; readonly [option: string]: unknown })[];
+    /** The files of the model's weights, each by the path that the model gives it. Others are sought beside the model. */
+    externalData?: readonly (string | { readonly path: string; readonly data: FileSource })[];
+    /** Fixes the sizes that have these names. */
+    freeDimensionOverrides?: Readonly<Record<string, number>>;
+    [option: string]: unknown;
+  }
+  /** They have no effect. */
+  type RunOptions = Readonly<Record<string, string | number | boolean | object | undefined>>;
+  /** onnxruntime's own tensors will do. */
+  type FeedsType = Readonly<
+    Record<string, { readonly type: string; readonly dims: readonly number[]; readonly data: unknown }>
+  >;
+  /** Names of outputs, or for each a tensor to fill or null. */
+  type FetchesType = readonly string[] | Readonly<Record<string, Tensor | null>>;
+  /** Tensors by name. */
+  type OnnxValueMapType = Readonly<Record<string, Tensor>>;
+  /** What `run` gives. */
+  type ReturnType = OnnxValueMapType;
+  /** A size that varies is its name, or `''`. */
+  type ValueMetadata =
+    | { readonly name: string; readonly isTensor: false }
+    | {
+        readonly name: string;
+        readonly isTensor: true;
+        readonly type: Tensor.Type;
+        readonly shape: readonly (number | string)[];
+      };
+}
