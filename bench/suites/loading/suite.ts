@@ -43,7 +43,11 @@ const CORS = Object.fromEntries(
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
-async function makeFile(format: Flattensor.FormatName, count: number, bytesEach: number): Promise<string> {
+async function makeFile(
+  format: Required<Flattensor.SaveOptions>['format'],
+  count: number,
+  bytesEach: number,
+): Promise<string> {
   const path = join(FOLDER, `${String(count)}x${String(bytesEach)}.${format}`);
   const values = ft.uniform([bytesEach / 4]);
   await ft.saveFile(
