@@ -39,6 +39,9 @@ export function dtypeCode(op: string, dtype: DType | undefined): number | undefi
   return code;
 }
 
+/** @internal A dtype that is not known is no float. */
+export const isFloat = (dtype: DType | undefined): boolean => dtype !== undefined && DTYPES[dtype].kind === 'float';
+
 /** The size and kind of a dtype, and its codes in other libraries. */
 export function dtypeInfo(dtype: DType): DTypeInfo {
   if (!DTYPE_NAMES.includes(dtype)) fail('DTYPE', 'dtypeInfo', `unknown dtype ${describe(dtype)}`);

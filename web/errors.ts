@@ -36,6 +36,10 @@ export function quote(text: string): string {
   return printable(JSON.stringify(shown));
 }
 
+/** @internal The first so many, and a count of the rest. */
+export const showList = (items: readonly (number | string)[], most = 8, separator = ', '): string =>
+  items.slice(0, most).join(separator) + (items.length > most ? ` and ${String(items.length - most)} more` : '');
+
 /** What follows a colon, and is no port, is a password, even one whose slashes were not escaped. */
 const USER_INFO = /^([^/?#]*\/\/)(?:[^/?#:[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?|[^/?#]*)@/s;
 

@@ -1,6 +1,6 @@
 // What `convert --dtype` does to each tensor.
 import { canCast, iinfo } from '../dtype-queries.js';
-import { dtypeInfo, type DType, type IntegerDType } from '../dtype.js';
+import { isFloat, type DType, type IntegerDType } from '../dtype.js';
 import { titleOf, withTensor } from '../io/entries.js';
 import { refuse, type Entry } from '../io/format.js';
 import { tidy } from '../runtime/handle.js';
@@ -8,8 +8,6 @@ import type { Tensor } from '../tensor/tensor.js';
 
 /** Elements are checked this many at a time, so that the check needs next to no memory. */
 const STEP = 2 ** 15;
-
-const isFloat = (dtype: DType): boolean => dtypeInfo(dtype).kind === 'float';
 
 /** Where a cast did more than round. */
 function lostIn(values: Tensor, cast: Tensor): Tensor {

@@ -1,21 +1,15 @@
 // The inputs of `flattensor run`. In a file, the tensors of a sequence are named `x.0`, `x.1` and so on.
-import { quote } from '../errors.js';
+import { quote, showList } from '../errors.js';
 import { zeros } from '../functions/create.js';
 import type { OnnxValue } from '../onnx/model.js';
 import type { ValueInfo } from '../onnx/signature.js';
 import type { Tensor } from '../tensor/tensor.js';
-
-const LISTED_NAMES = 8;
 
 export interface Inputs {
   readonly values: Record<string, OnnxValue | undefined>;
   /** What the user should know of them. */
   readonly note: string | undefined;
 }
-
-const list = (items: readonly string[]): string =>
-  items.slice(0, LISTED_NAMES).join(', ') +
-  (items.length > LISTED_NAMES ? ` and ${String(items.length - LISTED_NAMES)} more` : '');
 
 export function zeroInputs(infos: readonly ValueInfo[]): Inputs {
   const made: string[] = [];
@@ -27,7 +21,7 @@ export function zeroInputs(infos: readonly ValueInfo[]): Inputs {
     return isSequence ? [x] : x;
   };
   const values = Object.fromEntries(infos.map((info) => [info.name, zerosFor(info)]));
-  return { values, note: made.length > 0 ? `With no --inputs, these are zeros: ${list(made)}` : undefined };
+  return { values, note: made.length > 0 ? `With no --inputs, these are zeros: ${showList(made)}` : undefined };
 }
 
 /** A nameless tensor, as in a .npy file, serves a model with one input. */
@@ -41,5 +35,8 @@ export function inputsFrom(infos: readonly ValueInfo[], tensors: Readonly<Record
     return isOptional && items.length === 0 ? null : items;
   };
   const values = Object.fromEntries(infos.map((info) => [info.name, valueOf(info)]));
-  return { values, note: unused.size > 0 ? `The model has no input for ${list([...unused].map(quote))}` : undefined };
+  return {
+    values,
+    note: unused.size > 0 ? `The model has no input for ${showList([...unused].map(quote))}` : undefined,
+  };
 }

@@ -1,5 +1,5 @@
 // What holds for the contents of every format, and how its errors reach the user.
-import { quote, TensorError } from '../errors.js';
+import { quote, showList, TensorError } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { checkChoice } from '../options.js';
 import { countOf, titleOf } from './entries.js';
@@ -8,7 +8,6 @@ import { checkLimit, LIMITS } from './limits.js';
 import { FORMATS, type FormatName } from './registry.js';
 
 const STRING_SLOT_BYTES = 8;
-const LISTED_NAMES = 8;
 
 const labelled = new WeakSet<object>();
 
@@ -58,8 +57,5 @@ export function memoryNeeded(entries: readonly Pick<Entry, 'name' | 'dtype' | 's
 }
 
 /** Some of the entries' names, for a message. */
-export function listNames(entries: readonly Entry[]): string {
-  const names = entries.slice(0, LISTED_NAMES).map(({ name }) => quote(name));
-  const more = entries.length > LISTED_NAMES ? ` and ${String(entries.length - LISTED_NAMES)} more` : '';
-  return names.join(', ') + more || 'no tensors';
-}
+export const listNames = (entries: readonly Entry[]): string =>
+  showList(entries.map(({ name }) => quote(name))) || 'no tensors';

@@ -1,6 +1,6 @@
 // Gives each node its kernel, and finds what the model needs that we lack.
-import { printable, quote, TensorError } from '../errors.js';
-import { located, malformed, showList, unsupported } from './errors.js';
+import { printable, quote, showList, TensorError } from '../errors.js';
+import { located, malformed, unsupported } from './errors.js';
 import type { Graph, Node, Operator } from './node.js';
 import { OPERATORS } from './operators/index.js';
 import { parameterAt } from './parameters.js';

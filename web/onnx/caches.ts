@@ -1,9 +1,10 @@
 // A decoder's keys and values come out of one run and go into the next. Once a caller is seen to do that, they are
 // given room to grow, and each run writes only its own tokens.
+import { isFloat } from '../dtype.js';
 import { call } from '../runtime/call.js';
 import { sharedViews } from '../tensor/access.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { axisOf, dim, isFloat } from './values.js';
+import { axisOf, dim } from './values.js';
 
 /** Storage with room along one axis. Only a view of all that is filled may be extended, so none ever changes. */
 interface Room {

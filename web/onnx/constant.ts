@@ -1,12 +1,13 @@
 // The values that a model holds between runs.
 import type { DType } from '../dtype.js';
 import { DTYPES } from '../generated/constants.js';
+import { countOf } from '../io/entries.js';
 import { PackedWeight } from '../nn/pack.js';
 import { call } from '../runtime/call.js';
 import { isHandle, tidy, type Handle } from '../runtime/handle.js';
 import { Tensor } from '../tensor/tensor.js';
 import { TRANSPOSED_WEIGHT, WEIGHT, type Parameter } from './parameters.js';
-import { asSizes, product, Sizes, toNumbers, toTensor } from './values.js';
+import { asSizes, Sizes, toNumbers, toTensor } from './values.js';
 
 function handlesIn(form: unknown): Handle[] {
   if (isHandle(form)) return [form];
@@ -65,7 +66,7 @@ export class Constant {
   }
 
   get size(): number {
-    return product(this.shape);
+    return countOf(this.shape);
   }
 
   /** Its only element, if it has just one. */

@@ -6,6 +6,7 @@ import { bind } from './bind.js';
 import { inferDtypes } from './dtypes.js';
 import { fold } from './fold.js';
 import {
+  current,
   edgesRead,
   LATEST_OPSET,
   Node,
@@ -26,12 +27,6 @@ import type { Sizes } from './values.js';
 export type Rewrite = (node: Node, editor: Editor) => void;
 /** By the operator of the pattern's last node. */
 export type Rewrites = readonly (readonly [ops: string, rewrite: Rewrite])[];
-
-function current(edge: Edge): Edge {
-  let found = edge;
-  while (found.replacement) found = found.replacement;
-  return found;
-}
 
 /** Nodes with one key compute the same values. */
 function keyOf({ op, version, inputs, outputs, attributes }: Node): string {

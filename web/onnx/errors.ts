@@ -1,5 +1,5 @@
 // Refusals from inside a model. Whoever runs or loads it puts the node's name in front.
-import { messageOf, TensorError, type TensorErrorCode } from '../errors.js';
+import { messageOf, showList, TensorError, type TensorErrorCode } from '../errors.js';
 
 export function reject(code: TensorErrorCode, message: string): never {
   throw new TensorError(code, message);
@@ -14,10 +14,6 @@ export const malformed = (message: string): never => reject('FORMAT', message);
 export function checkShape(isRight: boolean, message: () => string): asserts isRight {
   if (!isRight) reject('SHAPE', message());
 }
-
-/** The first so many, for a message. */
-export const showList = (items: readonly (number | string)[], most: number, separator = ', '): string =>
-  items.slice(0, most).join(separator) + (items.length > most ? ` and ${String(items.length - most)} more` : '');
 
 export const showShape = (shape: readonly (number | string)[]): string => `[${showList(shape, 32)}]`;
 

@@ -1,15 +1,16 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import { describe, fail, quote, TensorError } from '../errors.js';
+import { isFloat } from '../dtype.js';
+import { describe, fail, quote, showList, TensorError } from '../errors.js';
 import { makeOpaque } from '../opaque.js';
 import { checkOptions, isList } from '../options.js';
 import { DISPOSE, tidy, type Handle } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { Caches } from './caches.js';
-import { located, reject, showList } from './errors.js';
+import { located, reject } from './errors.js';
 import { Frame, type Timings } from './frame.js';
 import { schedule, type Program } from './plan.js';
 import { checkInput, type ValueInfo } from './signature.js';
-import { cast, isFloat, Sequence, toTensor, type Value } from './values.js';
+import { cast, Sequence, toTensor, type Value } from './values.js';
 
 /** A tensor, a sequence of them, or an empty optional. */
 export type OnnxValue = Tensor | readonly Tensor[] | null;

@@ -29,6 +29,13 @@ export class Edge {
   }
 }
 
+/** The edge that has taken this one's place, or else itself. */
+export function current(edge: Edge): Edge {
+  let found = edge;
+  while (found.replacement) found = found.replacement;
+  return found;
+}
+
 export class Graph {
   nodes: Node[] = [];
   inputs: Edge[] = [];

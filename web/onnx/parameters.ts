@@ -1,9 +1,10 @@
 // How an operator says what it takes. A constant input is converted once, when the model loads.
+import { isFloat } from '../dtype.js';
 import { pack, PackedWeight } from '../nn/pack.js';
 import { Tensor } from '../tensor/tensor.js';
 import { reject } from './errors.js';
 import type { Frame } from './frame.js';
-import { isFloat, Sequence, Sizes, toNumbers, toTensor, widened, type Value } from './values.js';
+import { Sequence, Sizes, toNumbers, toTensor, widened, type Value } from './values.js';
 
 /**
  * Turns an input into an argument. What it makes of a constant is shared by all the nodes that use this very parameter,
@@ -32,6 +33,8 @@ export const NUMBER = parameter((value) => {
     ? (numbers[0] as number)
     : reject('SHAPE', `needs one number, got ${String(numbers.length)}`);
 });
+export const MAYBE_NUMBERS = optional(NUMBERS);
+export const MAYBE_NUMBER = optional(NUMBER);
 /** For an input of which only the shape or the dtype matters. */
 export const SHAPED = parameter((value) => (value instanceof Sizes ? value : toTensor(value)));
 export const SEQUENCE = parameter((value) =>

@@ -31,7 +31,7 @@ export function infoOf({ name, type: declared }: Declaration, lacking: Set<strin
     lacking.add(`values of the kind ${type.kind}${type === declared ? '' : ', nested'}`);
   const { elementType = 0, shape } = type?.kind === 'tensor' ? type : {};
   if (elementType && !DTYPE_OF[elementType]) lacking.add(`tensors of ${elementTypeName(elementType)}`);
-  const sizes = shape?.map((size) => (size === null || size === '' || Number(size) < 0 ? '?' : size));
+  const sizes = shape?.map((size) => size ?? '?');
   return Object.freeze({ name, dtype: DTYPE_OF[elementType], shape: sizes && Object.freeze(sizes), ...traits });
 }
 

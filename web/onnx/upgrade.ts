@@ -24,9 +24,8 @@ const MOVED = new Map<string, readonly [since: number, ...names: string[]]>([
 
 const DTYPE_OF_KIND = { float: 'float32', int: 'int64', string: 'string' } as const;
 
-/** None for a tensor of a type that we lack. */
-export function constantOf(attribute: Attribute<Edge>, store: Store): Edge | undefined {
-  if (attribute.kind === 'tensor') return attribute.value.held;
+/** For an attribute of numbers or strings. */
+export function constantOf(attribute: Attribute<Edge>, store: Store): Edge {
   const dtype = DTYPE_OF_KIND[attribute.kind.replace(/s$/, '') as keyof typeof DTYPE_OF_KIND] as 'int64' | undefined;
   if (!dtype) malformed(`an attribute of kind ${attribute.kind} cannot be a tensor`);
   return store.constant(tensor(attribute.value as number[], { dtype }));

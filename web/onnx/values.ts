@@ -35,11 +35,15 @@ export class Sequence {
 export type Value = Tensor | Sizes | Sequence | PackedWeight | null;
 
 export const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
-export const isFloat = (dtype: DType): boolean => dtype.includes('float');
-export const product = (sizes: readonly number[]): number => sizes.reduce((total, size) => total * size, 1);
 export const range = (count: number, first = 0): number[] => Array.from({ length: count }, (_, index) => first + index);
 export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
   a.length === b.length && a.every((size, axis) => size === b[axis]);
+
+/** Whether `shape` broadcasts to `target`, and leaves that as it is. */
+export function broadcastsTo(shape: readonly number[], target: readonly number[]): boolean {
+  const extra = target.length - shape.length;
+  return extra >= 0 && shape.every((size, axis) => size === 1 || size === target[extra + axis]);
+}
 
 /** `x` itself if it has that dtype. */
 export const cast = (x: Tensor, dtype: DType): Tensor => (x.dtype === dtype ? x : x.astype(dtype));

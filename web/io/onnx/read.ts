@@ -38,10 +38,10 @@ export async function readOnnx<Held>(
   keeper: Keeper<Held>,
 ): Promise<ModelDefinition<Held>> {
   const loading = new Loading(op, source, options, 'all');
-  let attempts = 0;
   try {
     return await loading.run(async (reader) => {
-      if (attempts++ > 0) keeper.clear();
+      // What an interrupted attempt held.
+      keeper.clear();
       await detectFormat(reader, 'onnx');
       await waitFor(init(), { signal: loading.signal });
       return readModel(reader, loading, keeper);

@@ -1,11 +1,12 @@
 // Activation functions, and the softmax family.
 import { where } from '../../functions/broadcast.js';
+import { countOf } from '../../io/entries.js';
 import { call, callInto } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape, unsupported } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
-import { kernel, MAYBE_TENSOR, NUMBER, optional, TENSOR } from '../parameters.js';
-import { axisOf, cast, dim, product, sameShape, widened } from '../values.js';
+import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, TENSOR } from '../parameters.js';
+import { axisOf, cast, dim, sameShape, widened } from '../values.js';
 import { spare, unary } from './in-place.js';
 import { dtypeCode } from '../../dtype.js';
 
@@ -49,13 +50,15 @@ export const alongAxis =
   (x: Tensor): Tensor => {
     const axis = axisOf(given, x.ndim);
     if (!isFlat || axis === x.ndim - 1) return apply(x, axis);
-    return apply(x.reshape([...x.shape.slice(0, axis), product(x.shape.slice(axis))]), axis).reshape(x.shape);
+    return apply(x.reshape([...x.shape.slice(0, axis), countOf(x.shape.slice(axis))]), axis).reshape(x.shape);
   };
+
+export const softmaxAxis = (node: Node): number => node.int('axis', node.version < 13 ? 1 : -1);
 
 const overAxis =
   (apply: Along): Operator =>
   (node) =>
-    kernel([TENSOR], alongAxis(apply, node.int('axis', node.version < 13 ? 1 : -1), node.version < 13));
+    kernel([TENSOR], alongAxis(apply, softmaxAxis(node), node.version < 13));
 
 export const ACTIVATIONS: Operators = {
   Relu: unary('relu'),
@@ -105,7 +108,7 @@ export const ACTIVATIONS: Operators = {
   },
   Dropout(node) {
     node.allow('seed');
-    return kernel([TENSOR, optional(NUMBER), optional(NUMBER)], (x, ratio, isTraining) => {
+    return kernel([TENSOR, MAYBE_NUMBER, MAYBE_NUMBER], (x, ratio, isTraining) => {
       if (isTraining && ratio !== 0) unsupported('training mode is not supported');
       // Before opset 10 the mask has the input's dtype.
       const dtype = dtypeCode('run', node.version < 10 ? x.dtype : 'bool');

@@ -1,10 +1,11 @@
+import { isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, NUMBER, NUMBERS, rest, SHAPED, TENSOR } from '../parameters.js';
-import { cast, dim, isFloat, range, sameShape } from '../values.js';
+import { broadcastsTo, cast, dim, range, sameShape } from '../values.js';
 import { alongAxis } from './activations.js';
 import { afterPast, attend, attendInStages, both, joinHeads, splitHeads } from './heads.js';
 import { positions } from './indexing.js';
@@ -68,15 +69,7 @@ function fitsKernel(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | undefined, i
       (axis) =>
         x.shape[axis] === shape[axis] || x.shape[axis] === 1 || (isGrouped && axis === 1 && groupSize(q, x) > 1),
     );
-  if (!leads(k) || !leads(v)) return false;
-  const extra = ndim - (mask?.ndim ?? 0);
-  return (
-    !mask ||
-    (extra >= 0 &&
-      mask.shape.every(
-        (size, axis) => size === 1 || size === (axis + extra === ndim - 1 ? dim(k, -1) : shape[axis + extra]),
-      ))
-  );
+  return leads(k) && leads(v) && (!mask || broadcastsTo(mask.shape, [...shape.slice(0, -1), dim(k, -1)]));
 }
 
 export const FUSED_ATTENTION: Operators = {

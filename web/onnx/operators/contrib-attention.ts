@@ -54,12 +54,11 @@ export function projectedAttention(
   node.choice('do_rotary', [0]);
   node.choice('past_present_share_buffer', [0]);
   node.allow('rotary_embedding_dim');
-  return (projected, mask, past, bias, { caches }) => {
+  return (projected, mask, past, bias, frame) => {
     const parts = sizes.length === 3 ? splitInto(projected, sizes, -1) : projected.split(3, -1);
     const [q, k, v] = parts.map((part) => splitHeads(part, heads)) as Three;
     if (!past && !node.wants(1)) return [attendTo([q, k, v], 0, mask, bias)];
-    const fresh = stack([k, v]);
-    const present = past ? (caches?.append(past, fresh, 3) ?? call('concat', [past, fresh], 3)) : fresh;
+    const present = afterPast(past, stack([k, v]), frame, 3);
     return [attendTo([q, present.slice(0), present.slice(1)], past ? dim(past, 3) : 0, mask, bias), present];
   };
 }

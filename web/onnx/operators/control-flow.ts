@@ -6,7 +6,7 @@ import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, unsupported } from '../errors.js';
 import type { Frame } from '../frame.js';
 import type { Graph, Node, Operators } from '../node.js';
-import { kernel, NUMBER, optional, rest, SEQUENCE, TENSOR, VALUE } from '../parameters.js';
+import { kernel, MAYBE_NUMBER, NUMBER, optional, rest, SEQUENCE, TENSOR, VALUE } from '../parameters.js';
 import type { Program } from '../plan.js';
 import { dim, range, Sequence, Sizes, toNumbers, toTensor, type Value } from '../values.js';
 
@@ -96,7 +96,7 @@ export const CONTROL_FLOW: Operators = {
     const carried = Math.max(node.inputs.length - 2, 0);
     const body = graphOf(node, 'body', 2 + carried, 1 + Math.max(carried, node.outputs.length));
     if (!node.inputs[0] && body.outputs[0] === body.inputs[1] && !node.inputs[1]) malformed('the loop never ends');
-    return kernel([optional(NUMBER), optional(VALUE), rest(VALUE)], (limit = Infinity, condition, first, frame) => {
+    return kernel([MAYBE_NUMBER, optional(VALUE), rest(VALUE)], (limit = Infinity, condition, first, frame) => {
       const passes = new Passes(body, frame, [condition ?? new Sizes([1], true, 'bool'), ...first]);
       for (let trip = 0; trip < limit && toNumbers(passes.carried[0])[0]; ++trip)
         passes.run([new Sizes([trip], true), ...passes.carried]);

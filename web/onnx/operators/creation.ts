@@ -1,5 +1,5 @@
 // Operators that make tensors.
-import { dtypeCode, type DType } from '../../dtype.js';
+import { dtypeCode, isFloat, type DType } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
 import { categorical, normal, uniform } from '../../functions/random.js';
@@ -8,8 +8,8 @@ import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, reject, showShape } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
-import { kernel, MAYBE_TENSOR, NUMBER, NUMBERS, optional, SHAPED, TENSOR } from '../parameters.js';
-import { along, cast, dim, isFloat, isHalf } from '../values.js';
+import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBER, NUMBERS, SHAPED, TENSOR } from '../parameters.js';
+import { along, cast, dim, isHalf } from '../values.js';
 
 const RANDOM = { isRandom: true };
 
@@ -79,7 +79,7 @@ export const CREATION: Operators = {
   },
   Trilu(node) {
     const name = node.flag('upper', true) ? 'triu' : 'tril';
-    return kernel([TENSOR, optional(NUMBER)], (x, offset = 0) =>
+    return kernel([TENSOR, MAYBE_NUMBER], (x, offset = 0) =>
       call(name, x, Math.max(Math.min(offset, 2 ** 32), -(2 ** 32))),
     );
   },

@@ -21,8 +21,8 @@ export function splitHeads(x: Tensor, heads: number): Tensor {
 export const joinHeads = (x: Tensor): Tensor => x.swapaxes(1, 2).reshape([dim(x, 0), dim(x, 2), dim(x, 1) * dim(x, 3)]);
 
 /** Keys or values, after those of a cache. */
-export const afterPast = (past: Tensor | undefined, fresh: Tensor, { caches }: Frame): Tensor =>
-  past ? (caches?.append(past, fresh, 2) ?? concat([past, fresh], 2)) : fresh;
+export const afterPast = (past: Tensor | undefined, fresh: Tensor, { caches }: Frame, axis = 2): Tensor =>
+  past ? (caches?.append(past, fresh, axis) ?? concat([past, fresh], axis)) : fresh;
 
 /** One mask that does what both do. A bool mask says what may be seen, and a float one is added. */
 export function both(a: Tensor | undefined, b: Tensor | undefined): Tensor | undefined {

@@ -2,12 +2,13 @@
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
 import { stack } from '../../functions/join.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, showShape } from '../errors.js';
 import type { Operators } from '../node.js';
 import { kernel, SHAPED, TENSOR } from '../parameters.js';
-import { along, axisOf, dim, product, sameShape, Sizes, toTensor } from '../values.js';
+import { along, axisOf, dim, sameShape, Sizes, toTensor } from '../values.js';
 
 export const positions = (count: number): Tensor => arange(0, count, 1, { dtype: 'int32' });
 
@@ -33,7 +34,7 @@ export function rowsAt(table: Tensor, indices: Tensor, batchAxes: number): { row
     () => `indices of shape ${showShape(indices.shape)} do not suit shape ${showShape(table.shape)}`,
   );
   const outer = indices.shape.slice(0, -1);
-  let places = positions(product(batch))
+  let places = positions(countOf(batch))
     .reshape(outer.map((_, axis) => batch[axis] ?? 1))
     .broadcastTo(outer);
   indices.unstack(-1).forEach((column, index) => {
@@ -41,7 +42,7 @@ export function rowsAt(table: Tensor, indices: Tensor, batchAxes: number): { row
     // Taking checks each index, and counts a negative one from the end.
     places = places.mul(size).add(positions(size).take(column));
   });
-  return { rows: table.reshape([product(table.shape.slice(0, merged)), ...table.shape.slice(merged)]), places };
+  return { rows: table.reshape([countOf(table.shape.slice(0, merged)), ...table.shape.slice(merged)]), places };
 }
 
 export const INDEXING: Operators = {

@@ -1,11 +1,13 @@
 // Products and convolutions of 8-bit integers. The operators differ only in which operands they take, and in what order.
+import { isFloat } from '../../dtype.js';
 import { broadcastShapes } from '../../functions/broadcast.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape, unsupported } from '../errors.js';
 import type { Edge, Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR, type Parameter } from '../parameters.js';
-import { along, cast, dim, isFloat, product, widened } from '../values.js';
+import { along, cast, dim, widened } from '../values.js';
 import { projectedAttention } from './contrib-attention.js';
 import { convolutionOver } from './convolution.js';
 import { integerWeight, packMatrices, type IntegerWeight, type Packer } from './integer-weights.js';
@@ -77,7 +79,7 @@ function multiplyBatches(operands: Operands, matrices: Tensor, activation?: Acti
   const [left, right] = [x.ndim === 1 ? x.expandDims(0) : x, matrices.ndim === 1 ? matrices.expandDims(1) : matrices];
   const batch = broadcastShapes(left.shape.slice(0, -2), right.shape.slice(0, -2));
   const stacked = (each: Tensor): Tensor =>
-    each.broadcastTo([...batch, ...each.shape.slice(-2)]).reshape([product(batch), ...each.shape.slice(-2)]);
+    each.broadcastTo([...batch, ...each.shape.slice(-2)]).reshape([countOf(batch), ...each.shape.slice(-2)]);
   const [rows, columns] = [
     [...batch, dim(left, -2), 1],
     [...batch, 1, dim(right, -1)],

@@ -2,7 +2,7 @@
 import type { PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import type { Edge } from '../node.js';
+import { current, type Edge } from '../node.js';
 import { parameter, type Parameter } from '../parameters.js';
 import { toTensor } from '../values.js';
 
@@ -25,8 +25,7 @@ export function integerWeight(zeros: Edge | undefined, layout: string, pack: Pac
   const found =
     parameters.get(layout) ??
     parameter((value, isConstant): IntegerWeight => {
-      let edge = zeros;
-      while (edge?.replacement) edge = edge.replacement;
+      const edge = zeros && current(zeros);
       const plain = toTensor(value);
       const packed = isConstant && (!edge || edge.constant) && pack(plain, edge?.constant?.tensor);
       return { shape: plain.shape, ...(packed ? { packed } : { plain }) };

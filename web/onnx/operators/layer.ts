@@ -7,7 +7,7 @@ import type { Text } from '../../runtime/op-values.js';
 import { encodeText } from '../../text.js';
 import { Tensor } from '../../tensor/tensor.js';
 import type { Node } from '../node.js';
-import { isHalf, widened } from '../values.js';
+import { broadcastsTo, isHalf, widened } from '../values.js';
 
 /** Those that a rewrite moves into a layer. */
 export type Activation = Exclude<(typeof ACTIVATIONS)[number], 'elu' | 'softplus'>;
@@ -36,9 +36,7 @@ export function finish(
 ): Tensor {
   const name = ENCODED.get(activation);
   if (!residual) return layer(undefined, name);
-  const shape = shapeOf();
-  const extra = shape.length - residual.ndim;
-  const fits = extra >= 0 && residual.shape.every((size, axis) => size === 1 || size === shape[extra + axis]);
+  const fits = broadcastsTo(residual.shape, shapeOf());
   return fits ? layer(residual, name) : activate(layer(undefined, undefined).add(residual), activation);
 }
 

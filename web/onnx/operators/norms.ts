@@ -4,7 +4,7 @@ import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, unsupported } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
-import { BIAS, kernel, MAYBE_TENSOR, optional, TENSOR } from '../parameters.js';
+import { BIAS, kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
 import { along, axisOf, cast, dim, range, sameShape, widened } from '../values.js';
 import { positions } from './indexing.js';
 
@@ -131,7 +131,7 @@ export const NORMS: Operators = {
       BIAS,
       BIAS,
       MAYBE_TENSOR,
-      optional(TENSOR),
+      MAYBE_TENSOR,
     ] as const;
     return kernel(parameters, (ids, segmentIds, words, places, segments, scale, bias, mask, placeIds) => {
       checkShape(

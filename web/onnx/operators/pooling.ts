@@ -1,11 +1,12 @@
 // Maxima, means and norms over windows.
 import { arange } from '../../functions/create.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, showShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, TENSOR, type Kernel } from '../parameters.js';
-import { cast, dim, product, range, widened } from '../values.js';
+import { cast, dim, range, widened } from '../values.js';
 import { readWindow } from './window.js';
 
 type Sizes = readonly number[];
@@ -40,7 +41,7 @@ export const POOLING: Operators = {
       const [maxima, places]: [Tensor, Tensor?] = call('maxPool', ...argumentsOf(x), node.wants(1));
       if (!places) return cast(maxima, x.dtype);
       const plane = x.shape.slice(2);
-      const size = product(plane);
+      const size = countOf(plane);
       const starts = arange(0, x.size, size, { dtype: 'int64' }).reshape(x.shape.map((n, axis) => (axis < 2 ? n : 1)));
       const within = isColumnMajor ? arange(size, { dtype: 'int32' }).reshape(plane.reverse()).T.take(places) : places;
       return [cast(maxima, x.dtype), starts.add(within)];
@@ -51,7 +52,7 @@ export const POOLING: Operators = {
     // Where ceil_mode lets a window hang over the padding, the standard's test counts that part for a dilated window.
     // PyTorch, which has no such windows, does not count it, and its exports rely on that.
     const isDilated = node.ints('dilations', []).some((dilation) => dilation > 1);
-    const divisor = countsPadding && isDilated ? product(node.ints('kernel_shape')) : undefined;
+    const divisor = countsPadding && isDilated ? countOf(node.ints('kernel_shape')) : undefined;
     return kernel([TENSOR], (x) => call('avgPool', ...argumentsOf(x), countsPadding, divisor));
   },
   LpPool(node) {

@@ -1,14 +1,15 @@
 // onnxruntime's operators from 8-bit integers to 8-bit integers, other than its products.
 import { where } from '../../functions/broadcast.js';
 import { concat } from '../../functions/join.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { malformed } from '../errors.js';
 import type { Frame } from '../frame.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, rest, TENSOR } from '../parameters.js';
-import { axisOf, product, range } from '../values.js';
-import { ACTIVATIONS } from './activations.js';
+import { range } from '../values.js';
+import { ACTIVATIONS, alongAxis } from './activations.js';
 import { POOLING } from './pooling.js';
 import { zeroLike } from './quantization.js';
 
@@ -59,19 +60,17 @@ export const QLINEAR: Operators = {
     return kernel(UNARY, (given, scale, zero, yScale, yZero) =>
       arranged(given, (x) => {
         const sums = floats(x, undefined, zero).sum(range(x.ndim - 2, 2), { keepdims: true });
-        const factor = scale.div(yScale.mul(product(x.shape.slice(2))));
+        const factor = scale.div(yScale.mul(countOf(x.shape.slice(2))));
         return call('quantize', sums.mul(factor.reshape([])), null, yZero ?? zeroLike(x));
       }),
     );
   },
   'com.microsoft.QLinearSoftmax'(node) {
-    const [axis, joinsLaterAxes] = [node.int('axis', -1), node.int('opset') < 13];
+    const softmax = alongAxis((x, axis) => x.softmax(axis), node.int('axis', -1), node.int('opset') < 13);
     return kernel(UNARY, (x, scale, zero, yScale, yZero) => {
-      const [values, at] = [floats(x, scale, zero), axisOf(axis, x.ndim)];
-      const rows = joinsLaterAxes ? values.reshape([...x.shape.slice(0, at), product(x.shape.slice(at))]) : values;
       // onnxruntime takes the whole number of steps in 1.
       const step = yScale.reciprocal().floor().reciprocal();
-      return call('quantize', rows.softmax(at).reshape(x.shape), step, yZero ?? zeroLike(x));
+      return call('quantize', softmax(floats(x, scale, zero)), step, yZero ?? zeroLike(x));
     });
   },
   'com.microsoft.QLinearWhere': () =>

@@ -1,5 +1,5 @@
 // Operators that work along axes.
-import type { DType } from '../../dtype.js';
+import { isFloat, type DType } from '../../dtype.js';
 import { iinfo } from '../../dtype-queries.js';
 import { arange, full, fullLike, zeros } from '../../functions/create.js';
 import { concat } from '../../functions/join.js';
@@ -7,8 +7,8 @@ import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Operator, Operators } from '../node.js';
-import { kernel, NUMBER, NUMBERS, optional, TENSOR } from '../parameters.js';
-import { axisOf, cast, dim, isFloat, narrow, range, widened } from '../values.js';
+import { kernel, MAYBE_NUMBERS, NUMBER, TENSOR } from '../parameters.js';
+import { axisOf, cast, dim, narrow, range, widened } from '../values.js';
 
 type Reduce = (x: Tensor, axes: readonly number[], keeps: boolean) => Tensor;
 
@@ -17,7 +17,7 @@ const reduction =
   (node) => {
     const keeps = node.flag('keepdims', true);
     const isNoneByDefault = node.flag('noop_with_empty_axes');
-    return kernel([TENSOR, optional(NUMBERS)], (x, given = []) => {
+    return kernel([TENSOR, MAYBE_NUMBERS], (x, given = []) => {
       const axes = given.length > 0 || isNoneByDefault ? given : range(x.ndim);
       return cast(reduce(x, [...new Set(axes.map((axis) => axisOf(axis, x.ndim)))], keeps), x.dtype);
     });

@@ -1,12 +1,14 @@
 // Resize and Upsample, an axis at a time. Coordinates are rounded as onnxruntime rounds them, since that decides ties.
+import { isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
-import { kernel, NUMBERS, optional, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, isFloat, product, range } from '../values.js';
+import { kernel, MAYBE_NUMBERS, NUMBERS, TENSOR } from '../parameters.js';
+import { along, axisOf, cast, dim, range } from '../values.js';
 
 const { fround } = Math;
 
@@ -104,7 +106,7 @@ function readResize(node: Node): (x: Tensor, scales: Numbers, sizes?: Numbers, r
     const shape = x.shape.map((size, axis) => all.find((each) => each.axis === axis)?.outputs ?? size);
     if (shape.includes(0)) return zeros(shape, { dtype: x.dtype });
     checkShape(
-      x.size > 0 && product(shape) < 2 ** 32,
+      x.size > 0 && countOf(shape) < 2 ** 32,
       () => `cannot resize shape ${showShape(x.shape)} to ${showShape(shape)}`,
     );
     const isSameSize = all.every(({ inputs, outputs }) => inputs === outputs);
@@ -119,8 +121,6 @@ function readResize(node: Node): (x: Tensor, scales: Numbers, sizes?: Numbers, r
     return cast(isFloat(x.dtype) || !isFloat(result.dtype) ? result : result.round(), x.dtype);
   };
 }
-
-const MAYBE_NUMBERS = optional(NUMBERS);
 
 export const RESIZING: Operators = {
   Resize(node) {

@@ -1,4 +1,5 @@
 // Operators that give a table with some of its elements changed.
+import { isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { full } from '../../functions/create.js';
 import { concat } from '../../functions/join.js';
@@ -7,7 +8,7 @@ import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, isFloat, narrow, sameShape } from '../values.js';
+import { along, axisOf, cast, dim, narrow, sameShape } from '../values.js';
 import { positions, reachedBy, rowsAt } from './indexing.js';
 
 const COMBINING = { mul: 'mul', max: 'maximum', min: 'minimum' } as const;

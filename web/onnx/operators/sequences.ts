@@ -3,7 +3,7 @@ import { concat, stack } from '../../functions/join.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, reject } from '../errors.js';
 import type { Operators } from '../node.js';
-import { kernel, NUMBER, optional, rest, SEQUENCE, SHAPED, TENSOR, VALUE } from '../parameters.js';
+import { kernel, MAYBE_NUMBER, NUMBER, optional, rest, SEQUENCE, SHAPED, TENSOR, VALUE } from '../parameters.js';
 import { dim, range, Sequence, Sizes, toNumbers } from '../values.js';
 import { splitInto } from './shaping.js';
 
@@ -23,12 +23,12 @@ export const SEQUENCES: Operators = {
   SequenceLength: () => kernel([SEQUENCE], ({ length }) => new Sizes([length], true)),
   SequenceAt: () => kernel([SEQUENCE, NUMBER], (items, position) => items[placeIn(items, position)] as Tensor),
   SequenceInsert: () =>
-    kernel([SEQUENCE, TENSOR, optional(NUMBER)], (items, item, position = items.length) => {
+    kernel([SEQUENCE, TENSOR, MAYBE_NUMBER], (items, item, position = items.length) => {
       const place = placeIn(items, position, items.length);
       return new Sequence([...items.slice(0, place), item, ...items.slice(place)]);
     }),
   SequenceErase: () =>
-    kernel([SEQUENCE, optional(NUMBER)], (items, position = -1) => {
+    kernel([SEQUENCE, MAYBE_NUMBER], (items, position = -1) => {
       const place = placeIn(items, position);
       return new Sequence(items.filter((_, index) => index !== place));
     }),

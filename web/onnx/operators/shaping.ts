@@ -1,13 +1,13 @@
 // Operators that arrange elements. Most give views.
 import { concat } from '../../functions/join.js';
+import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, reject, showShape } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
-import { kernel, MAYBE_TENSOR, NUMBERS, optional, rest, SHAPED, TENSOR, VALUE } from '../parameters.js';
-import { axisOf, dim, narrow, product, range, Sizes } from '../values.js';
+import { kernel, MAYBE_NUMBERS, MAYBE_TENSOR, NUMBERS, rest, SHAPED, TENSOR, VALUE } from '../parameters.js';
+import { axisOf, dim, narrow, range, Sizes } from '../values.js';
 
-const MAYBE_NUMBERS = optional(NUMBERS);
 const identity: Operator = () => kernel([VALUE], (value) => value);
 
 export function reshapeOf(node: Node): (x: Tensor, shape: readonly number[]) => Tensor {
@@ -78,13 +78,13 @@ export const SHAPING: Operators = {
       ({ shape }) => new Sizes(start === 0 && end >= shape.length ? shape : shape.slice(start, end)),
     );
   },
-  Size: () => kernel([SHAPED], ({ shape }) => new Sizes([product(shape)], true)),
+  Size: () => kernel([SHAPED], ({ shape }) => new Sizes([countOf(shape)], true)),
   Reshape: (node) => kernel([TENSOR, NUMBERS], reshapeOf(node)),
   Flatten(node) {
     const given = node.int('axis', 1);
     return kernel([TENSOR], (x) => {
       const axis = given === x.ndim ? given : axisOf(given, x.ndim);
-      return x.reshape([product(x.shape.slice(0, axis)), product(x.shape.slice(axis))]);
+      return x.reshape([countOf(x.shape.slice(0, axis)), countOf(x.shape.slice(axis))]);
     });
   },
   Transpose(node) {

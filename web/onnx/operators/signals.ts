@@ -5,10 +5,8 @@ import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
-import { kernel, MAYBE_TENSOR, NUMBER, optional, TENSOR, type Kernel } from '../parameters.js';
+import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBER, TENSOR, type Kernel } from '../parameters.js';
 import { axisOf, cast, dim, narrow, sameShape, widened } from '../values.js';
-
-const MAYBE_NUMBER = optional(NUMBER);
 
 /**
  * Added to the imaginary part of STFT's first bin. PyTorch exports `angle` so that a negative number with none has the

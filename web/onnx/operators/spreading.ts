@@ -1,12 +1,14 @@
 // The transposes of convolution, pooling and unfolding, which spread each input over a window.
+import { isFloat } from '../../dtype.js';
 import { arange, full, zeros } from '../../functions/create.js';
+import { countOf } from '../../io/entries.js';
 import { pack, type PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
 import { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, showShape } from '../errors.js';
 import type { Operators } from '../node.js';
-import { BIAS, kernel, NUMBERS, optional, parameter, TENSOR } from '../parameters.js';
-import { cast, dim, isFloat, product, range, sameShape, toTensor, widened } from '../values.js';
+import { BIAS, kernel, MAYBE_NUMBERS, NUMBERS, parameter, TENSOR } from '../parameters.js';
+import { cast, dim, range, sameShape, toTensor, widened } from '../values.js';
 import { convolutionOver } from './convolution.js';
 import { inputFor } from './layer.js';
 import { readWindow, type Window } from './window.js';
@@ -61,10 +63,10 @@ function convolvePhases(x: Tensor, phases: PackedWeight, bias: Tensor | undefine
   });
   const strides = axes.map((axis) => axis.strides);
   const [before, after] = [parts.map((part) => part.before), parts.map((part) => part.after)];
-  const biases = bias?.repeat(product(strides));
+  const biases = bias?.repeat(countOf(strides));
   const op = convolutionOver(axes.length);
   const sums = call(op, inputFor(x, phases), phases, biases, undefined, undefined, 1, before, after, 1, 1, undefined);
-  const [leading, sizes] = [[dim(x, 0), dim(sums, 1) / product(strides)], sums.shape.slice(2)];
+  const [leading, sizes] = [[dim(x, 0), dim(sums, 1) / countOf(strides)], sums.shape.slice(2)];
   const woven = sums
     .reshape([...leading, ...strides, ...sizes])
     .transpose([0, 1, ...range(axes.length, 2).flatMap((axis) => [axis + axes.length, axis])])
@@ -118,7 +120,7 @@ export const SPREADING: Operators = {
   },
   MaxUnpool(node) {
     const windowOf = readWindow(node);
-    return kernel([TENSOR, TENSOR, optional(NUMBERS)], (x, places, stated) => {
+    return kernel([TENSOR, TENSOR, MAYBE_NUMBERS], (x, places, stated) => {
       const sizes = axesOf(windowOf(x.shape), x.shape.slice(2)).map((axis) => reachOf(axis) - axis.before - axis.after);
       checkShape(sameShape(places.shape, x.shape), () => `the indices must have shape ${showShape(x.shape)}`);
       // Gathering, unlike writing in place, passes gradients. A place that no index names reads the padding.
@@ -136,7 +138,7 @@ export const SPREADING: Operators = {
         const padded = axis.size + axis.before + axis.after;
         return { ...axis, padded, windows: Math.floor((padded - axis.span) / axis.strides) + 1 };
       });
-      const [taps, windows] = [product(block), product(axes.map((axis) => axis.windows))];
+      const [taps, windows] = [countOf(block), countOf(axes.map((axis) => axis.windows))];
       checkShape(
         x.ndim === 3 &&
           axes.every((axis) => axis.size > 0 && axis.kernel > 0 && axis.windows > 0) &&
@@ -147,7 +149,7 @@ export const SPREADING: Operators = {
       const leading = [dim(x, 0), dim(x, 1) / taps];
       const padded = axes.map((axis) => axis.padded);
       const terms = widened(x).reshape([...leading, taps, windows]);
-      const canvas = zeros([...leading, product(padded)], { dtype: terms.dtype });
+      const canvas = zeros([...leading, countOf(padded)], { dtype: terms.dtype });
       // [taps, windows] of each term's place.
       let places: Tensor = zeros([1, 1], INT32);
       for (const axis of axes) {

@@ -5,11 +5,9 @@ import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape, unsupported } from '../errors.js';
 import type { Node, Operators } from '../node.js';
-import { kernel, MAYBE_TENSOR, NUMBER, NUMBERS, optional, TENSOR } from '../parameters.js';
+import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBERS, TENSOR } from '../parameters.js';
 import { cast, dim, sameShape } from '../values.js';
 import { readWindow } from './window.js';
-
-const MAYBE_NUMBER = optional(NUMBER);
 
 /** The attribute's place among the choices, which are in the order of C++'s enum. */
 function readEnum(node: Node, name: string, choices: string[], fallback: number): number {

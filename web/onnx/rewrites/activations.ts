@@ -1,7 +1,7 @@
 // Activation functions that exporters write out as formulas.
+import { isFloat } from '../../dtype.js';
 import type { Rewrite, Rewrites } from '../editor.js';
 import type { Attributes } from '../node.js';
-import { isFloat } from '../values.js';
 import { match, type Pattern } from './pattern.js';
 
 const mul = (a: Pattern, b: Pattern): Pattern => ['Mul', a, b];
@@ -65,7 +65,7 @@ export const ACTIVATION_REWRITES: Rewrites = [
     'Clip',
     (node, editor) => {
       const [x, low, high] = node.inputs;
-      if (low?.constant?.number !== 0 || !isFloat(low.constant.dtype ?? 'bool')) return;
+      if (low?.constant?.number !== 0 || !isFloat(low.constant.dtype)) return;
       const top = high ? high.constant?.number : Infinity;
       if (top === 6 || top === Infinity) editor.replace(node, top === 6 ? 'Relu6' : 'Relu', [x]);
     },

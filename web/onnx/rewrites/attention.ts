@@ -1,8 +1,9 @@
 // Attention that is written as two products around a softmax.
+import { isFloat } from '../../dtype.js';
 import { MAX_RANK } from '../../generated/constants.js';
 import type { Editor, Rewrites } from '../editor.js';
 import type { Edge, Node } from '../node.js';
-import { isFloat } from '../values.js';
+import { softmaxAxis } from '../operators/activations.js';
 import { eitherWay, match, sole, type Pattern } from './pattern.js';
 
 /** Whether it holds one number: a constant, or the root of a size, as PyTorch's exporter writes the scale. */
@@ -27,7 +28,7 @@ class Scale {
     const node = sole(edge, 'Mul', 'Div');
     const [x, factor] =
       (node && eitherWay(node).find(([, other], order) => (order === 0 || node.op === 'Mul') && isScalar(other))) ?? [];
-    const { number, dtype = 'bool' } = factor?.constant ?? {};
+    const { number, dtype } = factor?.constant ?? {};
     if (!x || !factor) return edge;
     if (number && Number.isFinite(number) && isFloat(dtype)) this.constant *= node?.op === 'Mul' ? number : 1 / number;
     else if (node?.op === 'Mul') this.factors.push(factor);
@@ -156,7 +157,7 @@ export const ATTENTION_REWRITES: Rewrites = [
       const guard = guardOf(weights);
       const softmax = guard?.x.producer ?? sole(weights, 'Softmax');
       if (softmax?.op !== 'Softmax') return;
-      const axis = softmax.int('axis', softmax.version < 13 ? 1 : -1);
+      const axis = softmaxAxis(softmax);
       const sum = sole(softmax.inputs[0], 'Add');
       for (const [scores, mask] of sum ? eitherWay(sum) : [[softmax.inputs[0] as Edge, undefined] as const]) {
         const scale = new Scale();

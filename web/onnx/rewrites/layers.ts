@@ -1,16 +1,17 @@
 // Products with constant weights, and the steps after them that they can do while their sums are in cache.
+import { isFloat } from '../../dtype.js';
 import { full } from '../../functions/create.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Editor, Rewrites } from '../editor.js';
 import type { Edge, Node } from '../node.js';
 import { geluOf } from '../operators/activations.js';
 import type { Activation } from '../operators/layer.js';
-import { along, cast, dim, isFloat, widened } from '../values.js';
+import { along, cast, dim, widened } from '../values.js';
 import { isUsualHardSigmoid } from './activations.js';
 import { eitherWay, sole } from './pattern.js';
 
 const isMatrix = (edge: Edge | undefined): boolean =>
-  edge?.constant?.shape.length === 2 && isFloat(edge.constant.dtype ?? 'bool');
+  edge?.constant?.shape.length === 2 && isFloat(edge.constant.dtype);
 
 /** A layer with no activation, whose inputs are x, the weight, the bias and the residual. */
 function openLayer(edge: Edge | undefined): Node | undefined {

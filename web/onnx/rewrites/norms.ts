@@ -1,7 +1,8 @@
 // Softmaxes, and layer and RMS norms, that exporters write out as formulas.
+import { isFloat } from '../../dtype.js';
 import type { Rewrites } from '../editor.js';
 import type { Edge } from '../node.js';
-import { isFloat, sameShape } from '../values.js';
+import { sameShape } from '../values.js';
 import { eitherWay, match, sole, type Pattern } from './pattern.js';
 
 /** `of`, divided by the root of the mean of its squares. */
@@ -47,7 +48,7 @@ export const NORM_REWRITES: Rewrites = [
         axesOf(spread).length > 0 &&
         Number(constant?.number) >= 0 &&
         Number(constant?.shape.length) <= 1 &&
-        isFloat(constant?.dtype ?? 'bool');
+        isFloat(constant?.dtype);
       const layer = match<Name>(
         node.outputs[0],
         LAYER,

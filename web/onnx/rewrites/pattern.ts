@@ -10,7 +10,7 @@ export type Pattern = string | number | readonly [op: string, first?: Pattern, s
 type Found = Readonly<Record<string, Edge>>;
 
 /** Whether a constant is this number as a model may have written it: in its dtype, or to six digits. */
-export function isAbout(edge: Edge | undefined, wanted: number): boolean {
+function isAbout(edge: Edge | undefined, wanted: number): boolean {
   const { number = NaN, dtype } = edge?.constant ?? {};
   const tolerance = Number.isInteger(2 * wanted)
     ? 0

@@ -4,6 +4,7 @@ import { zeros } from '../../functions/create.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Editor, Rewrites } from '../editor.js';
 import type { Edge, Node } from '../node.js';
+import { softmaxAxis } from '../operators/activations.js';
 import { extend, floatLayer, inOrder } from './integer-layers.js';
 import { sole } from './pattern.js';
 
@@ -128,9 +129,7 @@ function fuseQuantize(node: Node, editor: Editor): void {
     const operands = source.inputs.flatMap((each) => [0, 1, 2].map((index) => each?.producer?.inputs[index]));
     // QLinearSoftmax rounds the scale's reciprocal down, which only a small scale can bear.
     if (source.op === 'Softmax' && Number(yScale?.constant?.number) > 0.01) return;
-    const { version } = source;
-    const attributes =
-      source.op === 'Softmax' ? { opset: version, axis: source.int('axis', version < 13 ? 1 : -1) } : {};
+    const attributes = source.op === 'Softmax' ? { opset: source.version, axis: softmaxAxis(source) } : {};
     editor.replace(node, `com.microsoft.QLinear${source.op}`, [...operands, yScale, zero()], attributes);
   }
 }

@@ -1,7 +1,7 @@
 // Nodes that do nothing, or that a cheaper one can replace.
+import { isFloat } from '../../dtype.js';
 import { DTYPE_OF } from '../../io/onnx/model.js';
 import type { Rewrites } from '../editor.js';
-import { isFloat } from '../values.js';
 import { eitherWay, match } from './pattern.js';
 
 export const SIMPLIFICATIONS: Rewrites = [
@@ -32,7 +32,7 @@ export const SIMPLIFICATIONS: Rewrites = [
     'Pow',
     (node, editor) => {
       const [x, power] = node.inputs;
-      if (match(power, [2]) && isFloat(power?.constant?.dtype ?? 'bool')) editor.replace(node, 'Square', [x]);
+      if (match(power, [2]) && isFloat(power?.constant?.dtype)) editor.replace(node, 'Square', [x]);
     },
   ],
   [
