@@ -3,11 +3,12 @@ const { mkdirSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const { seededValues } = require('../support/checks/expect.cjs');
+const { sizeOf } = require('../support/checks/naive.cjs');
 const { node, onnxModel, stored, type } = require('../support/onnx/writer.cjs');
 const { expectGuideToRun } = require('../support/project/guides.cjs');
 const { root } = require('../support/project/typescript.cjs');
 
-const weight = (...shape) => stored('float32', shape, seededValues(shape.reduce((total, size) => total * size)));
+const weight = (...shape) => stored('float32', shape, seededValues(sizeOf(shape)));
 
 const MODELS = {
   'decoder.onnx': {

@@ -7,6 +7,8 @@
 const { tensor } = require('flattensor');
 
 const { seededValues } = require('../checks/expect.cjs');
+const { sizeOf } = require('../checks/naive.cjs');
+const { mapValues } = require('../files/foreign-tensors.cjs');
 const { graph, node, onnxModel, stored, type } = require('./writer.cjs');
 
 class Name {
@@ -14,8 +16,6 @@ class Name {
     this.text = text;
   }
 }
-
-const sizeOf = (shape) => shape.reduce((total, size) => total * size, 1);
 
 /** `dtype` is that of floats that name none. `feeds()` makes the input tensors. */
 function build(formula, { opset = 21, dtype: floats = 'float32', seed = 0 } = {}) {
@@ -72,7 +72,6 @@ function build(formula, { opset = 21, dtype: floats = 'float32', seed = 0 } = {}
 
   const g = operators('', { input, weight, subgraph, ms: operators('com.microsoft.') });
   const outputs = [formula(g)].flat().map(({ text }) => text);
-  const map = (table, change) => Object.fromEntries(Object.entries(table).map(([name, each]) => [name, change(each)]));
   const toTensor = ({ dtype, shape, values }) => {
     const flat = tensor(values, { dtype });
     const shaped = flat.reshape(shape);
@@ -102,18 +101,18 @@ function build(formula, { opset = 21, dtype: floats = 'float32', seed = 0 } = {}
     bytes: onnxModel({
       opset,
       opsets,
-      inputs: map(inputs, ({ dtype, shape }) =>
+      inputs: mapValues(inputs, ({ dtype, shape }) =>
         type(
           dtype,
           shape.map(() => null),
         ),
       ),
       outputs,
-      initializers: map(initializers, toStored),
+      initializers: mapValues(initializers, toStored),
       nodes: nodes.map((each) => node(...each)),
     }),
-    feeds: () => map(inputs, toTensor),
-    constants: () => map(initializers, toTensor),
+    feeds: () => mapValues(inputs, toTensor),
+    constants: () => mapValues(initializers, toTensor),
   };
 }
 

@@ -1,6 +1,7 @@
 // Nodes with random attributes, opsets and shapes. Each maker takes a source of choices, and gives a case's formula and
 // options. They keep to what onnxruntime accepts, and a comment marks where it departs from the standard.
 const { seededValues } = require('../checks/expect.cjs');
+const { sizeOf } = require('../checks/naive.cjs');
 const { float, floats } = require('./writer.cjs');
 
 function chooser(seed) {
@@ -11,8 +12,6 @@ function chooser(seed) {
   const ints = (count, low, high) => list(count, () => int(low, high));
   return { real, int, list, ints, one: (...choices) => choices[int(0, choices.length - 1)] };
 }
-
-const product = (sizes) => sizes.reduce((total, size) => total * size, 1);
 
 function pool({ int, ints, one }, op, dilatedSince, roundedSince) {
   const [axes, opset] = [int(1, 3), one(8, 10, 12, 18, 19, 22)];
@@ -201,7 +200,7 @@ function deformConv(choose) {
   const [sizes, kernel, group, offsets] = [ints(2, 5, 8), ints(2, 1, 3), one(1, 2), one(1, 2, 4)];
   const [window, counts] = windowOver(choose, sizes, kernel);
   const formula = (g) => {
-    const perTap = (count) => g.input([2, count * offsets * product(kernel), ...counts], { range: [-2, 2] });
+    const perTap = (count) => g.input([2, count * offsets * sizeOf(kernel), ...counts], { range: [-2, 2] });
     const operands = [g.input([2, 4, ...sizes]), g.weight([6, 4 / group, ...kernel]), perTap(2)];
     const optional = [int(0, 1) ? g.weight([6]) : null, int(0, 1) ? perTap(1) : null];
     return g.DeformConv(...operands, ...optional, { ...window, group, offset_group: offsets });
@@ -213,7 +212,7 @@ function col2Im(choose) {
   const axes = choose.int(2, 3);
   const [sizes, kernel] = [choose.ints(axes, 5, 7), choose.ints(axes, 1, 3)];
   const [window, counts] = windowOver(choose, sizes, kernel);
-  return [(g) => g.Col2Im(g.input([2, 2 * product(kernel), product(counts)]), sizes, kernel, window)];
+  return [(g) => g.Col2Im(g.input([2, 2 * sizeOf(kernel), sizeOf(counts)]), sizes, kernel, window)];
 }
 
 function maxUnpool({ int, ints }) {

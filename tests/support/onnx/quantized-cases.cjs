@@ -1,4 +1,5 @@
 // Quantised graphs as the quantisers write them: `[name, formula, options]`, with the steps that each must come to.
+const { sizeOf } = require('../checks/naive.cjs');
 const { elementType, float } = require('./writer.cjs');
 
 const RANGES = { uint8: [0, 256], int8: [-128, 128] };
@@ -6,8 +7,7 @@ const RANGES = { uint8: [0, 256], int8: [-128, 128] };
 const inputBytes = (g, shape, dtype = 'uint8') => g.input(shape, { dtype, range: RANGES[dtype] });
 const weightBytes = (g, shape, dtype = 'int8') => g.weight(shape, { dtype, range: RANGES[dtype] });
 const scales = (g, shape, size = 0.02) => g.weight(shape, { range: [size / 2, size] });
-const filled = (g, shape, dtype, value) =>
-  g.weight(shape, { dtype, values: Array(shape.reduce((total, size) => total * size, 1)).fill(value) });
+const filled = (g, shape, dtype, value) => g.weight(shape, { dtype, values: Array(sizeOf(shape)).fill(value) });
 const zero = (g, value, dtype = 'uint8') => filled(g, [], dtype, value);
 
 /** Floats that have been through 8 bits. */

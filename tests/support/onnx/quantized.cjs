@@ -4,6 +4,7 @@ const { loadOnnx } = require('flattensor/onnx');
 
 const { seededValues } = require('../checks/expect.cjs');
 const { sizeOf } = require('../checks/naive.cjs');
+const { mapValues } = require('../files/foreign-tensors.cjs');
 const { node, onnxModel, stored, type } = require('./writer.cjs');
 
 const lowestOf = (dtype) => (dtype === 'int8' ? -128 : 0);
@@ -24,9 +25,6 @@ const scales = (shape, seed, size = 0.02) =>
   valueFrom('float32', shape, seed, (unit) => Math.fround(size * (1 + unit / 2)));
 const floats = (shape, seed, size = 1) => valueFrom('float32', shape, seed, (unit) => Math.fround(size * unit));
 const scalar = (dtype, value) => ({ dtype, shape: [], values: [dtype === 'float32' ? Math.fround(value) : value] });
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([key, each]) => [key, change(each)]));
 
 /** Nodes are the arguments of `node`. */
 const modelOf = ({ inputs, constants = {}, nodes, outputs = ['y'], opset = 21 }) =>

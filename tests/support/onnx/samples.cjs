@@ -1,10 +1,11 @@
 // Small, sound models that between them use every part of the format, for the fuzzer to damage.
+const { sizeOf } = require('../checks/naive.cjs');
 const { float: floatField, integer, message, varint } = require('./protobuf.cjs');
 const writer = require('./writer.cjs');
 
 const { external, float, graph, localFunction, node, onnxModel, reference, sparse, stored, storedAs, type } = writer;
 
-const floats = (...shape) => stored('float32', shape, Array(shape.reduce((a, b) => a * b, 1)).fill(0.5));
+const floats = (...shape) => stored('float32', shape, Array(sizeOf(shape)).fill(0.5));
 const sizes = (...values) => stored('int64', [values.length], values);
 
 const EXTERNAL_DATA = { d: new Uint8Array(32).fill(1) };
