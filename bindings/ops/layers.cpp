@@ -16,7 +16,7 @@ const Op kOps[] = {
     {"cosineSimilarity", "a b axis eps", cosine_similarity},
     {"embedding", "indices weight paddingIdx", embedding},
     {"attention", "q k v mask? causal causal scale", attention},
-    {"rotaryEmbedding", "x offset base interleaved depth", rotary_embedding},
+    {"rotaryEmbedding", "x offset base interleaved depth positions? frequencies?", rotary_embedding},
 };
 const OpFamily kFamily(kOps);
 

@@ -9,13 +9,6 @@ using Name = std::optional<std::string_view>;
 
 enum class Axes : uint8_t { kOne = 1, kTwo, kThree };
 
-Weight pack_op(const Tensor& weight, Name encoding) {
-  if (!encoding) return pack(weight, {});
-  const auto found = std::ranges::find(kEncodings, *encoding, &EncodingInfo::name);
-  if (found == kEncodings.end()) fail(ErrorCode::kArgument, "there is no such encoding");
-  return pack(weight, static_cast<Encoding>(found - kEncodings.begin()));
-}
-
 Tensor linear_op(const Tensor& x, const LayerWeight& weight, const Tensor& bias, const Tensor& residual,
                  Name activation) {
   return linear(x, weight, {bias, residual, activation});
@@ -37,12 +30,6 @@ constexpr const char* kConvolutionParameters =
     "x weight bias? residual? activation stride padding padding dilation groups outputPadding";
 
 const Op kOps[] = {
-    {"pack", "weight encoding", pack_op},
-    {"unpack", "weight", +[](const Weight& weight) { return LayerWeight(weight).values(); }},
-    {"weightShape", "weight", +[](const Weight& weight) { return LayerWeight(weight).shape(); }},
-    {"weightEncoding", "weight",
-     +[](const Weight& weight) { return Scalar(std::string_view(info(weight.encoding()).name)); }},
-    {"weightBytes", "weight", +[](const Weight& weight) { return static_cast<double>(weight.body().byte_length()); }},
     {"linear", "x weight bias? residual? activation", linear_op},
     {"conv1d", kConvolutionParameters, convolution_op, Axes::kOne},
     {"conv2d", kConvolutionParameters, convolution_op, Axes::kTwo},

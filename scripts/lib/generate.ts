@@ -40,7 +40,8 @@ export function generateConstants(): void {
   const constants: [string, unknown][] = [
     ['DTYPES', dtypes()],
     ['ACTIVATIONS', namesIn('src/ops/nn/activations.def')],
-    ['QUANTIZED_ENCODINGS', namesIn('src/core/encodings.def', /kFloat32, +true\b/)],
+    ['OWN_ENCODINGS', namesIn('src/base/specs/encodings.def', /\bkOwn\b/)],
+    ['IMPORTED_ENCODINGS', namesIn('src/base/specs/encodings.def', /\bkImported\b/)],
     ['ERROR_CODES', enumerators('src/base/error.h', 'ErrorCode').map(screaming)],
     ['MAX_RANK', Number(capture('src/base/dims.h', /kMaxRank = (\d+)/))],
     ['INITIAL_MEMORY_BYTES', Number(capture('cmake/wasm.cmake', /INITIAL_MEMORY=(\d+)MB/)) * 2 ** 20],

@@ -36,6 +36,7 @@ using f64x2 = Vector<double>;
 using i8x16 = Vector<int8_t>;
 using u8x16 = Vector<uint8_t>;
 using i16x8 = Vector<int16_t>;
+using u16x8 = Vector<uint16_t>;
 using i32x4 = Vector<int32_t>;
 using u32x4 = Vector<uint32_t>;
 using i64x2 = Vector<int64_t>;
@@ -279,6 +280,33 @@ FT_INLINE u8x16 narrow_to_bytes(i32x4 a, i32x4 b, i32x4 c, i32x4 d) {
   for (int lane = 0; lane < 16; ++lane) bytes[lane] = static_cast<uint8_t>(quads[lane / 4][lane % 4]);
   return bytes;
 #endif
+}
+
+// The same for lanes from -128 to 127.
+FT_INLINE i8x16 narrow_to_signed_bytes(i32x4 a, i32x4 b, i32x4 c, i32x4 d) {
+#ifdef __wasm_simd128__
+  return std::bit_cast<i8x16>(wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(a, b), wasm_i16x8_narrow_i32x4(c, d)));
+#else
+  return std::bit_cast<i8x16>(narrow_to_bytes(a, b, c, d));
+#endif
+}
+
+// The entries of `table` at indices from 0 to 15.
+FT_INLINE u8x16 look_up(u8x16 table, u8x16 indices) {
+#if defined(__wasm_relaxed_simd__)
+  return std::bit_cast<u8x16>(wasm_i8x16_relaxed_swizzle(std::bit_cast<v128_t>(table), std::bit_cast<v128_t>(indices)));
+#elif defined(__wasm_simd128__)
+  return std::bit_cast<u8x16>(wasm_i8x16_swizzle(std::bit_cast<v128_t>(table), std::bit_cast<v128_t>(indices)));
+#else
+  return each_lane(indices, [&](uint8_t index) { return table[index]; });
+#endif
+}
+
+// Eight 32-bit lanes, from their low halves and their high ones.
+template <class V>
+FT_INLINE std::array<V, 2> join_halves(u16x8 low, u16x8 high) {
+  return {std::bit_cast<V>(__builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11)),
+          std::bit_cast<V>(__builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15))};
 }
 
 // Sums the products of neighbouring pairs of lanes.

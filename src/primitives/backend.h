@@ -24,8 +24,12 @@ class Backend : public Device {
   // A vector of int32 or uint32 that has each row-major position in `counts` as often as it says there. Counts are bool
   // or integers, and a negative one is an ARGUMENT error.
   virtual Tensor positions(const Tensor& counts, DType dtype) = 0;
-  // For floats of two axes or more. Values that the encoding cannot hold are an error.
+  // For floats of two axes or more. The encoding is their own dtype's.
   virtual Weight pack(const Tensor& values, Encoding encoding) = 0;
+  // For an encoding with blocks. Its rows are zeros until they are appended.
+  virtual Weight empty_weight(const Dims& shape, Encoding encoding, size_t block_size) = 0;
+  // Sets the rows from `rows_filled` on, to uint8 in the portable layout or to floats, which must be finite.
+  virtual void append_rows(const Weight& packed, const Tensor& rows) = 0;
   // For 8-bit integers of shape [groups, outputs, inputs, taps...], with no zero, one, or one for each output.
   virtual Weight pack_integers(const Tensor& values, const Tensor& zeros) = 0;
 

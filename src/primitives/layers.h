@@ -45,13 +45,14 @@ struct AttendBackward {
 
 // Turns the first pairs of features of [..., length, features].
 struct Rotate {
-  using Operands = Tensors<3>;  // x of any dtype, and contiguous cosines and sines of shape [length, pairs]
+  using Operands = Tensors<3>;  // x of any dtype, and contiguous cosines and sines of [positions, pairs], which repeat
   bool is_interleaved;
 };
 
-// [positions, pairs] of (first_position + position) * base^(-pair / pairs), brought within half a turn in float64.
+// [positions, pairs] of (first_position + position) * frequency, brought within half a turn in float64.
 struct Angles {
-  using Operands = Tensors<0>;
+  // The positions, of any shape, or none for 0, 1, 2...; and the frequencies, or none for base^(-pair / pairs).
+  using Operands = Tensors<2>;
   double first_position;
   double base;
 };

@@ -59,8 +59,15 @@ struct Correlate {
 
 // The values of a packed weight.
 struct Unpack {
+  using Operands = Tensors<1>;  // the outputs that are wanted, as integers within range, or none for all
+  Weight packed;
+};
+
+// Some outputs of a weight that has blocks, as uint8 in the portable layout.
+struct PortableRows {
   using Operands = Tensors<0>;
   Weight packed;
+  int64_t first;
 };
 
 }  // namespace ft::primitives

@@ -43,6 +43,14 @@ class ShapesOnly final : public Backend {
     return Weight(new NoValues(values.shape(), encoding));
   }
 
+  Weight empty_weight(const Dims& shape, Encoding encoding, size_t block_size) override {
+    Weight weight(new NoValues(shape, encoding));
+    weight.body().block_size = block_size;
+    return weight;
+  }
+
+  void append_rows(const Weight&, const Tensor&) override {}
+
   Weight pack_integers(const Tensor& values, const Tensor&) override { return pack(values, Encoding::kIntegers); }
 
   // The names of the primitives that it has been given.

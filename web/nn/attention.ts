@@ -1,6 +1,9 @@
 import type { DType } from '../dtype.js';
+import { fail } from '../errors.js';
+import { tensor } from '../functions/from-values.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
+import { isHandle, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf } from '../tensor/types.js';
 
@@ -46,11 +49,19 @@ export interface RotaryOptions {
   interleaved?: boolean;
   /** How many leading features to turn; the rest pass through. By default all. */
   depth?: number;
+  /** Each token's position, to which `offset` is added: `[length]` or `[batch, length]`. By default 0, 1, 2... */
+  positions?: Tensor | ArrayLike<number>;
+  /** In place of `base`, the radians by which each pair turns from one position to the next: `[depth / 2]`. */
+  frequencies?: Tensor | ArrayLike<number>;
 }
 
 /** Turns pairs of features of `[..., length, depth]` by angles that grow with the position (RoPE). */
 export function rotaryEmbedding<D extends DType>(x: Tensor<D>, options?: RotaryOptions): Tensor<FloatOf[D]> {
-  const checked = checkOptions('rotaryEmbedding', options, ['offset', 'base', 'interleaved', 'depth']);
-  const { offset = 0, base = 10000, interleaved = false, depth } = checked;
-  return call('rotaryEmbedding', x, offset, base, interleaved, depth);
+  const op = 'rotaryEmbedding';
+  const checked = checkOptions(op, options, ['offset', 'base', 'interleaved', 'depth', 'positions', 'frequencies']);
+  const { offset = 0, base, interleaved = false, depth, positions, frequencies } = checked;
+  if (base !== undefined && frequencies !== undefined) fail('ARGUMENT', op, 'takes base or frequencies, not both');
+  const toTensor = (values?: Tensor | ArrayLike<number>): Tensor | undefined =>
+    values === undefined || isHandle(values) ? values : tensor(values as number[], { dtype: 'float64' });
+  return tidy(() => call(op, x, offset, base ?? 10000, interleaved, depth, toTensor(positions), toTensor(frequencies)));
 }

@@ -1,5 +1,5 @@
 // What crosses to and from C++. bindings/signatures/types.h maps each C++ type to one of these.
-import type { PackedWeight } from '../nn/pack.js';
+import type { PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Scalar } from '../tensor/types.js';
 import type { Bytes } from './frame.js';

@@ -21,6 +21,8 @@ class Cpu final : public Backend {
   void require(const Tensor& truths, const Requirement& requirement) override;
   Tensor positions(const Tensor& counts, DType dtype) override;
   Weight pack(const Tensor& values, Encoding encoding) override;
+  Weight empty_weight(const Dims& shape, Encoding encoding, size_t block_size) override;
+  void append_rows(const Weight& packed, const Tensor& rows) override;
   Weight pack_integers(const Tensor& values, const Tensor& zeros) override;
 };
 

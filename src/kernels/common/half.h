@@ -17,6 +17,23 @@ struct Float16 {
     return std::bit_cast<f32x4>(magnitude | (bits & 0x8000) << 16);
   }
 
+  // Eight at once, in fewer instructions each.
+  FT_INLINE static std::array<simd::f32x4, 2> widen(simd::u16x8 bits) {
+    using namespace simd;
+    const u16x8 magnitude = bits & constant<uint16_t{0x7FFF}>();
+    const auto is_special = std::bit_cast<u16x8>(std::bit_cast<i16x8>(magnitude) > constant<int16_t{0x7BFF}>());
+    const u16x8 high =
+        ((magnitude >> 3) + constant<uint16_t{112 << 7}>()) | (is_special & constant<uint16_t{0x7F80}>());
+    std::array values = join_halves<f32x4>(bits << 13, high);
+    const std::array signs = join_halves<i32x4>(u16x8{}, bits ^ magnitude);
+    FT_UNROLL for (size_t half = 0; half < 2; ++half) {
+      // A subnormal has been given a leading one. Taking that away is the lesser only then.
+      const f32x4 value = lesser(values[half], madd(values[half], constant<2.0F>(), constant<-0x1p-14F>()));
+      values[half] = std::bit_cast<f32x4>(std::bit_cast<i32x4>(value) | signs[half]);
+    }
+    return values;
+  }
+
   // Rounds to nearest, ties to even.
   FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
     using namespace simd;

@@ -43,15 +43,18 @@ void rotate_neighbours(T* x, const T* cosines, const T* sines, size_t pairs) {
 
 }  // namespace
 
-void rotary_angles(DType dtype, void* angles, size_t positions, size_t pairs, double first_position, double base) {
+void rotary_angles(DType dtype, void* angles, const Angles& job) {
   constexpr double kTurn = 2 * std::numbers::pi;
-  for (size_t pair = 0; pair < pairs; ++pair) {
-    const double turns_per_step = std::pow(base, -static_cast<double>(pair) / static_cast<double>(pairs)) / kTurn;
-    for (size_t position = 0; position < positions; ++position) {
-      const double turns = (first_position + static_cast<double>(position)) * turns_per_step;
+  for (size_t pair = 0; pair < job.pairs; ++pair) {
+    const double frequency = job.frequencies != nullptr
+                                 ? job.frequencies[pair]
+                                 : std::pow(job.base, -static_cast<double>(pair) / static_cast<double>(job.pairs));
+    for (size_t row = 0; row < job.count; ++row) {
+      const double position = job.positions != nullptr ? job.positions[row] : static_cast<double>(row);
+      const double turns = (job.first_position + position) * (frequency / kTurn);
       const double angle = (turns - std::nearbyint(turns)) * kTurn;
       with_float_type(dtype,
-                      [&]<class T>(T) { static_cast<T*>(angles)[position * pairs + pair] = static_cast<T>(angle); });
+                      [&]<class T>(T) { static_cast<T*>(angles)[row * job.pairs + pair] = static_cast<T>(angle); });
     }
   }
 }

@@ -7,9 +7,18 @@
 
 namespace ft::kernels {
 
-// Fills [positions, pairs] with (first_position + position) * base^(-pair / pairs). The angles are
-// brought within half a turn in float64, so that float32 holds those of late positions precisely.
-void rotary_angles(DType dtype, void* angles, size_t positions, size_t pairs, double first_position, double base);
+struct Angles {
+  size_t count;
+  size_t pairs;
+  double first_position;
+  const double* positions;    // Null for 0, 1, 2...
+  const double* frequencies;  // Null for base^(-pair / pairs).
+  double base;
+};
+
+// Fills [count, pairs] with (first_position + position) * frequency. The angles are brought within half a turn in
+// float64, so that float32 holds those of late positions precisely.
+void rotary_angles(DType dtype, void* angles, const Angles& job);
 
 struct Rotation {
   DType dtype;  // Of every array: float32 or float64.

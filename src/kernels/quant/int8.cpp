@@ -8,6 +8,7 @@
 #include "base/simd.h"
 #include "kernels/gemm/product.h"
 #include "kernels/gemm/tile.h"
+#include "kernels/quant/dot.h"
 #include "kernels/quant/runs.h"
 
 namespace ft::kernels {
@@ -18,26 +19,6 @@ using namespace simd;
 constexpr size_t kWidth = kInt8PanelWidth;
 constexpr size_t kBlockWords = 96 << 10;
 constexpr size_t kRowPanels = 4;
-
-// How this CPU's relaxed dot product reads a second operand that needs all 8 bits.
-enum class Dot : uint8_t {
-  kUnusable,
-  kUnsigned,
-  kSigned,
-  kPairs,  // Unsigned, but each pair of products must fit 16 bits: x86 without VNNI.
-};
-
-Dot probe_dot() {
-  if (!kIsRelaxed) return Dot::kUnusable;
-  static volatile int32_t weights = static_cast<int32_t>(0x80808080);
-  static volatile int32_t activations = -1;
-  const int32_t sum = dot_bytes(splat<i32x4>(weights), splat<i32x4>(activations), i32x4{})[0];
-  if (sum == 4 * -128 * 255) return Dot::kUnsigned;
-  if (sum == 4 * -128 * -1) return Dot::kSigned;
-  const bool takes_pairs =
-      dot_byte_pairs(splat<i32x4>(weights | 0x40404040), splat<i32x4>(activations))[0] == 2 * -64 * 255;
-  return takes_pairs ? Dot::kPairs : Dot::kUnusable;
-}
 
 // kUnsigned stands for kSigned too, which differs only in how strips are prepared.
 template <Dot kDot, size_t kRows, size_t kPanels>

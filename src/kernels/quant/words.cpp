@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/checked.h"
 #include "base/simd.h"
 
 namespace ft::kernels {
@@ -20,8 +21,9 @@ FT_INLINE i16x8 zip(u8x16 a, u8x16 b) {
 }
 
 FT_INLINE void store_zipped(uint32_t* words, i16x8 a, i16x8 b) {
-  store(words, __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11));
-  store(words + 4, __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15));
+  const auto [first, second] = join_halves<u32x4>(std::bit_cast<u16x8>(a), std::bit_cast<u16x8>(b));
+  store(words, first);
+  store(words + 4, second);
 }
 
 FT_INLINE i16x8 pair_sums(i8x16 bytes) {
@@ -108,6 +110,21 @@ size_t split_large_pairs(const WeightPanel& panel, size_t column, Remainder* rem
     count += has_remainder ? 1 : 0;
   }
   return count;
+}
+
+void decode_column(const Int8Weights& weights, size_t column, size_t channels, float scale, float* values) {
+  const size_t taps = weights.depth / ceil_div<size_t>(channels, 4);
+  const uint32_t* words = weights.panels + column / kWidth * kWidth * weights.depth + column % kWidth;
+  const auto remainder = [&](size_t quad) {
+    return weights.remainders == nullptr ? nullptr : weights.remainders + weights.remainders_before[quad];
+  };
+  const Remainder* next = remainder(column / 4);
+  for (size_t k = 0; k < weights.depth; ++k) {
+    uint32_t word = words[k * kWidth];
+    if (next != remainder(column / 4 + 1) && next->k == k) word |= next++->words[column % 4];
+    for (size_t channel = k / taps * 4, end = std::min(channel + 4, channels); channel < end; ++channel, word >>= 8)
+      values[channel * taps + k % taps] = scale * static_cast<int8_t>(word);
+  }
 }
 
 }  // namespace ft::kernels

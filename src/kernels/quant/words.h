@@ -27,4 +27,7 @@ bool has_least_pair(const uint32_t* words, size_t count);
 // null. `column` is 0 or 4.
 size_t split_large_pairs(const WeightPanel& panel, size_t column, Remainder* remainders);
 
+// The way back, for weights without zeros: one column as [channels][taps], times `scale`.
+void decode_column(const Int8Weights& weights, size_t column, size_t channels, float scale, float* values);
+
 }  // namespace ft::kernels

@@ -35,7 +35,7 @@ DType Fusion::check(const Tensor& x, const LayerWeight& weight, int64_t outputs,
   DType dtype{};
   if (weight.packed) {
     const EncodingInfo& encoding = info(weight.packed.encoding());
-    dtype = encoding.is_quantized ? float_dtype(x.dtype()) : promote(x.dtype(), encoding.values);
+    dtype = encoding.has_blocks() ? float_dtype(x.dtype()) : promote(x.dtype(), encoding.values);
   } else {
     require_floats(weight.plain.dtype(), "the weight");
     dtype = promote(x.dtype(), weight.plain.dtype());

@@ -11,32 +11,100 @@
 namespace ft {
 namespace {
 
+// Far past any model's, and low enough that the bytes of a row cannot overflow.
+constexpr int64_t kMaxRowLength = 1 << 28;
+constexpr int64_t kUsualBlock = 32;
+
 Encoding exact_encoding(DType dtype) {
-  const auto holds = [&](const EncodingInfo& each) { return !each.is_quantized && each.values == dtype; };
+  const auto holds = [&](const EncodingInfo& each) { return each.family == Family::kFloats && each.values == dtype; };
   return static_cast<Encoding>(std::ranges::find_if(kEncodings, holds) - kEncodings.begin());
 }
 
-static_assert(std::ranges::count(kEncodings, false, &EncodingInfo::is_quantized) ==
+static_assert(std::ranges::count(kEncodings, Family::kFloats, &EncodingInfo::family) ==
                   std::ranges::count(kDTypes, Kind::kFloat, &DTypeInfo::kind),
               "each float dtype needs an encoding that keeps it");
 
+void check_weight_shape(const Dims& shape) {
+  if (shape.size() < 2 || shape.size() > 5 || (shape.size() == 5 && shape[2] == 0))
+    fail(ErrorCode::kShape, "the weight must have shape [out, in], or that with one to three kernel sizes; got {}",
+         shape);
+}
+
+const Weight::Body& blocks_of(const Weight& packed) {
+  if (!info(packed.encoding()).has_blocks()) fail(ErrorCode::kArgument, "needs a quantised weight");
+  return packed.body();
+}
+
 }  // namespace
 
-Weight pack(const Tensor& weight, std::optional<Encoding> encoding) {
-  require_floats(weight.dtype(), "the weight");
-  if (weight.rank() < 2 || weight.rank() > 5 || (weight.rank() == 5 && weight.dim(2) == 0)) {
-    fail(ErrorCode::kShape, "the weight must have shape [out, in], or that with one to three kernel sizes; got {}",
-         weight.shape());
+BlockRow block_row(Encoding encoding, const Dims& shape, std::optional<int64_t> block_size) {
+  const EncodingInfo& facts = info(encoding);
+  if (!facts.has_blocks()) fail(ErrorCode::kArgument, "{} has no blocks", facts.name);
+  check_weight_shape(shape);
+  element_count(shape);
+  const int64_t length = element_count(shape.sub(1, shape.size()));
+  if (length > kMaxRowLength)
+    fail(ErrorCode::kLimit, "{} allows {} weights for each output, got shape {}", facts.name, kMaxRowLength, shape);
+  const int64_t whole_row = round_up(std::max<int64_t>(length, 1), kUsualBlock);
+  const int64_t fixed = facts.block_size;
+  const int64_t size = block_size.value_or(fixed != 0 ? fixed : encoding == Encoding::kInt8 ? whole_row : kUsualBlock);
+  if (fixed != 0 && size != fixed) fail(ErrorCode::kArgument, "{} has blocks of {}, not {}", facts.name, fixed, size);
+  if (size <= 0 || size % int64_t{kLeastBlock} != 0 || size > kMaxRowLength) {
+    fail(ErrorCode::kArgument, "blockSize must be a multiple of {}, up to {}; got {}", kLeastBlock, kMaxRowLength,
+         size);
   }
+  return {encoding, static_cast<size_t>(length), static_cast<size_t>(size)};
+}
+
+Weight empty_weight(Encoding encoding, const Dims& shape, std::optional<int64_t> block_size) {
+  const BlockRow row = block_row(encoding, shape, block_size);
+  const bool is_volume = shape.size() == 5;
+  const Dims planar = is_volume ? Dims{shape[0], shape[1] * shape[2], shape[3], shape[4]} : shape;
+  Weight packed = static_cast<Backend*>(current_device)->empty_weight(planar, encoding, row.block_size);
+  if (is_volume) packed.body().depth_taps = shape[2];
+  return packed;
+}
+
+void append_rows(const Weight& packed, const Tensor& rows) {
+  const BlockRow row = blocks_of(packed).row();
+  const bool quantizes = is_float(rows.dtype()) && info(row.encoding).family == Family::kOwn;
+  if (!quantizes && rows.dtype() != DType::kUint8)
+    fail(ErrorCode::kDtype, "rows of {} cannot be made from {}", info(row.encoding).name, rows.dtype());
+  const auto length = static_cast<int64_t>(quantizes ? row.length : row.bytes());
+  const int64_t left = packed.shape()[0] - packed.body().rows_filled;
+  if (rows.rank() < 2 || rows.dim(0) > left || rows.shape().sub(1, rows.rank()).product() != length)
+    fail(ErrorCode::kShape, "needs up to {} rows of {}, got shape {}", left, length, rows.shape());
+  backend_of(rows).append_rows(packed, rows);
+  packed.body().rows_filled += rows.dim(0);
+}
+
+Tensor portable_rows(const Weight& packed, int64_t first, int64_t count) {
+  const auto bytes = static_cast<int64_t>(blocks_of(packed).row().bytes());
+  if (first < 0 || count < 0 || count > packed.shape()[0] - first)
+    fail(ErrorCode::kIndex, "a weight of shape {} has no {} rows from {} on", packed.shape(), count, first);
+  return run(primitives::PortableRows{packed, first}, {}, Tensor::empty({count, bytes}, DType::kUint8));
+}
+
+Weight pack(const Tensor& weight, std::optional<Encoding> encoding, std::optional<int64_t> block_size) {
+  require_floats(weight.dtype(), "the weight");
+  check_weight_shape(weight.shape());
   if (wants_gradient({&weight, 1})) {
     fail(ErrorCode::kGrad, "a packed weight is a snapshot and gets no gradient; pack weight.detach() to freeze it");
   }
-  if (weight.rank() == 5) {
-    Weight packed = pack(merge_depth_taps(weight), encoding);
-    packed.set_depth_taps(weight.dim(2));
+  if (encoding) {
+    // A longer block would be mostly padding.
+    const auto longest = static_cast<int64_t>(block_row(Encoding::kInt8, weight.shape(), {}).block_size);
+    const auto wanted = static_cast<int64_t>(block_row(*encoding, weight.shape(), block_size).block_size);
+    Weight packed = empty_weight(*encoding, weight.shape(), std::min(wanted, longest));
+    append_rows(packed, weight);
     return packed;
   }
-  return backend_of(weight).pack(weight, encoding.value_or(exact_encoding(weight.dtype())));
+  if (block_size) fail(ErrorCode::kArgument, "blockSize needs a dtype to quantise to");
+  const bool is_volume = weight.rank() == 5;
+  Weight packed =
+      backend_of(weight).pack(is_volume ? merge_depth_taps(weight) : weight, exact_encoding(weight.dtype()));
+  if (is_volume) packed.body().depth_taps = weight.dim(2);
+  return packed;
 }
 
 Tensor unpack(const Weight& packed) {

@@ -25,7 +25,6 @@ function cpuFeatures() {
     // Only Arm's SDOT both reads its operands as signed and sums in 32 bits.
     hasSignedDotProduct: dotBytes(-128, -128, 0) === 4 * 128 * 128,
     // x86 without VNNI adds each pair of products in 16 bits.
-    saturatesPairs: dotBytes(-128, -1, 0) === 2 * -32768,
   };
 }
 

@@ -1,6 +1,4 @@
 // The binary, thread count and CPU that scripts/test.ts and scripts/test-cpus.ts ask for.
-const { cpuFeatures } = require('./cpu-features.cjs');
-
 const { FLATTENSOR_TEST_SIMD = 'baseline', FLATTENSOR_TEST_THREADS = 1, FLATTENSOR_TEST_CPU } = process.env;
 
 const RUNTIME = { simd: FLATTENSOR_TEST_SIMD, threads: Number(FLATTENSOR_TEST_THREADS) };
@@ -11,7 +9,4 @@ const CPU = FLATTENSOR_TEST_CPU && JSON.parse(FLATTENSOR_TEST_CPU);
 // On another CPU, the choice of binary is part of what is tested.
 const INIT_OPTIONS = CPU ? { threads: RUNTIME.threads } : RUNTIME;
 
-/** The greatest int8 weight that is exact beside any other. Where pairs of products can saturate, `pack` keeps them small. */
-const EXACT_WEIGHT = RUNTIME.simd === 'relaxed' && cpuFeatures().saturatesPairs ? 62 : 127;
-
-module.exports = { CPU, EXACT_WEIGHT, INIT_OPTIONS, RUNTIME };
+module.exports = { CPU, INIT_OPTIONS, RUNTIME };

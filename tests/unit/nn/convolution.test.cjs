@@ -5,7 +5,6 @@ const { expectClose, expectError } = require('../../support/checks/expect.cjs');
 const { sizeOf } = require('../../support/checks/naive.cjs');
 const { seededTensor: random } = require('../../support/layers/layer-inputs.cjs');
 const { eachConvolutionTerm } = require('../../support/layers/naive-layers.cjs');
-const { EXACT_WEIGHT } = require('../../support/runtime/runtime-under-test.cjs');
 
 function naiveConvolution(x, weight, options) {
   const shape = eachConvolutionTerm(x.shape, weight.shape, options, () => {});
@@ -65,7 +64,7 @@ describe.each(CASES)('input %j, weight %j, %j', (inputShape, weightShape, option
 
   test('int8 is exact on values that the quantiser can hold', () => {
     tidy(() => {
-      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(EXACT_WEIGHT).round()];
+      const [x, weight] = [random(inputShape, 1).mul(100).round(), random(weightShape, 2).mul(127).round()];
       x.slice(':', 0, 0, 0).fill(-100);
       x.slice(':', 0, 0, 1).fill(155);
       weight.slice(':', 0, 0, 0).fill(127);

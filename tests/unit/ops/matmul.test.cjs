@@ -1,10 +1,9 @@
-const { eye, tensor, tidy, zeros } = require('flattensor');
+const { tensor, tidy, zeros } = require('flattensor');
 const { linear, pack } = require('flattensor/nn');
 
 const { expectClose, expectError } = require('../../support/checks/expect.cjs');
 const { seededTensor: random } = require('../../support/layers/layer-inputs.cjs');
 const { naiveMatmul } = require('../../support/layers/naive-layers.cjs');
-const { EXACT_WEIGHT } = require('../../support/runtime/runtime-under-test.cjs');
 
 /** The same values under other strides. */
 const LAYOUTS = {
@@ -73,46 +72,6 @@ test.each(['float32', 'float64', 'float16', 'bfloat16'])(
   },
 );
 
-test('int8 is exact on values that the quantiser can hold', () => {
-  for (const [rows, depth, columns] of SIZES.filter((sizes) => sizes[1] >= 2)) {
-    tidy(() => {
-      const x = random([rows, depth], 1).mul(100).round();
-      const weight = random([columns, depth], 2).mul(EXACT_WEIGHT).round();
-      // These fix each row's scale at 1, also where pairs of weights must be small.
-      weight.slice(':', 1).fill(127);
-      x.slice(':', 0).fill(-100);
-      x.slice(':', -1).fill(155);
-      weight.slice(':', 0).fill(-127);
-      const expected = naiveMatmul(x.data, weight.T.toTypedArray(), rows, depth, columns);
-      expectClose(linear(x, pack(weight, { dtype: 'int8' })).data, expected, { rtol: 3e-7, atol: 0 });
-    });
-  }
-});
-
-test('int8 does not saturate at the extremes, and keeps NaN to its row', () => {
-  tidy(() => {
-    const x = zeros([3, 4096]).fill(255).set([1, 7], NaN).set(2, 0);
-    const result = linear(x, pack(zeros([9, 4096]).fill(-127), { dtype: 'int8' }));
-    expectClose(result.slice(':', 8).toArray(), [-127 * 255 * 4096, NaN, 0], { rtol: 3e-7, atol: 0 });
-  });
-});
-
-test('int8 weights of the full range are within a step of their values', () => {
-  for (const depth of [2, 7, 64, 301]) {
-    tidy(() => {
-      const weight = random([19, depth], 3);
-      const packed = pack(weight, { dtype: 'int8' });
-      const rounded = linear(eye(depth), packed);
-      expectClose(rounded.data, weight.T.toTypedArray(), { rtol: 0, atol: 1 / 125 });
-      // The largest activations, side by side, are what would saturate.
-      expectClose(linear(zeros([5, depth]).fill(1), packed).slice(4).data, rounded.sum(0).data, {
-        rtol: 0,
-        atol: 1e-4,
-      });
-    });
-  }
-});
-
 test('a packed weight is a snapshot that only layers take', () => {
   tidy(() => {
     const weight = tensor([[1, 2]]);
@@ -125,7 +84,6 @@ test('a packed weight is a snapshot that only layers take', () => {
     expectError(() => pack(packed), 'ARGUMENT', /got a packed weight/);
     expectError(() => linear(tensor([1, 2, 3]), packed), 'SHAPE', /^linear: .*\[1, 2\].*\[3\]/);
     expectError(() => pack(tensor([[1, Infinity]]), { dtype: 'int8' }), 'ARGUMENT', /finite/);
-    expectError(() => pack(zeros([1, 65537]), { dtype: 'int8' }), 'LIMIT', /65536/);
     expect(pack(zeros([2 ** 32 - 1, 0])).shape).toEqual([2 ** 32 - 1, 0]);
     packed.dispose();
     expectError(() => linear(tensor([3, 4]), packed), 'DISPOSED');

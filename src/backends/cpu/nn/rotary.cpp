@@ -6,10 +6,15 @@
 
 namespace ft::cpu {
 
-void Cpu::run(const Angles& primitive, const Angles::Operands&, const Tensor& result) {
+void Cpu::run(const Angles& primitive, const Angles::Operands& operands, const Tensor& result) {
   if (result.size() == 0) return;
-  kernels::rotary_angles(result.dtype(), result.data(), extent(result, 0), extent(result, 1), primitive.first_position,
-                         primitive.base);
+  const auto widened = [](const Tensor& x) { return x ? dense(x, DType::kFloat64) : x; };
+  const Tensor positions = widened(operands[0]);
+  const Tensor frequencies = widened(operands[1]);
+  kernels::rotary_angles(
+      result.dtype(), result.data(),
+      {extent(result, 0), extent(result, 1), primitive.first_position, static_cast<double*>(data_or_null(positions)),
+       static_cast<double*>(data_or_null(frequencies)), primitive.base});
 }
 
 void Cpu::run(const Rotate& primitive, const Rotate::Operands& operands, const Tensor& result) {

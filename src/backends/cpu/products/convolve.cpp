@@ -61,9 +61,9 @@ void convolve_filters(const ConvolutionJob& job, const kernels::Factor& filters,
   });
 }
 
-void convolve_plain(const ConvolutionJob& job, const Tensor& weight) {
+void convolve_plain(const ConvolutionJob& job, const Tensor& weight, std::span<const uint8_t> done) {
   const Tensor values = dense(readable_as(weight, job.result.dtype()));
-  convolve_filters(job, {values.data(), values.dtype(), {static_cast<ptrdiff_t>(job.depth)}, {1}});
+  convolve_filters(job, {values.data(), values.dtype(), {static_cast<ptrdiff_t>(job.depth)}, {1}}, done);
 }
 
 void Cpu::run(const Convolve& primitive, const Convolve::Operands& operands, const Tensor& result) {

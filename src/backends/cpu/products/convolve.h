@@ -11,6 +11,6 @@ namespace ft::cpu {
 void convolve_filters(const ConvolutionJob& job, const kernels::Factor& filters, std::span<const uint8_t> done = {});
 
 // The same, with a weight of any layout and dtype.
-void convolve_plain(const ConvolutionJob& job, const Tensor& weight);
+void convolve_plain(const ConvolutionJob& job, const Tensor& weight, std::span<const uint8_t> done = {});
 
 }  // namespace ft::cpu

@@ -18,20 +18,41 @@ constexpr size_t kInt8Pixels = 48;
 constexpr size_t kLongPixels = 4 * kInt8Pixels;
 constexpr size_t kBlockOutputs = 128;
 
-// Each image gets one scale, and four channels of a pixel make a word.
-Tensor quantized_words(const ConvolutionJob& job, kernels::Quantization* quantization) {
-  const Tensor input = dense(job.x);
+// An image's range is measured in runs of a plane, of at most this many values.
+constexpr size_t kRunValues = 1024;
+// One scale would be too coarse for an image whose range is this many times the mean of its runs'.
+constexpr float kMostUnevenness = 12;
+
+// False if a value is not finite, or some are so large that the others would lose their precision.
+bool choose_for_image(const float* values, size_t channels, size_t area, kernels::Quantization& quantization) {
+  const size_t planes = std::clamp<size_t>(kRunValues / 16 / area, 1, channels);
+  const size_t step = ceil_div(planes * area, ceil_div(planes * area, kRunValues));
+  kernels::Span whole{0, 0};
+  float ranges = 0;
+  float others = -1;
+  float widest = 0;
+  for (size_t first = 0; first < channels * area; first += step) {
+    const auto [low, high] = kernels::span_of(values + first, std::min(step, channels * area - first));
+    whole = {std::min(whole.low, low), std::max(whole.high, high)};
+    widest = std::max(widest, high - low);
+    ranges += high - low;
+    others += high != low ? 1 : 0;
+  }
+  quantization = kernels::choose_quantization(whole);
+  return std::isfinite(ranges) && widest * others <= kMostUnevenness * (ranges - widest);
+}
+
+// Four channels of a pixel make a word.
+Tensor quantized_words(const ConvolutionJob& job, const Tensor& input, const kernels::Quantization* quantization) {
   const size_t quads = ceil_div<size_t>(job.channels, 4);
   const size_t area = job.plane.y.input * job.plane.x.input;
   Tensor words = Tensor::empty(job.x.shape().with(1, static_cast<int64_t>(quads)), DType::kInt32);
-  parallel_ranges(job.images, job.channels * area, [&](size_t first, size_t last) {
-    for (size_t image = first; image < last; ++image) {
-      const float* values = input.data<float>() + image * job.channels * area;
-      quantization[image] = kernels::choose_quantization(values, job.channels * area);
-      for (size_t quad = 0; quad < quads; ++quad) {
-        kernels::quantize_planes(words.data<uint32_t>() + (image * quads + quad) * area, values + 4 * quad * area,
-                                 std::min<size_t>(4, job.channels - 4 * quad), area, quantization[image]);
-      }
+  parallel_ranges(job.images * quads, 4 * area, [&](size_t first, size_t last) {
+    for (size_t index = first; index < last; ++index) {
+      const size_t channel = index % quads * 4;
+      kernels::quantize_planes(words.data<uint32_t>() + index * area,
+                               input.data<float>() + (index / quads * job.channels + channel) * area,
+                               std::min<size_t>(4, job.channels - channel), area, quantization[index / quads]);
     }
   });
   return words;
@@ -39,33 +60,23 @@ Tensor quantized_words(const ConvolutionJob& job, kernels::Quantization* quantiz
 
 }  // namespace
 
-// Each row gets its own scale, so one large activation costs only that row its precision.
-void multiply_int8(const Tensor& result, const Tensor& rows, const kernels::Int8Weights& weights,
-                   const kernels::Epilogue& epilogue) {
-  const size_t count = extent(rows, 0);
-  const size_t length = extent(rows, 1);
-  const Buffer words(uint64_t{4} * count * weights.depth);
-  const Buffer scales(uint64_t{sizeof(kernels::Quantization)} * count);
-  auto* quantization = scales.data<kernels::Quantization>();
-  parallel_ranges(count, 2 * length, [&](size_t first, size_t last) {
-    for (size_t row = first; row < last; ++row) {
-      const float* values = rows.data<float>() + row * length;
-      quantization[row] = kernels::choose_quantization(values, length);
-      kernels::quantize_run(words.data<uint32_t>() + row * weights.depth, values, length, quantization[row]);
-    }
-  });
-  const kernels::Factor activations{words.data(), DType::kInt32, {static_cast<ptrdiff_t>(weights.depth)}, {1}};
-  const size_t columns = extent(result, -1);
-  const kernels::IntegerOutput output{DType::kFloat32, result.data(), epilogue};
-  kernels::multiply(
-      kernels::Int8Product{count, activations, false, quantization, 1, weights, 0, columns, output, 0, columns});
-}
-
-void convolve_int8(const ConvolutionJob& job, const kernels::Int8Weights& weights) {
+std::vector<uint8_t> convolve_int8(const ConvolutionJob& job, const kernels::Int8Weights& weights) {
+  std::vector<uint8_t> done(job.images);
+  if (job.x.size() == 0) return done;
+  const Tensor input = dense(job.x);
   const Buffer scales(uint64_t{sizeof(kernels::Quantization)} * job.images);
   auto* quantization = scales.data<kernels::Quantization>();
-  convolve_words(job, quantized_words(job, quantization), quantization, 1, weights,
+  const size_t size = input.size() / job.images;
+  parallel_ranges(job.images, size, [&](size_t first, size_t last) {
+    for (size_t image = first; image < last; ++image) {
+      done[image] = static_cast<uint8_t>(
+          choose_for_image(input.data<float>() + image * size, job.channels, size / job.channels, quantization[image]));
+    }
+  });
+  if (std::ranges::count(done, 1) == 0) return done;
+  convolve_words(job, quantized_words(job, input, quantization), quantization, 1, weights,
                  {DType::kFloat32, job.result.data(), job.epilogue});
+  return done;
 }
 
 void convolve_words(const ConvolutionJob& job, const Tensor& words, const kernels::Quantization* quantization,

@@ -15,7 +15,7 @@ void Cpu::run(const Linear& primitive, const Linear::Operands& operands, const T
   const Tensor rows =
       reshaped(readable_as(x, working), {static_cast<int64_t>(result.size()) / result.dim(-1), x.dim(-1)});
   const PackedWeight* packed = PackedWeight::of(primitive.packed);
-  if (packed != nullptr && packed->serves(working)) {
+  if (packed != nullptr && packed->serves(working) && x.dim(-1) > 0) {
     packed->multiply(sums, rows, epilogue.get());
   } else {
     multiply_rows(sums, rows, factor_of(readable_as(packed != nullptr ? packed->unpacked() : weight, working)),

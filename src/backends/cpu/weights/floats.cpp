@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "backends/cpu/backend.h"
 #include "backends/cpu/products/convolve.h"
 #include "backends/cpu/products/few_pixels.h"
 #include "backends/cpu/products/layer.h"
@@ -10,6 +11,7 @@
 #include "backends/cpu/weights/packed.h"
 #include "core/copy.h"
 #include "kernels/conv/winograd_range.h"
+#include "kernels/move/copy.h"
 
 namespace ft::cpu {
 namespace {
@@ -17,11 +19,12 @@ namespace {
 class FloatWeight final : public PackedWeight {
  public:
   FloatWeight(const Tensor& values, Encoding exact)
-      : PackedWeight(values.shape(), exact), panels_(allocate(panel_bytes(), info(exact).values)) {
+      : PackedWeight(values.shape(), exact),
+        panels_(allocate(padded_outputs() * depth() * info(exact).bits / 8, info(exact).values)) {
     if (values.size() == 0) return;
     const Tensor rows = reshaped(values, {shape[0], depth()});
     kernels::pack_panels(panels_.data(), factor_of(rows), {0, extent(rows, 0), 0, extent(rows, 1)});
-    if (encoding != Encoding::kFloat32 || taps() != 9) return;
+    if (encoding != Encoding::kFloat32 || depth() != 9 * shape[1]) return;
     const auto count = static_cast<size_t>(padded_outputs() / panel_width());
     const Tensor scales = Tensor::empty({shape[1]}, DType::kFloat32);
     if (kernels::weight_suits_winograd(scales.data<float>(), panels_.data<float>(), count, scales.size()))
@@ -29,6 +32,18 @@ class FloatWeight final : public PackedWeight {
   }
 
   size_t byte_length() const override { return byte_count(panels_) + byte_count(winograd_scales_); }
+
+  void decode(size_t first, size_t count, std::byte* values) const override {
+    const auto width = static_cast<size_t>(panel_width());
+    const auto length = static_cast<size_t>(depth());
+    const size_t bytes = width_of(panels_.dtype());
+    const auto step = [&](size_t elements) { return static_cast<ptrdiff_t>(elements * bytes); };
+    for (size_t rows = 0; count != 0; first += rows, count -= rows, values += step(rows * length)) {
+      rows = std::min(count, width - first % width);
+      std::byte* source = panels_.data() + step(first / width * width * length + first % width);
+      kernels::copy_bits(bytes, {values, step(length), step(1)}, {source, step(1), step(width)}, rows, length);
+    }
+  }
 
   void multiply(const Tensor& sums, const Tensor& rows, const kernels::Epilogue& epilogue) const override {
     multiply_rows(sums, rows, factor(), epilogue);
@@ -54,7 +69,9 @@ class FloatWeight final : public PackedWeight {
   }
 
  private:
-  Tensor decoded() const override { return from_panels(panels_); }
+  int64_t depth() const { return shape.sub(1, shape.size()).product(); }
+  int64_t panel_width() const { return static_cast<int64_t>(kernels::panel_width(info(encoding).values)); }
+  int64_t padded_outputs() const { return round_up(shape[0], panel_width()); }
 
   kernels::Factor factor() const {
     const int64_t width = panel_width();
@@ -68,9 +85,6 @@ class FloatWeight final : public PackedWeight {
 
 }  // namespace
 
-Weight pack_floats(const Tensor& values, Encoding encoding) {
-  const DType dtype = info(encoding).values;
-  return Weight(new FloatWeight(values.dtype() == dtype ? values : copy_of(values, dtype), encoding));
-}
+Weight Cpu::pack(const Tensor& values, Encoding encoding) { return Weight(new FloatWeight(values, encoding)); }
 
 }  // namespace ft::cpu

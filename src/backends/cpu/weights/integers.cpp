@@ -111,6 +111,10 @@ kernels::Int8Weights IntegerWeight::weights() const {
           static_cast<int32_t*>(data_or_null(run_limits_))};
 }
 
+void IntegerWeight::decode_output(size_t output, float scale, float* values) const {
+  kernels::decode_column(weights(), output, static_cast<size_t>(shape[2]), scale, values);
+}
+
 void IntegerWeight::fill_panels(const Tensor& values) {
   const size_t length = depth();
   const bool outputs_are_neighbours = values.rank() == 3 && values.strides()[1] == 1;

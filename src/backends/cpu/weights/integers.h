@@ -25,6 +25,9 @@ class IntegerWeight final : public Weight::Body {
   // Takes one value, or one for each output, and gives one for each column. None stays none.
   Tensor by_column(const Tensor& values, DType dtype) const;
 
+  // Writes one output's weights times `scale`, and may be called from a task. For one group of int8, with no filters.
+  void decode_output(size_t output, float scale, float* values) const;
+
   // Without scales or offsets.
   kernels::Int8Weights weights() const;
   // Instead of those, for a depthwise convolution: weight - zero in float32, which sums that few products exactly.

@@ -2,21 +2,32 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/support.h"
-#include "base/error.h"
+#include "base/checked.h"
+#include "base/parallel.h"
 #include "core/copy.h"
 
 namespace ft::cpu {
+namespace {
 
-Tensor PackedWeight::unpacked() const {
-  if (shape.product() == 0) return Tensor::empty(shape, info(encoding).values);
-  return reshaped(narrowed(narrowed(decoded(), 0, 0, shape[0]), 1, 0, shape[1]), shape);
+// Outputs that are decoded together. Each task then has whole panels.
+constexpr size_t kDecodedOutputs = 8;
+
+void decode_all(const PackedWeight& weight, const Tensor& values) {
+  if (values.size() == 0) return;
+  const size_t outputs = extent(values, 0);
+  const size_t row_bytes = byte_count(values) / outputs;
+  parallel_ranges(ceil_div(outputs, kDecodedOutputs), kDecodedOutputs * row_bytes, [&](size_t first, size_t last) {
+    first *= kDecodedOutputs;
+    weight.decode(first, std::min(last * kDecodedOutputs, outputs) - first, values.data() + first * row_bytes);
+  });
 }
 
-Tensor PackedWeight::from_panels(const Tensor& panels) const {
-  const int64_t block = info(encoding).block_size;
-  const int64_t blocks = ceil_div(shape[1], block);
-  const Layout stored = Layout::row_major({padded_outputs() / panel_width(), blocks, taps(), panel_width(), block});
-  return reshaped(panels.view(stored.permuted({0, 3, 1, 4, 2})), {padded_outputs(), blocks * block, taps()});
+}  // namespace
+
+Tensor PackedWeight::unpacked() const {
+  Tensor values = Tensor::empty(shape, info(encoding).values);
+  decode_all(*this, values);
+  return values;
 }
 
 Tensor PackedWeight::allocate(int64_t bytes, DType dtype) {
@@ -24,19 +35,16 @@ Tensor PackedWeight::allocate(int64_t bytes, DType dtype) {
   return Tensor::empty({bytes / static_cast<int64_t>(width_of(dtype))}, dtype);
 }
 
-Weight Cpu::pack(const Tensor& values, Encoding encoding) {
-  switch (encoding) {
-    case Encoding::kFloat16:
-    case Encoding::kBfloat16:
-    case Encoding::kFloat32:
-    case Encoding::kFloat64: return pack_floats(values, encoding);
-    case Encoding::kInt8: return pack_int8(values);
-    case Encoding::kIntegers: fail(ErrorCode::kArgument, "there is no such encoding");
-  }
-}
-
-void Cpu::run(const Unpack& primitive, const Unpack::Operands&, const Tensor& result) {
-  ft::copy(result, PackedWeight::of(primitive.packed)->unpacked());
+void Cpu::run(const Unpack& primitive, const Unpack::Operands& operands, const Tensor& result) {
+  const PackedWeight& weight = *PackedWeight::of(primitive.packed);
+  if (!operands[0]) return decode_all(weight, result);
+  if (result.size() == 0) return;
+  const Tensor outputs = dense(operands[0], DType::kUint32);
+  const size_t row_bytes = byte_count(result) / outputs.size();
+  parallel_ranges(outputs.size(), row_bytes, [&](size_t first, size_t last) {
+    for (size_t index = first; index < last; ++index)
+      weight.decode(outputs.data<uint32_t>()[index], 1, result.data() + index * row_bytes);
+  });
 }
 
 }  // namespace ft::cpu

@@ -1,0 +1,91 @@
+#include "kernels/blocks/slices.h"
+
+namespace ft::kernels {
+namespace {
+
+using namespace simd;
+
+size_t group_size_of(const BlockRow& row) {
+  const size_t fixed = info(row.encoding).group_size;
+  return fixed != 0 ? fixed : row.block_size % 32 == 0 ? 32 : 16;
+}
+
+// From a value for each block to one for each group, in place. `skipped` groups of the first block are left out.
+void repeat_for_groups(float* values, size_t groups, size_t per_block, size_t skipped) {
+  for (size_t block = (skipped + groups - 1) / per_block + 1; block-- != 0;) {
+    const f32x4 halves[] = {load<f32x4>(values + block * kPanelOutputs),
+                            load<f32x4>(values + block * kPanelOutputs + 4)};
+    for (const size_t first = block == 0 ? 0 : block * per_block - skipped; groups > first;) {
+      float* target = values + --groups * kPanelOutputs;
+      store(target, halves[0]);
+      store(target + 4, halves[1]);
+    }
+  }
+}
+
+// Writes one output's values from a unit of bytes.
+void decode_unit(float* values, const uint8_t* words, u16x8 flips, float offset, float scale, float min) {
+  FT_UNROLL for (size_t step = 0; step < 4; ++step) {
+    const auto word = splat<u32x4>(load<uint32_t>(words + 32 * step)) ^ std::bit_cast<u32x4>(flips);
+    const auto bytes = std::bit_cast<u8x16>(word);
+    const auto codes = convert<i32x4>(__builtin_shufflevector(bytes, bytes, 0, 1, 2, 3));
+    store(values + 4 * step, (convert<f32x4>(codes) - offset) * scale + min);
+  }
+}
+
+}  // namespace
+
+Slicing::Slicing(const BlockMatrix& whole)
+    : matrix(whole),
+      format(format_of(matrix.row.encoding)),
+      bits(info(matrix.row.encoding).bits),
+      has_table(format.codes == Codes::kTable),
+      group_size(group_size_of(matrix.row)),
+      count(ceil_div(matrix.row.length, kMaxSliceInputs)),
+      codes_(matrix.codes(0)),
+      row_bytes_(matrix.row.bytes()),
+      all_groups_(ceil_div(matrix.row.length, group_size)),
+      groups_(round_up(ceil_div(all_groups_, std::max<size_t>(count, 1)),
+                       ceil_div<size_t>(std::max<size_t>(info(matrix.row.encoding).block_size, 1), group_size))) {}
+
+void Slicing::decode_headers(size_t output, Slice slice, float* scales, float* shifts) const {
+  const size_t block_size = matrix.row.block_size;
+  const EncodingInfo& encoding = info(matrix.row.encoding);
+  const size_t first = slice.first_input / block_size;
+  const size_t end = ceil_div(slice.first_input + slice.groups * group_size, block_size);
+  format.decode({matrix.panels + output * row_bytes_ + first * encoding.header_bytes * kPanelOutputs, end - first,
+                 scales, shifts});
+  if (encoding.group_size != 0 || block_size == group_size) return;
+  const size_t skipped = slice.first_input % block_size / group_size;
+  repeat_for_groups(scales, slice.groups, block_size / group_size, skipped);
+  if (format.shift != Shift::kNone) repeat_for_groups(shifts, slice.groups, block_size / group_size, skipped);
+}
+
+void decode_rows(const BlockMatrix& matrix, size_t first, size_t count, float* values) {
+  const Slicing slices(matrix);
+  const size_t length = matrix.row.length;
+  const auto flips = splat<u16x8>(slices.is_wide() ? flipped_bits() : 0);
+  uint8_t bytes[kPanelOutputs * kMaxSliceInputs];
+  float scales[kPanelOutputs * kMaxSliceGroups];
+  float shifts[kPanelOutputs * kMaxSliceGroups];
+  for (size_t panel = first - first % kPanelOutputs; panel < first + count; panel += kPanelOutputs) {
+    for (size_t index = 0; index < slices.count; ++index) {
+      const Slice slice = slices[index];
+      slices.unpack(panel, slice, bytes);
+      slices.decode_headers(panel, slice, scales, shifts);
+      const size_t inputs = std::min(slice.groups * slices.group_size, length - slice.first_input);
+      for (size_t output = std::max(panel, first); output < std::min(panel + kPanelOutputs, first + count); ++output) {
+        float row[kMaxSliceInputs];
+        for (size_t input = 0; input < inputs; input += kUnitInputs) {
+          const size_t at = input / slices.group_size * kPanelOutputs + output - panel;
+          decode_unit(row + input, bytes + input * kPanelOutputs + 4 * (output - panel), flips,
+                      slices.format.shift == Shift::kZero ? shifts[at] : static_cast<float>(slices.format.offset),
+                      scales[at], slices.format.shift == Shift::kMin ? shifts[at] : -0.0F);
+        }
+        std::copy_n(row, inputs, values + (output - first) * length + slice.first_input);
+      }
+    }
+  }
+}
+
+}  // namespace ft::kernels
