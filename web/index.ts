@@ -29,7 +29,7 @@ export { fromImageData, type ImageLike, type ImageOptions } from './functions/im
 export { concat, meshgrid, stack, type MeshgridOptions } from './functions/join.js';
 export { categorical, normal, permutation, randint, uniform, type RandomOptions } from './functions/random.js';
 export { Rng, type RngState } from './functions/rng.js';
-export { inspect, load, loadTensor } from './io/load.js';
+export { inspect, load, loadTensor, loadWeights } from './io/load.js';
 export type { FormatName } from './io/registry.js';
 export { save, saveFile, type Saveable } from './io/save.js';
 export type { Progress } from './io/sources/progress.js';
@@ -37,6 +37,7 @@ export type {
   FileInfo,
   FileSource,
   LoadedFile,
+  LoadedWeights,
   LoadOptions,
   LoadTensorOptions,
   SaveOptions,

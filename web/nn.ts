@@ -4,6 +4,7 @@
  */
 import './tensor/tensor.js';
 
+export { loadWeights } from './io/load.js';
 export * from './nn/activations.js';
 export * from './nn/attention.js';
 export * from './nn/boxes.js';

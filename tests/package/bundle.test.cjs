@@ -14,6 +14,7 @@ const RARE_READERS = {
   npz: 'invalid distance',
   cntk: 'split layout',
   onnx: 'ONNX model is damaged',
+  gguf: 'general.alignment',
 };
 
 const app = useApp();

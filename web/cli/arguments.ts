@@ -108,6 +108,7 @@ function formatToWrite(path: string, format: FormatName | undefined): FormatName
     format ??
     formatOfPath(path) ??
     (/\.model$/i.test(path) ? 'cntk' : misuse(`the extension of ${quote(path)} names no format; pass --format`));
+  if (to === 'gguf') misuse('GGUF files can be read but not written');
   return to === 'onnx' ? misuse('ONNX models can be read but not written') : to;
 }
 

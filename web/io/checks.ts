@@ -2,7 +2,7 @@
 import { quote, showList, TensorError } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { checkChoice } from '../options.js';
-import { countOf, titleOf } from './entries.js';
+import { countOf, isPacked, storedLayoutOf, titleOf } from './entries.js';
 import { refuse, type Contents, type Entry, type Format } from './format.js';
 import { checkLimit, LIMITS } from './limits.js';
 import { FORMATS, type FormatName } from './registry.js';
@@ -56,6 +56,15 @@ export function memoryNeeded(entries: readonly Pick<Entry, 'name' | 'dtype' | 's
   return total;
 }
 
-/** Some of the entries' names, for a message. */
-export const listNames = (entries: readonly Entry[]): string =>
-  showList(entries.map(({ name }) => quote(name))) || 'no tensors';
+/** The same, if quantised entries stay so. */
+export function memoryNeededPacked(entries: readonly Entry[]): number {
+  for (const entry of entries.filter(isPacked))
+    checkLimit('quantised values', countOf(entry.shape.filter(Boolean)), titleOf(entry));
+  return memoryNeeded(entries.map((entry) => (isPacked(entry) ? { ...entry, ...storedLayoutOf(entry) } : entry)));
+}
+
+/** Some of the names, for a message. */
+export const listNames = (names: readonly string[]): string => showList(names.map(quote)) || 'no tensors';
+
+export const refuseUnknownName = (name: string, names: readonly string[]): never =>
+  refuse('ARGUMENT', `no tensor is named ${quote(name)}; the file has ${listNames(names)}`);

@@ -5,6 +5,13 @@ import { FORMATS, identifyUnmarked, type FormatName } from './registry.js';
 
 const SNIFFED_BYTES = 512;
 
+const INDEX_NAME = /\.index\.json$/i;
+/** Splits the name of a part of a GGUF file around its number. */
+export const PART_NAME = /^(.*-)\d{5}(-of-\d{5}\.gguf)$/is;
+
+/** Whether a file's name suggests that it is one of several. */
+export const suggestsOthers = (fileName: string): boolean => INDEX_NAME.test(fileName) || PART_NAME.test(fileName);
+
 type Impostors = readonly (readonly [RegExp, string])[];
 
 /** What a server or a checkout gives in place of a file of any kind. */
@@ -27,7 +34,6 @@ const IMPOSTORS: Impostors = [
   [/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/, 'JSON'],
   [/^\x1f\x8b\x08/, 'a gzip file; decompress it, or serve it with Content-Encoding: gzip'],
   [/^.{4}ORTM/s, "in onnxruntime's own .ort format; use the .onnx file that it was made from"],
-  [/^GGUF/, 'a GGUF file'],
   [/^\x89HDF/, 'an HDF5 file'],
   [/^[\t\r\n -~]+$/, 'text'],
 ];
@@ -39,6 +45,14 @@ const startOf = async (source: ByteSource): Promise<string> =>
 export async function refuseStandIn(source: ByteSource): Promise<void> {
   const start = await startOf(source);
   for (const [pattern, what] of STAND_INS) if (pattern.test(start)) refuse('FORMAT', `it is ${what}`);
+}
+
+/** Whether the file is the JSON index of sharded safetensors, whose `weight_map` may come late. */
+export async function isShardIndex(source: ByteSource, fileName: string): Promise<boolean> {
+  const start = await startOf(source);
+  return (
+    /^(\xef\xbb\xbf)?\s*\{\s*"[^\0]*$/.test(start) && (start.includes('"weight_map"') || INDEX_NAME.test(fileName))
+  );
 }
 
 /** The format to read a file as. `wanted`, the user's choice, is refused if the file is evidently something else. */

@@ -4,10 +4,15 @@ import { quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
 import { elementBytes } from '../tensor/elements.js';
+import { rowBytesOf, type Blocks } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { PIECE_BYTES, refuse, type ByteSink, type ByteSource, type Entry } from './format.js';
+import { checkLimit } from './limits.js';
 
 type Layout = Pick<Entry, 'dtype' | 'shape'>;
+
+/** Pieces of rows are about this long, which is little beside a model, also as floats. */
+const ROWS_BYTES = 2 ** 17;
 
 /** How messages refer to an entry. */
 export const titleOf = ({ name }: Pick<Entry, 'name'>): string => (name ? `tensor ${quote(name)}` : 'the tensor');
@@ -18,6 +23,39 @@ export const countOf = (shape: readonly number[]): number =>
 
 /** The bytes that the elements take; 0 for strings. */
 export const byteLengthOf = ({ dtype, shape }: Layout): number => countOf(shape) * DTYPES[dtype].bytes;
+
+/** The tensor that an entry's bytes in a file amount to. */
+export function storedLayoutOf({ dtype, shape, blocks }: Layout & Pick<Entry, 'blocks'>): Layout {
+  if (!blocks) return { dtype, shape };
+  // One row is measured, so that a tensor too large to hold can still be listed.
+  const [rows = 0, ...row] = blocks.shape;
+  checkLimit('quantised values', countOf(row.filter(Boolean)), 'a row');
+  return { dtype: 'uint8', shape: [rows, rowBytesOf({ ...blocks, shape: [1, ...row] })] };
+}
+
+export const storedBytesOf = (entry: Layout & Pick<Entry, 'blocks'>): number => byteLengthOf(storedLayoutOf(entry));
+
+/** Whether an entry is quantised, and can stay so as a packed weight. A vector cannot. */
+export const isPacked = (entry: Entry): entry is Entry & { readonly blocks: Blocks } =>
+  entry.blocks?.shape.length === entry.shape.length;
+
+/** Cuts a layout into pieces of whole rows, of which there is at least one. Gives each piece's first row and layout. */
+export function* piecesOf({ dtype, shape }: Layout): Iterable<readonly [first: number, piece: Layout]> {
+  const [rows = 0, ...others] = shape;
+  const step = Math.ceil(ROWS_BYTES / byteLengthOf({ dtype, shape: others }));
+  for (let first = 0; first < (rows || 1); first += step) {
+    yield [first, { dtype, shape: [Math.min(step, rows - first), ...others] }];
+  }
+}
+
+/** Yields a tensor, and frees it when the next is asked for or the loop ends. */
+export function* lend(tensor: Tensor): Iterable<Tensor> {
+  try {
+    yield tensor;
+  } finally {
+    tensor.dispose();
+  }
+}
 
 /** A new tensor, whose bytes `fill` writes. It is freed if that fails. */
 export async function fillTensor(
@@ -38,6 +76,16 @@ export async function fillTensor(
 export async function readTensor(source: ByteSource, offset: number, layout: Layout): Promise<Tensor> {
   await source.expect(offset, byteLengthOf(layout));
   return fillTensor(layout, (bytes) => source.readInto(offset, bytes));
+}
+
+/** The same, as an entry's `rows`. */
+export async function* readRows(source: ByteSource, offset: number, layout: Layout): AsyncIterable<Tensor> {
+  await source.expect(offset, byteLengthOf(layout));
+  let position = offset;
+  for (const [, piece] of piecesOf(layout)) {
+    yield* lend(await fillTensor(piece, (bytes) => source.readInto(position, bytes)));
+    position += byteLengthOf(piece);
+  }
 }
 
 /** A tensor that is being saved moves to a copy before a write can reach it, unless there is no memory for one. */

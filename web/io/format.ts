@@ -1,6 +1,7 @@
 // The contract between the loaders and the file formats. registry.ts lists the formats.
 import type { DType } from '../dtype.js';
 import { fail, type TensorErrorCode } from '../errors.js';
+import type { Blocks } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Loading } from './loading.js';
 import type { SkippedTensor } from './types.js';
@@ -67,6 +68,10 @@ export interface Entry {
   readonly dtype: DType;
   readonly shape: readonly number[];
   readonly requiresGrad: boolean;
+  /** The name of the encoding, if the tensor is quantised. Its dtype is then float32, which `read` gives. */
+  readonly encoding?: string;
+  /** The layout of an encoding that can be read. A vector's shape here is that of a matrix with the same elements. */
+  readonly blocks?: Blocks;
   /** The bytes that `read` will ask its source for, if any. */
   readonly span?: Span;
   /**
@@ -74,6 +79,11 @@ export interface Entry {
    * is unset: the loaders set it. Entries are read in the order of their list, each at most once, and some not at all.
    */
   read(): Promise<Tensor>;
+  /**
+   * In place of `read`, a few rows at a time, each piece lent until the next is asked for: as uint8 [rows, bytes] of
+   * blocks if it has those, or else as they are. Damage may show only at the end. `rowsOf` serves any entry.
+   */
+  readonly rows?: () => AsyncIterable<Tensor>;
 }
 
 /** A file's text, by key. Make it with no prototype, since keys come from the file. */
@@ -88,8 +98,12 @@ export interface Contents {
   readonly skipped?: readonly SkippedTensor[];
   /** The file's exact length, if its header implies one. The loaders refuse a file of another length. */
   readonly size?: number;
-  /** Frees any tensors that the entries depend on. Always called, after the last `read`. */
-  close?(): void;
+  /** Its usual length, where that may vary. */
+  readonly likelySize?: number;
+  /** Ends the reading of other files, once all has gone well. */
+  finish?(): Promise<void>;
+  /** Frees any tensors and files that the entries depend on. Always called, last of all. */
+  close?(): Promise<void> | void;
 }
 
 /** What a format's module exports. */

@@ -8,15 +8,19 @@ export const LIMITS = {
   tensors: 2 ** 17,
   'metadata entries': 2 ** 16,
   axes: MAX_RANK,
-  /** In JSON, protobuf and gob. */
+  /** In JSON, protobuf, gob and GGUF. */
   'levels of nesting': 64,
   /** What one allocation in 32-bit memory can hold. It also bounds what a zip member inflates to. */
   'bytes in a tensor': 0xfff0_0000,
+  /** In one tensor, as for the elements of any other. */
+  'quantised values': 2 ** 32 - 1,
   /** All of 32-bit memory. It binds `load`, and not a conversion, which holds one tensor at a time. */
   'bytes of tensors to load': 2 ** 32,
   /** For formats and sources that need the whole file at once. Engines refuse larger arrays. */
   'bytes held in memory': 2 ** 31 - 1,
   'bytes in a .npy header': 2 ** 16,
+  /** As JSON its text can grow sixfold, and must still fit in a string. */
+  'bytes in a GGUF header': 2 ** 26,
   /** In a .npy file, where they take no room. */
   'strings of no width': 2 ** 20,
   /** Summed over the members of an .npz. It lets a gigabyte of zeros through, and stops a zip bomb. */
@@ -26,11 +30,12 @@ export const LIMITS = {
   'Go types and fields': 2 ** 12,
   /** In an ONNX model: its nodes, attributes, tensors, declared sizes and so on. */
   'protobuf messages': 2 ** 20,
-  /** In an ONNX model, apart from the elements of numeric tensors. */
+  /** In an ONNX model, apart from the elements of numeric tensors, and in a GGUF file's metadata. */
   'strings and listed numbers': 2 ** 23,
   /** Summed over an ONNX model's sparse tensors, once they are dense. */
   'bytes of sparse tensors': 2 ** 30,
   'files of external data': 2 ** 12,
+  'shards or parts': 2 ** 12,
   'nodes, values and attributes once functions are inlined': 2 ** 20,
 } as const;
 

@@ -1,23 +1,39 @@
 import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
-import { DISPOSE } from '../runtime/handle.js';
+import { DISPOSE, type Handle } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { listNames, memoryNeeded } from './checks.js';
+import { listNames, memoryNeeded, memoryNeededPacked } from './checks.js';
+import { isPacked } from './entries.js';
 import { refuse, type Entry } from './format.js';
-import { checkLimit } from './limits.js';
+import { checkBudget, checkLimit } from './limits.js';
 import { LOADING_OPTIONS } from './loading.js';
-import { withFile } from './open.js';
-import type { FileInfo, FileSource, LoadedFile, LoadOptions, LoadTensorOptions } from './types.js';
+import { withFile, type OpenFile } from './open.js';
+import type { FileInfo, FileSource, LoadedFile, LoadedWeights, LoadOptions, LoadTensorOptions } from './types.js';
+import { readPacked } from './weights.js';
 
 const OPTIONS = ['format', 'names', ...LOADING_OPTIONS] as const;
 
-async function loadAll(
+/** What is made of a file's entries. */
+interface Reading<Value> {
+  memoryFor(entries: readonly Entry[]): number;
+  read(entry: Entry): Promise<Value>;
+}
+
+const AS_TENSORS: Reading<Tensor> = { memoryFor: memoryNeeded, read: (entry) => entry.read() };
+
+const AS_WEIGHTS: Reading<LoadedWeights['tensors'][string]> = {
+  memoryFor: memoryNeededPacked,
+  read: (entry) => (isPacked(entry) ? readPacked(entry) : entry.read()),
+};
+
+async function loadAll<Value extends Handle>(
   op: string,
   source: FileSource,
   options: LoadOptions,
+  reading: Reading<Value>,
   check?: (entries: readonly Entry[]) => void,
-): Promise<LoadedFile> {
-  const made: Tensor[] = [];
+): Promise<LoadedFile<Value>> {
+  const made: Value[] = [];
   const dispose = (): void => {
     for (const tensor of made.splice(0)) tensor.dispose();
   };
@@ -26,12 +42,17 @@ async function loadAll(
       // What an interrupted attempt made.
       dispose();
       check?.(entries);
-      checkLimit('bytes of tensors to load', memoryNeeded(entries));
-      const tensors = Object.create(null) as Record<string, Tensor>;
-      for (const entry of entries) made.push((tensors[entry.name] = await entry.read()));
+      const bytes = reading.memoryFor(entries);
+      checkBudget(bytes, options.maxBytes ?? Infinity);
+      checkLimit('bytes of tensors to load', bytes);
+      const tensors = Object.create(null) as Record<string, Value>;
+      for (const entry of entries) made.push((tensors[entry.name] = await reading.read(entry)));
       return { tensors, metadata: { ...metadata }, format, ...(skipped && { skipped }) };
     });
-    return Object.defineProperties(file, { dispose: { value: dispose }, [DISPOSE]: { value: dispose } }) as LoadedFile;
+    return Object.defineProperties(file, {
+      dispose: { value: dispose },
+      [DISPOSE]: { value: dispose },
+    }) as LoadedFile<Value>;
   } catch (error) {
     dispose();
     throw error;
@@ -40,10 +61,18 @@ async function loadAll(
 
 /**
  * Reads the tensors of a file, streaming them into WASM memory. They belong to the caller, and to no `tidy`:
- * dispose them one by one, or the result as a whole. They all come from one version of the file.
+ * dispose them one by one, or the result as a whole. They all come from one version of the file. Quantised ones come as float32.
  */
 export async function load(source: FileSource, options?: LoadOptions): Promise<LoadedFile> {
-  return loadAll('load', source, checkOptions('load', options, OPTIONS));
+  return loadAll('load', source, checkOptions('load', options, OPTIONS), AS_TENSORS);
+}
+
+/**
+ * Like {@link load}, but the quantised matrices and kernels of a GGUF or `.ften` file come as packed weights, which take
+ * about as much memory as they do in the file. Their float form is never held.
+ */
+export async function loadWeights(source: FileSource, options?: LoadOptions): Promise<LoadedWeights> {
+  return loadAll('loadWeights', source, checkOptions('loadWeights', options, OPTIONS), AS_WEIGHTS);
 }
 
 /** Reads the only tensor of a file, or the one that `name` picks. */
@@ -53,22 +82,30 @@ export async function loadTensor(source: FileSource, options?: LoadTensorOptions
     if (typeof name !== 'string') fail('ARGUMENT', 'loadTensor', `name must be a string, got ${describe(name)}`);
     others.names = [name];
   }
-  const { tensors } = await loadAll('loadTensor', source, others, (entries) => {
+  const { tensors } = await loadAll('loadTensor', source, others, AS_TENSORS, (entries) => {
     if (entries.length === 1) return;
     refuse(
       'ARGUMENT',
-      `needs one tensor, but the file has ${listNames(entries)}${entries.length > 1 ? '; pick one with { name }' : ''}`,
+      `needs one tensor, but the file has ${listNames(entries.map((entry) => entry.name))}${entries.length > 1 ? '; pick one with { name }' : ''}`,
     );
   });
   return Object.values(tensors)[0] as Tensor;
 }
 
+/** @internal */
+export const infoOf = ({ format, metadata, entries, skipped }: OpenFile): FileInfo => ({
+  format,
+  metadata: { ...metadata },
+  tensors: entries.map(({ name, dtype, shape, encoding }) => ({
+    name,
+    dtype,
+    shape: [...shape],
+    ...(encoding !== undefined && { encoding }),
+  })),
+  ...(skipped && { skipped }),
+});
+
 /** Lists the tensors of a file, reading no more of it than the format and the source demand. */
 export async function inspect(source: FileSource, options?: LoadOptions): Promise<FileInfo> {
-  return withFile('inspect', source, checkOptions('inspect', options, OPTIONS), 'index', (file) => ({
-    format: file.format,
-    metadata: { ...file.metadata },
-    tensors: file.entries.map(({ name, dtype, shape }) => ({ name, dtype, shape: [...shape] })),
-    ...(file.skipped && { skipped: file.skipped }),
-  }));
+  return withFile('inspect', source, checkOptions('inspect', options, OPTIONS), 'index', infoOf);
 }

@@ -17,8 +17,8 @@ import type { FileSource, LoadOptions } from './types.js';
 /** How much will be read: every entry (unless `names` picks some), some of them, or none. */
 export type Scope = 'all' | 'some' | 'index';
 
-/** Opens a file, and lends it to `use`. */
-export type Lender = <T>(use: (reader: Reader, origin: Origin) => Promise<T>) => Promise<T>;
+/** Opens a file, and lends it to `use`. A look at its header alone fetches little, and counts for no progress. */
+export type Lender = <T>(use: (reader: Reader, origin: Origin) => Promise<T>, extent?: 'header') => Promise<T>;
 
 /** The options that every loader takes. */
 export const LOADING_OPTIONS = [
@@ -99,9 +99,14 @@ export class Loading {
     this.signal = joinSignals((options.signal ?? undefined) as AbortSignal | undefined, source);
     this.maxBytes = options.maxBytes ?? Infinity;
     this.names = options.names?.slice();
-    this.externalData = scope === 'index' ? [] : Object.entries(options.externalData ?? {});
+    this.externalData = Object.entries(options.externalData ?? {});
     this.meter = new ProgressMeter(options.onProgress);
     this.#label = labelOf(source);
+  }
+
+  /** Whether all of every file is wanted. */
+  get isWhole(): boolean {
+    return this.scope === 'all' && !this.names;
   }
 
   get #shouldRestart(): boolean {
@@ -116,17 +121,18 @@ export class Loading {
 
   /** Opens nothing yet, but bytes are copied now. */
   locate(source: FileSource, changes?: Pick<LoadOptions, 'headers'>): Lender {
-    const { maxBytes, meter, scope } = this;
+    const { maxBytes, scope } = this;
     const signal = source === this.source ? this.signal : joinSignals(this.signal, source);
     const integrity = integrityOf(requestOf(source));
-    const isWhole = (scope === 'all' && !this.names) || integrity !== '';
+    const needsAll = this.isWhole || integrity !== '';
     const open = locate(source, {
       ...({ ...this.options, ...changes } as EndpointOptions),
       signal,
       isIndexOnly: scope === 'index',
-      maxSize: isWhole ? maxBytes : Infinity,
+      maxSize: needsAll ? maxBytes : Infinity,
     });
-    return async (use) => {
+    return async (use, extent) => {
+      const [isWhole, meter] = extent ? [integrity !== '', new ProgressMeter(undefined)] : [needsAll, this.meter];
       let origin;
       try {
         origin = await open(isWhole);
@@ -153,13 +159,15 @@ export class Loading {
     try {
       signal?.throwIfAborted();
       const lend = this.locate(this.source);
-      for (const [, other] of this.externalData) if (bytesOf(other)) this.lenders.set(other, this.locate(other));
+      for (const [, other] of this.scope === 'index' ? [] : this.externalData) {
+        if (bytesOf(other)) this.lenders.set(other, this.locate(other));
+      }
       // The module starts while the first request is under way. Its failure is reported where it is awaited.
       init().catch(() => undefined);
       for (let restarts = 0; ; ++restarts) {
         this.#unlabelled = undefined;
         this.#isWorthRestarting = false;
-        meter.behind = meter.ahead = 0;
+        meter.restart();
         try {
           const result = await lend(async (reader, origin) => {
             const used = await use(reader, origin);

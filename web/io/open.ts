@@ -1,17 +1,18 @@
 // From a source to its entries: the one path that load, inspect and the command line take.
-import { quote } from '../errors.js';
 import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { waitFor } from '../waiting.js';
-import { checkContents, listNames, loadFormat, memoryNeeded } from './checks.js';
-import { detectFormat } from './detect.js';
-import { refuse, type Contents, type Entry } from './format.js';
+import { checkContents, loadFormat, memoryNeededPacked, refuseUnknownName } from './checks.js';
+import { detectFormat, isShardIndex, suggestsOthers } from './detect.js';
+import type { Contents, Entry } from './format.js';
 import { checkBudget } from './limits.js';
 import { Loading, type Scope } from './loading.js';
 import type { FormatName } from './registry.js';
+import { fileNameOf } from './siblings.js';
 import type { FileSource, LoadOptions } from './types.js';
+import { refuseEncoding, rowsOf } from './weights.js';
 
 export interface OpenFile extends Pick<Contents, 'metadata' | 'entries' | 'skipped'> {
   readonly format: FormatName;
@@ -22,8 +23,19 @@ function choose(entries: readonly Entry[], names: readonly string[] | undefined)
   const missing = new Set(names);
   const chosen = entries.filter(({ name }) => missing.delete(name));
   for (const name of missing)
-    refuse('ARGUMENT', `no tensor is named ${quote(name)}; the file has ${listNames(entries)}`);
+    refuseUnknownName(
+      name,
+      entries.map((entry) => entry.name),
+    );
   return chosen;
+}
+
+async function* labelledRows(entry: Entry, rethrow: (error: unknown) => never): AsyncIterable<Tensor> {
+  try {
+    yield* rowsOf(entry);
+  } catch (error) {
+    rethrow(error);
+  }
 }
 
 /** Reads an entry, and does what is the same for every format. */
@@ -45,29 +57,42 @@ export async function withFile<T>(
   use: (file: OpenFile) => Promise<T> | T,
 ): Promise<T> {
   const loading = new Loading(op, source, options, scope);
-  const { names, signal, maxBytes } = loading;
+  const { names, signal, maxBytes, meter } = loading;
+  const fileName = fileNameOf(source);
   // An entry's errors are labelled at once, since `use` may be writing another file.
   const rethrow = (error: unknown): never => {
     throw loading.labelled(error);
   };
   return loading.run(async (reader, origin) => {
-    const format = await detectFormat(reader, options.format);
+    meter.isOpenEnded = suggestsOthers(fileName);
+    const isSharded = (options.format ?? 'safetensors') === 'safetensors' && (await isShardIndex(reader, fileName));
+    meter.isOpenEnded ||= isSharded;
+    const format = isSharded ? 'safetensors' : await detectFormat(reader, options.format);
     if (format === 'ften') origin.relyOnChecksums?.();
     const [reading] = await waitFor(Promise.all([loadFormat(format), init()]), { signal });
     const contents = await reading.open(reader, names, loading);
+    meter.isOpenEnded = false;
     try {
       checkContents(contents);
       const chosen = choose(contents.entries, names);
       const toRead = scope === 'index' ? [] : chosen;
-      checkBudget(memoryNeeded(toRead), maxBytes);
+      for (const entry of toRead) if (entry.encoding !== undefined && !entry.blocks) refuseEncoding(entry);
+      checkBudget(memoryNeededPacked(toRead), maxBytes);
       reader.begin(
         contents.size,
         toRead.flatMap(({ span }) => span ?? []),
+        contents.likelySize,
       );
-      const entries = chosen.map((entry) => ({ ...entry, read: () => readFinished(entry).catch(rethrow) }));
-      return await use({ format, metadata: contents.metadata, entries, skipped: contents.skipped });
+      const entries = chosen.map((entry) => ({
+        ...entry,
+        read: () => readFinished(entry).catch(rethrow),
+        rows: () => labelledRows(entry, rethrow),
+      }));
+      const result = await use({ format, metadata: contents.metadata, entries, skipped: contents.skipped });
+      await contents.finish?.();
+      return result;
     } finally {
-      contents.close?.();
+      await contents.close?.();
     }
   });
 }

@@ -3,8 +3,8 @@ import { fail } from '../errors.js';
 import { refuse, type ByteSource, type Format } from './format.js';
 import * as ften from './formats/ften.js';
 
-/** The file formats that can be read. All but `'onnx'` can be written too. */
-export type FormatName = 'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz' | 'onnx';
+/** The file formats that can be read. All but `'onnx'` and `'gguf'` can be written too. */
+export type FormatName = 'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz' | 'onnx' | 'gguf';
 
 interface Registration {
   /** Matches the file's first 512 bytes, each as the character of that code. It must match no text file. */
@@ -17,7 +17,10 @@ interface Registration {
 /** @internal Signatures are tried in this order. */
 export const FORMATS: Record<FormatName, Registration> = {
   ften: { signature: /^.{8}FTEN/s, load: () => Promise.resolve(ften) },
-  safetensors: { signature: /^.{7}\0[ \t\r\n]*\{[ \t\r\n]*["}]/s, load: () => import('./formats/safetensors.js') },
+  safetensors: {
+    signature: /^(?!GGUF).{7}\0[ \t\r\n]*\{[ \t\r\n]*["}]/s,
+    load: () => import('./formats/safetensors.js'),
+  },
   npy: { signature: /^\x93NUMPY/, load: () => import('./formats/npy.js') },
   npz: { signature: /^PK(\x03\x04|\x05\x06)/, load: () => import('./formats/npz.js') },
   // The IR version and the next field. Versions 1 and 2 start as CNTK does, but go on with a producer's name.
@@ -25,6 +28,7 @@ export const FORMATS: Record<FormatName, Registration> = {
     signature: /^\x08([\x03-\x3f]\x12|[\x01\x02]\x12[\x01-\x7f][ -~]|[\x01-\x3f][\x1a"(2:Br\xca])/,
     load: () => import('./formats/onnx.js'),
   },
+  gguf: { signature: /^GGUF(?![\t\r\n -~]{4})/, load: () => import('./formats/gguf.js') },
   // A dictionary's version and first entry; the split layout; a v1 model, which is refused by name.
   cntk: {
     signature: /^(\x08[\x01\x02](\x12(?![\x01-\x7f][ -~])|$)|ktnc.{4}\x08|B\0C\0N\0\0\0)/s,

@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // The public types of files. Web classes appear by their shape, so that neither DOM's nor Node's types are needed.
 import type { DType } from '../dtype.js';
+import type { PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FormatName } from './registry.js';
 import type { Progress } from './sources/progress.js';
@@ -16,7 +17,7 @@ export type FileSource =
   | ArrayBufferLike
   | ArrayBufferView;
 
-/** Options of {@link load} and {@link inspect}. */
+/** Options of {@link load}, {@link loadWeights} and {@link inspect}. */
 export interface LoadOptions {
   /** By default, it is found from the content. */
   format?: FormatName;
@@ -40,7 +41,7 @@ export interface LoadOptions {
   cache?: boolean | string;
   /** Refuses with `LIMIT` to read more bytes than this, or to make tensors that take more. */
   maxBytes?: number;
-  /** The files of an ONNX model's external data, by the names that it gives them. Others are sought beside it. */
+  /** The files that the source names, by those names: ONNX's external data, shards or parts. Others are sought beside it. */
   externalData?: Readonly<Record<string, FileSource>>;
 }
 
@@ -57,9 +58,9 @@ export interface SkippedTensor {
 }
 
 /** What {@link load} gives. */
-export interface LoadedFile {
+export interface LoadedFile<Value = Tensor> {
   /** By name, in an object with no prototype. A nameless tensor is under `''`. */
-  readonly tensors: Record<string, Tensor>;
+  readonly tensors: Record<string, Value>;
   readonly metadata: Record<string, string>;
   readonly format: FormatName;
   /** Present if anything was left out. */
@@ -70,20 +71,23 @@ export interface LoadedFile {
   [Symbol.dispose](): void;
 }
 
+/** What {@link loadWeights} gives. */
+export type LoadedWeights = LoadedFile<Tensor | PackedWeight>;
+
 /** What {@link inspect} tells. */
 export interface FileInfo {
   readonly format: FormatName;
   readonly metadata: Record<string, string>;
-  /** In the order of the file. */
-  readonly tensors: { name: string; dtype: DType; shape: number[] }[];
+  /** In the order of the file. A quantised tensor has an `encoding`, such as `'Q4_K'`, and the dtype float32. */
+  readonly tensors: { name: string; dtype: DType; shape: number[]; encoding?: string }[];
   /** Present if anything was left out. */
   readonly skipped?: readonly SkippedTensor[];
 }
 
 /** Options of {@link save} and {@link saveFile}. */
 export interface SaveOptions {
-  /** By default, the one that a path's extension names, or else `'ften'`. ONNX is only read. */
-  format?: Exclude<FormatName, 'onnx'>;
+  /** By default, the one that a path's extension names, or else `'ften'`. ONNX and GGUF are only read. */
+  format?: Exclude<FormatName, 'onnx' | 'gguf'>;
   /** Text to store beside the tensors, in a format that has room for it. */
   metadata?: Readonly<Record<string, string>>;
 }

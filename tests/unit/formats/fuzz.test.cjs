@@ -1,7 +1,7 @@
 // Damaged files give tensors or a TensorError, and leak nothing.
 const fc = require('fast-check');
 const { unzipSync, zipSync } = require('fflate');
-const { load, TensorError } = require('flattensor');
+const { load, loadWeights, TensorError } = require('flattensor');
 const { loadOnnx } = require('flattensor/onnx');
 
 const { usage } = require('../../support/checks/expect.cjs');
@@ -10,6 +10,7 @@ const cntk = require('../../support/files/cntk-files.cjs');
 const { saved, streamOf } = require('../../support/files/files.cjs');
 const { bytes, u32 } = require('../../support/files/foreign-files.cjs');
 const { DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
+const { ggufFile, sampleOf, splitKeys, value } = require('../../support/files/gguf-files.cjs');
 const gob = require('../../support/files/gob-files.cjs');
 const { EXTERNAL_DATA, SAMPLE_MODELS } = require('../../support/onnx/samples.cjs');
 
@@ -75,8 +76,8 @@ async function expectSurvival(seeds, open, codes) {
       (await open(edits.reduce(damage, seed), flag)).dispose();
       outcomes.add('loaded');
     } catch (error) {
-      // A damaged model may name a file of external data that it was not given.
-      const isMissingData = error.code === 'ARGUMENT' && error.message.includes('no URL or path');
+      // A damaged model may refer to other files, which it was not given.
+      const isMissingData = error.code === 'ARGUMENT' && /no URL or path|it is part \d+ of/.test(error.message);
       if (!(error instanceof TensorError) || !(codes.includes(error.code) || isMissingData)) throw error;
       outcomes.add('refused');
     }
@@ -92,6 +93,22 @@ const options = { externalData: EXTERNAL_DATA };
 test.each(Object.keys(SEEDS))('%s', async (format) => {
   const open = (file, isNamed) => load(file, isNamed ? { ...options, format } : options);
   await expectSurvival(await SEEDS[format](), open, ['FORMAT', 'LIMIT']);
+});
+
+test('gguf', () => {
+  const metadata = {
+    'general.alignment': value.u32(32),
+    words: value.list(8, ['a', 'é'].map(value.text)),
+    nested: value.list(9, [value.list(2, [value.u16(1)])]),
+    ...splitKeys(0, 1, 3),
+  };
+  const tensors = { a: sampleOf('Q4_0', [2, 32]), b: sampleOf('F32', [2, 1]), c: sampleOf('Q8_0', [32]) };
+  const seeds = [
+    ggufFile(tensors, metadata),
+    ggufFile({ w: { type: 'Q4_K', shape: [1, 1, 256], data: Buffer.alloc(144, 7) } }),
+  ];
+  const open = (file, isPacked) => (isPacked ? loadWeights(streamOf(file, 23)) : load(file));
+  return expectSurvival(seeds, open, ['FORMAT', 'LIMIT', 'UNSUPPORTED']);
 });
 
 test('loadOnnx', () => {

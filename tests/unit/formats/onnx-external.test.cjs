@@ -1,12 +1,13 @@
 // ONNX models whose tensors are in other files.
-const { mkdirSync, symlinkSync, writeFileSync } = require('node:fs');
-const { dirname, join } = require('node:path');
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 
 const { inspect, load } = require('flattensor');
 
 const { seededValues, usage } = require('../../support/checks/expect.cjs');
 const { expectLoaded, expectRejection, streamOf, useFolders } = require('../../support/files/files.cjs');
+const { fillFolder, serveFiles } = require('../../support/files/folders.cjs');
 const { bytesOf } = require('../../support/onnx/protobuf.cjs');
 const { external, onnxModel, sparse, stored } = require('../../support/onnx/writer.cjs');
 const { useFileServers } = require('../../support/servers/file-server.cjs');
@@ -42,29 +43,8 @@ const DATA = { 'model.data': bytesOf(first), [ODD_NAME]: bytesOf(second) };
 const FILES = { 'model.onnx': model, ...DATA };
 const TOTAL = model.length + 16 * SIZE;
 
-/** Files are given as bytes, and links as their targets. */
-function folderWith(files) {
-  const folder = newFolder();
-  for (const [name, contents] of Object.entries(files)) {
-    const path = join(folder, name);
-    mkdirSync(dirname(path), { recursive: true });
-    if (typeof contents === 'string') symlinkSync(contents, path);
-    else writeFileSync(path, contents);
-  }
-  return folder;
-}
-
-/** Serves the files under /repo/. `change(name, earlierRequests)` adds to the plan of a response. */
-async function serveFolder(files = FILES, change = () => ({})) {
-  const names = [];
-  const server = await serve(({ url }) => {
-    const name = decodeURIComponent(url.replace(/^\/repo\/|\?.*/g, ''));
-    const plan = change(name, names.filter((each) => each === name).length);
-    names.push(name);
-    return { body: files[name], status: files[name] ? undefined : 404, etag: '"1"', ...plan };
-  });
-  return { ...server, names, url: `${server.origin}/repo/model.onnx` };
-}
+const folderWith = (files) => fillFolder(newFolder(), files);
+const serveFolder = (files = FILES, change = undefined) => serveFiles(serve, files, change);
 
 test('is found beside a path, a file URL, a URL and a response', async () => {
   const path = join(folderWith(FILES), 'model.onnx');

@@ -1,3 +1,5 @@
+import { describe, messageOf, quote } from '../../errors.js';
+import { isPlainObject } from '../../options.js';
 import { refuse } from '../format.js';
 import { checkLimit, LIMITS } from '../limits.js';
 
@@ -15,8 +17,11 @@ const CLOSE_BRACE = 0x7d;
 const MAX_VALUES_IN_LISTS = 256;
 const STEP_BYTES = 1024;
 
+/** What the fields of a member of the outermost object count as. */
+type FieldLimit = 'metadata entries' | 'tensors';
+
 /** Holds a JSON header to the limits as it arrives, since JSON.parse would first build all of it. */
-export class HeaderScanner {
+class HeaderScanner {
   /** The members of the outermost object so far. */
   members = 0;
   #fields = 0;
@@ -24,6 +29,8 @@ export class HeaderScanner {
   #depth = 0;
   #isInString = false;
   #isEscaped = false;
+
+  constructor(private readonly fieldLimit: FieldLimit) {}
 
   scan(chunk: Uint8Array): void {
     // An engine optimises a function that is called often sooner, and better, than one long loop.
@@ -55,10 +62,35 @@ export class HeaderScanner {
       // One member may be the metadata.
       if (++this.members > LIMITS.tensors + 1) checkLimit('tensors', this.members - 1, 'the start of the header');
     } else if (byte === COMMA && this.#depth === 2) {
-      if (++this.#fields >= LIMITS['metadata entries'])
-        checkLimit('metadata entries', this.#fields + 1, 'the start of the header');
+      if (++this.#fields >= LIMITS[this.fieldLimit])
+        checkLimit(this.fieldLimit, this.#fields + 1, 'the start of the header');
     } else if (byte === COMMA && ++this.#listValues > MAX_VALUES_IN_LISTS) {
       refuse('LIMIT', `a list in the header is too long; a shape has at most ${String(LIMITS.axes)} axes`);
     }
   }
+}
+
+/** Parses an object within the limits. `title` is what messages call it. */
+export async function readJsonObject(
+  arriving: AsyncIterable<Uint8Array>,
+  title: string,
+  fieldLimit: FieldLimit,
+): Promise<Record<string, unknown>> {
+  const scanner = new HeaderScanner(fieldLimit);
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  for await (const chunk of arriving) {
+    scanner.scan(chunk);
+    chunks.push(chunk as Uint8Array<ArrayBuffer>);
+  }
+  let header: unknown;
+  try {
+    const decoder = new TextDecoder('utf-8', { fatal: true });
+    header = JSON.parse(chunks.map((chunk) => decoder.decode(chunk, { stream: true })).join('') + decoder.decode());
+  } catch (error) {
+    refuse('FORMAT', `the safetensors ${title} is not JSON: ${quote(messageOf(error))}`);
+  }
+  if (!isPlainObject(header)) refuse('FORMAT', `the safetensors ${title} is ${describe(header)}, not an object`);
+  // JSON.parse keeps the last of two members with one name.
+  if (Object.keys(header).length !== scanner.members) refuse('FORMAT', `the ${title} has a name twice`);
+  return header;
 }

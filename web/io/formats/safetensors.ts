@@ -1,10 +1,11 @@
 // safetensors: a 64-bit length, that many bytes of JSON, and the data.
 import type { DType } from '../../dtype.js';
-import { describe, messageOf, quote } from '../../errors.js';
+import { quote } from '../../errors.js';
 import { DTYPES } from '../../generated/constants.js';
 import { isPlainObject } from '../../options.js';
 import { encodeText } from '../../text.js';
-import { byteLengthOf, readTensor, refuseDType, titleOf, withTensor, writeElements } from '../entries.js';
+import { isShardIndex } from '../detect.js';
+import { byteLengthOf, readRows, readTensor, refuseDType, titleOf, withTensor, writeElements } from '../entries.js';
 import {
   refuse,
   type ByteSink,
@@ -15,8 +16,11 @@ import {
   type Span,
 } from '../format.js';
 import { checkLimit } from '../limits.js';
+import type { Loading } from '../loading.js';
+import { fileNameOf } from '../siblings.js';
 import { showShape, viewOf } from './common.js';
-import { HeaderScanner, METADATA_KEY } from './safetensors-scanner.js';
+import { openShards } from './safetensors-index.js';
+import { METADATA_KEY, readJsonObject } from './safetensors-scanner.js';
 
 const PREFIX_BYTES = 8;
 
@@ -39,26 +43,6 @@ const DTYPES_BY_CODE = new Map<unknown, DType>([
 
 const isSizeList = (value: unknown): value is number[] =>
   Array.isArray(value) && value.every((size) => Number.isInteger(size) && size >= 0 && !Object.is(size, -0));
-
-async function readHeader(source: ByteSource, length: number): Promise<Record<string, unknown>> {
-  const scanner = new HeaderScanner();
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  for await (const chunk of source.chunks(PREFIX_BYTES, length)) {
-    scanner.scan(chunk);
-    chunks.push(chunk as Uint8Array<ArrayBuffer>);
-  }
-  let header: unknown;
-  try {
-    const decoder = new TextDecoder('utf-8', { fatal: true });
-    header = JSON.parse(chunks.map((chunk) => decoder.decode(chunk, { stream: true })).join('') + decoder.decode());
-  } catch (error) {
-    refuse('FORMAT', `the safetensors header is not JSON: ${quote(messageOf(error))}`);
-  }
-  if (!isPlainObject(header)) refuse('FORMAT', `the safetensors header is ${describe(header)}, not an object`);
-  // JSON.parse keeps the last of two members with one name.
-  if (Object.keys(header).length !== scanner.members) refuse('FORMAT', 'the header has a name twice');
-  return header;
-}
 
 function toMetadata(value: unknown): Metadata {
   if (!isPlainObject(value) || Object.values(value).some((text) => typeof text !== 'string')) {
@@ -94,14 +78,15 @@ function toEntry(source: ByteSource, dataStart: number, name: string, record: un
     requiresGrad: false,
     span: { offset, length },
     read: () => readTensor(source, offset, layout),
+    rows: () => readRows(source, offset, layout),
   };
 }
 
-export async function open(source: ByteSource): Promise<Contents> {
+async function openFile(source: ByteSource): Promise<Contents> {
   const prefix = await source.read(0, PREFIX_BYTES);
   const headerBytes = Number(viewOf(prefix).getBigUint64(0, true));
   checkLimit('header bytes', headerBytes);
-  const header = await readHeader(source, headerBytes);
+  const header = await readJsonObject(source.chunks(PREFIX_BYTES, headerBytes), 'header', 'metadata entries');
   const metadata = toMetadata(header[METADATA_KEY] ?? {});
   let end = PREFIX_BYTES + headerBytes;
   const entries = Object.keys(header)
@@ -118,6 +103,11 @@ export async function open(source: ByteSource): Promise<Contents> {
     end += entry.span.length;
   }
   return { metadata, entries, size: end };
+}
+
+export async function open(source: ByteSource, _names: unknown, loading: Loading): Promise<Contents> {
+  const isSharded = await isShardIndex(source, fileNameOf(loading.source));
+  return isSharded ? openShards(source, loading, openFile) : openFile(source);
 }
 
 export async function write(sink: ByteSink, { metadata, entries }: Contents): Promise<void> {

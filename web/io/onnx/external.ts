@@ -5,7 +5,7 @@ import { byteLengthOf, titleOf } from '../entries.js';
 import type { ByteSource, Span } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
-import { normalise, withExternalFile } from './location.js';
+import { normalise, siblingOf } from '../siblings.js';
 import type { Layout, Parser } from './parser.js';
 import { refuseAmount } from './stage.js';
 import { damaged } from './wire.js';
@@ -85,7 +85,8 @@ export class ExternalFiles {
     for (const [name, { size, parts }] of this.#files) {
       const clusters = clustersOf(parts);
       meter.ahead -= size;
-      await withExternalFile(this.loading, name, async (reader) => {
+      const lend = siblingOf(this.loading, 'external data', name);
+      await lend(async (reader) => {
         reader.begin(undefined, clusters, size);
         for (const cluster of clusters) await readCluster(reader, parser, cluster);
         await reader.finish();

@@ -11,19 +11,34 @@ export class ProgressMeter {
   /** Where a load has several files: the bytes of those that are finished, and of those that are still to come. */
   behind = 0;
   ahead = 0;
+  /** What the file that is being read counts for, if that was settled before it was opened. */
+  share: number | undefined;
+  /** Set while the file may yet name others, so that its size is no total. */
+  isOpenEnded = false;
   #loaded = -1;
   #isComplete = false;
 
   constructor(private readonly listener: ((progress: Progress) => void) | undefined) {}
 
+  restart(): void {
+    this.behind = this.ahead = 0;
+    this.share = undefined;
+  }
+
   /** Takes the figures of the file that is being read. */
-  report(received: number, fileTotal: number | undefined): void {
+  report(received: number, ownTotal: number | undefined): void {
+    const fileTotal = this.isOpenEnded ? undefined : (this.share ?? ownTotal);
     const loaded = this.behind + Math.min(received, fileTotal ?? received);
     const total = fileTotal === undefined ? undefined : this.behind + fileTotal + this.ahead;
     if (loaded <= this.#loaded || (loaded === 0 && total === undefined)) return;
     this.#loaded = loaded;
     this.#isComplete = loaded === total;
     this.listener?.(total === undefined ? { loaded } : { loaded, total });
+  }
+
+  endFile(bytes: number): void {
+    this.behind += this.share ?? bytes;
+    this.share = undefined;
   }
 
   complete(): void {

@@ -158,7 +158,7 @@ export class Reader implements ByteSource {
       }
       this.#checkSize();
     }
-    this.#options.meter.behind += this.#total ?? this.#received;
+    this.#options.meter.endFile(this.#total ?? this.#received);
   }
 
   #checkBudget(bytes: number): void {

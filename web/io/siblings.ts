@@ -1,14 +1,14 @@
-// Finds a file of external data: among those that the caller gave, or in the model's own folder and nowhere else.
+// Finds a file that another names: among those that the caller gave, or in the first one's folder and nowhere else.
 import { pathBeside, pathOf, resolveUrl } from '#files';
 
-import { quote, TensorError } from '../../errors.js';
-import { bytesOf } from '../../typed-arrays.js';
-import { refuseStandIn } from '../detect.js';
-import { refuse } from '../format.js';
-import { requestOf, type Lender, type Loading } from '../loading.js';
-import { addressOf } from '../sources/locate.js';
-import type { Reader } from '../sources/reader.js';
-import type { FileSource } from '../types.js';
+import { quote, TensorError } from '../errors.js';
+import { bytesOf } from '../typed-arrays.js';
+import { refuseStandIn } from './detect.js';
+import { refuse } from './format.js';
+import { requestOf, type Lender, type Loading } from './loading.js';
+import { typeOf } from './sources/local.js';
+import { addressOf } from './sources/locate.js';
+import type { FileSource } from './types.js';
 
 /**
  * A root, a parent (Windows ignores trailing dots and spaces), a backslash, a scheme or drive, a control, or an escape
@@ -26,7 +26,7 @@ export const normalise = (location: string): string =>
 
 /** A response that was redirected is no longer beside the files that its author put it with. */
 const ownAddress = (source: FileSource): string =>
-  (source as Partial<Response>).redirected ? '' : (addressOf(source) ?? '');
+  (source as Partial<Response> | undefined)?.redirected ? '' : (addressOf(source) ?? '');
 
 /** The URL of a source, if it has one with folders. */
 function urlOf(source: FileSource): URL | undefined {
@@ -39,7 +39,20 @@ function urlOf(source: FileSource): URL | undefined {
   }
 }
 
-async function findBeside(model: FileSource, name: string): Promise<FileSource> {
+/** A source's name within its folder, or ''. */
+export function fileNameOf(source: FileSource): string {
+  if (typeOf(source) === 'File') return (source as File).name;
+  const escaped = urlOf(source)?.pathname.split('/').at(-1);
+  if (escaped === undefined) return pathOf(ownAddress(source))?.split(/[/\\]/).at(-1) ?? '';
+  try {
+    return decodeURIComponent(escaped);
+  } catch {
+    return escaped;
+  }
+}
+
+/** The file of this name in the folder of `model`. */
+export async function findBeside(model: FileSource, name: string): Promise<FileSource> {
   if (WAY_OUT.test(name)) refuse('FORMAT', "it is not a plain path inside the model's folder");
   const url = urlOf(model);
   if (url) {
@@ -59,30 +72,29 @@ function locateGiven(loading: Loading, source: FileSource): Lender {
   return loading.locate(source, own && own.origin !== other?.origin ? { headers: undefined } : {});
 }
 
-/** Lends `use` the file of this name. Its errors name the file, and the remedy if it was not found. */
-export async function withExternalFile(
-  loading: Loading,
-  name: string,
-  use: (reader: Reader) => Promise<void>,
-): Promise<void> {
+/** Lends the file of this name. Its errors name the file, as a `kind`, and the remedy if it was not found. */
+export function siblingOf(loading: Loading, kind: string, name: string): Lender {
   const { lenders, externalData } = loading;
   const given = externalData.find(([key]) => normalise(key) === name);
   const key = given && bytesOf(given[1]) ? given[1] : name;
-  let isFound = given !== undefined;
-  try {
-    const lend =
-      lenders.get(key) ??
-      (given ? locateGiven(loading, given[1]) : loading.locate(await findBeside(loading.source, name)));
-    lenders.set(key, lend);
-    await lend(async (reader) => {
-      await refuseStandIn(reader);
-      isFound = true;
-      await use(reader);
-    });
-  } catch (error) {
-    if (!(error instanceof TensorError)) throw error;
-    const remedy = isFound ? '' : `; to say where it is, pass externalData: { ${quote(name)}: source }`;
-    const message = error.message.replace(/^(\w+: )?/, () => `file: its external data ${quote(name)}: `);
-    throw new TensorError(error.code, message + remedy, error.cause === undefined ? undefined : { cause: error.cause });
-  }
+  return async (use, extent) => {
+    let isFound = given !== undefined;
+    try {
+      const lend =
+        lenders.get(key) ??
+        (given ? locateGiven(loading, given[1]) : loading.locate(await findBeside(loading.source, name)));
+      lenders.set(key, lend);
+      return await lend(async (reader, origin) => {
+        await refuseStandIn(reader);
+        isFound = true;
+        return use(reader, origin);
+      }, extent);
+    } catch (error) {
+      if (!(error instanceof TensorError)) throw error;
+      const remedy = isFound ? '' : `; to say where it is, pass externalData: { ${quote(name)}: source }`;
+      const message = error.message.replace(/^(\w+: )?/, () => `file: its ${kind} ${quote(name)}: `);
+      const options = error.cause === undefined ? undefined : { cause: error.cause };
+      throw new TensorError(error.code, message + remedy, options);
+    }
+  };
 }

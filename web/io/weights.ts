@@ -1,0 +1,75 @@
+// Between entries and packed weights, a few rows at a time, so that no weight is held twice.
+import { quote } from '../errors.js';
+import { call } from '../runtime/call.js';
+import { tidy } from '../runtime/handle.js';
+import { elementBytes } from '../tensor/elements.js';
+import { emptyWeight, type Blocks, type PackedWeight } from '../tensor/packed-weight.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { fillTensor, lend, titleOf } from './entries.js';
+import { refuse, type Entry } from './format.js';
+
+export function refuseEncoding(entry: Pick<Entry, 'name' | 'encoding'>): never {
+  return refuse(
+    'UNSUPPORTED',
+    `${titleOf(entry)} has the encoding ${quote(entry.encoding ?? '')}, which is not supported`,
+  );
+}
+
+/** An entry's `rows`, or all of them at once if its format has no other way. */
+export async function* rowsOf(entry: Entry): AsyncIterable<Tensor> {
+  yield* entry.rows?.() ?? lend(await entry.read());
+}
+
+/** Reads a quantised entry as it is stored, or quantises a float one to the int8 or int4 of `blocks`. */
+export async function readPacked(entry: Entry, blocks = entry.blocks as Blocks): Promise<PackedWeight> {
+  let weight: PackedWeight | undefined;
+  try {
+    // Memory is spent only once the file has shown that it has the rows.
+    for await (const rows of rowsOf(entry)) call('appendRows', (weight ??= emptyWeight(blocks)), rows);
+    return weight as PackedWeight;
+  } catch (error) {
+    weight?.dispose();
+    throw error;
+  }
+}
+
+/** A weight of only these rows, for the running tidy. */
+export function weightOfRows(blocks: Blocks, rows: Tensor): PackedWeight {
+  const weight = emptyWeight({ ...blocks, shape: blocks.shape.with(0, rows.shape[0] ?? 0) });
+  call('appendRows', weight, rows);
+  return weight;
+}
+
+async function readAsFloats(entry: Entry, blocks: Blocks): Promise<Tensor> {
+  let result: Tensor | undefined;
+  let filled = 0;
+  try {
+    for await (const rows of rowsOf(entry)) {
+      const bytes = elementBytes((result ??= await fillTensor(entry, () => undefined)));
+      filled += tidy(() => {
+        const values = elementBytes(weightOfRows(blocks, rows).unpack().contiguous());
+        bytes.set(values, filled);
+        return values.length;
+      });
+    }
+    return result as Tensor;
+  } catch (error) {
+    result?.dispose();
+    throw error;
+  }
+}
+
+/** The entry of a quantised tensor, whose `rows` are its blocks. */
+export function quantizedEntry(
+  parts: Pick<Entry, 'name' | 'shape' | 'span'> & Required<Pick<Entry, 'blocks' | 'rows'>>,
+): Entry {
+  const { blocks } = parts;
+  const read = (): Promise<Tensor> => readAsFloats(entry, blocks);
+  const entry: Entry = { ...parts, dtype: 'float32', requiresGrad: false, encoding: blocks.encoding, read };
+  return entry;
+}
+
+/** The entry of a tensor that can be listed, but not read. */
+export function unreadableEntry(parts: Pick<Entry, 'name' | 'shape' | 'span' | 'encoding'>): Entry {
+  return { ...parts, dtype: 'float32', requiresGrad: false, read: () => refuseEncoding(parts) };
+}
