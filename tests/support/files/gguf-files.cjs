@@ -2,7 +2,22 @@
 const { seededValues } = require('../checks/expect.cjs');
 const { bytes, i64, u16, u32 } = require('./foreign-files.cjs');
 
-const TYPES = { F32: 0, F16: 1, Q4_0: 2, Q8_0: 8, Q4_K: 12, IQ2_XXS: 16, I32: 26, BF16: 30 };
+/** Each has its type code, the values and bytes of a block, and the places of the block's float16 scales. */
+const ENCODINGS = {
+  Q8_0: [8, 32, 34, [0]],
+  Q4_0: [2, 32, 18, [0]],
+  Q4_1: [3, 32, 20, [0, 2]],
+  Q5_0: [6, 32, 22, [0]],
+  Q5_1: [7, 32, 24, [0, 2]],
+  Q2_K: [10, 256, 84, [80, 82]],
+  Q3_K: [11, 256, 110, [108]],
+  Q4_K: [12, 256, 144, [0, 2]],
+  Q5_K: [13, 256, 176, [0, 2]],
+  Q6_K: [14, 256, 210, [208]],
+  IQ4_NL: [20, 32, 18, [0]],
+  IQ4_XS: [23, 256, 136, [0]],
+};
+const TYPES = { F32: 0, F16: 1, IQ2_XXS: 16, I32: 26, BF16: 30 };
 
 const text = (value) => bytes(i64(Buffer.byteLength(value)), value);
 
@@ -26,7 +41,13 @@ function ggufFile(tensors = {}, metadata = {}, { version = 3, alignment = 32, co
   const body = [];
   let end = 0;
   for (const [name, { type, shape, data = [], offset = end }] of records) {
-    head.push(text(name), u32(shape.length), i64(...shape.toReversed()), u32(TYPES[type] ?? type), i64(offset));
+    head.push(
+      text(name),
+      u32(shape.length),
+      i64(...shape.toReversed()),
+      u32(TYPES[type] ?? ENCODINGS[type]?.[0] ?? type),
+      i64(offset),
+    );
     body.push(bytes(data), padding(bytes(data).length));
     end += body.at(-2).length + body.at(-1).length;
   }
@@ -51,6 +72,19 @@ function sampleOf(type, shape, seed = 1) {
   }
   return { type, shape, data, values };
 }
+
+/** A tensor for `ggufFile` in any of the encodings: random bytes, with scales of either sign from 2^-11 to 2^-7. */
+function randomBlocks(type, shape, seed = 1) {
+  const [, blockSize, blockBytes, scales] = ENCODINGS[type];
+  const length = (shape.reduce((product, size) => product * size, 1) / blockSize) * blockBytes;
+  const data = Uint8Array.from(seededValues(length, seed), (each) => (each + 1) * 128);
+  for (let at = 0; at < length; at += blockBytes) {
+    for (const place of scales) data[at + place + 1] = (data[at + place + 1] & 0x8f) | 0x10;
+  }
+  return { type, shape, data };
+}
+
+const GGUF_ENCODINGS = Object.keys(ENCODINGS);
 
 const partName = (number, count, stem = 'model') =>
   `${stem}-${String(number).padStart(5, '0')}-of-${String(count).padStart(5, '0')}.gguf`;
@@ -91,4 +125,14 @@ const GGUF_LIMITS = {
   'GGUF has 65,535 parts': [() => ggufFile({}, splitKeys(0, 65_535, 0)), 'shards or parts'],
 };
 
-module.exports = { GGUF_LIMITS, ggufFile, partName, sampleOf, splitGguf, splitKeys, value };
+module.exports = {
+  GGUF_ENCODINGS,
+  GGUF_LIMITS,
+  ggufFile,
+  partName,
+  randomBlocks,
+  sampleOf,
+  splitGguf,
+  splitKeys,
+  value,
+};

@@ -10,7 +10,14 @@ const cntk = require('../../support/files/cntk-files.cjs');
 const { saved, streamOf } = require('../../support/files/files.cjs');
 const { bytes, u32 } = require('../../support/files/foreign-files.cjs');
 const { DTYPES_OF, sampleTensor } = require('../../support/files/foreign-tensors.cjs');
-const { ggufFile, sampleOf, splitKeys, value } = require('../../support/files/gguf-files.cjs');
+const {
+  GGUF_ENCODINGS,
+  ggufFile,
+  randomBlocks,
+  sampleOf,
+  splitKeys,
+  value,
+} = require('../../support/files/gguf-files.cjs');
 const gob = require('../../support/files/gob-files.cjs');
 const { EXTERNAL_DATA, SAMPLE_MODELS } = require('../../support/onnx/samples.cjs');
 
@@ -105,7 +112,7 @@ test('gguf', () => {
   const tensors = { a: sampleOf('Q4_0', [2, 32]), b: sampleOf('F32', [2, 1]), c: sampleOf('Q8_0', [32]) };
   const seeds = [
     ggufFile(tensors, metadata),
-    ggufFile({ w: { type: 'Q4_K', shape: [1, 1, 256], data: Buffer.alloc(144, 7) } }),
+    ggufFile(GGUF_ENCODINGS.map((type) => [type, randomBlocks(type, [1, 1, 256])])),
   ];
   const open = (file, isPacked) => (isPacked ? loadWeights(streamOf(file, 23)) : load(file));
   return expectSurvival(seeds, open, ['FORMAT', 'LIMIT', 'UNSUPPORTED']);
