@@ -1,5 +1,6 @@
 #include "io/ften.h"
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -13,7 +14,9 @@
 namespace ft::io {
 namespace {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kFirstVersion = 1;
+constexpr uint32_t kVersionOfBlocks = 2;
+constexpr uint32_t kLatestVersion = 2;
 constexpr size_t kPrefixBytes = 4;
 constexpr size_t kWordBytes = 8;
 constexpr uint64_t kDataAlignment = 64;
@@ -37,7 +40,9 @@ void require_sound(bool is_sound) {
   if (!is_sound) fail(ErrorCode::kFormat, "the index is not a valid FlatBuffer");
 }
 
-size_t text_bytes(const ften::TensorRecord& record) { return record.name()->size(); }
+size_t text_bytes(const ften::TensorRecord& record) {
+  return size_t{record.name()->size()} + (record.blocks() ? record.blocks()->encoding()->size() : 0);
+}
 
 size_t text_bytes(const ften::MetadataRecord& record) { return size_t{record.key()->size()} + record.value()->size(); }
 
@@ -71,12 +76,12 @@ void verify_index(std::span<const std::byte> head, const FtenLimits& limits) {
                         root->VerifyField<uint32_t>(verifier, ften::Index::VT_VERSION, sizeof(uint32_t));
   const uint32_t version = has_root ? index_of(head).version() : 0;
   const bool is_intact = kernels::Checksum{}.finish(head.data(), size) == word_at(start + size, 0);
-  if (version > kVersion) {
+  if (version > kLatestVersion) {
     fail(ErrorCode::kFormat, "it is .ften version {}{}, and this release reads up to version {}; upgrade flattensor",
-         version, is_intact ? "" : " or damaged", kVersion);
+         version, is_intact ? "" : " or damaged", kLatestVersion);
   }
   if (!is_intact) fail(ErrorCode::kFormat, "the index is damaged: its checksum does not match");
-  require_sound(version == kVersion && flatbuffers::BufferHasIdentifier(start, ften::IndexIdentifier(), true) &&
+  require_sound(version >= kFirstVersion && flatbuffers::BufferHasIdentifier(start, ften::IndexIdentifier(), true) &&
                 root->VerifyOffsetRequired(verifier, ften::Index::VT_TENSORS));
 
   int64_t room = std::ssize(head);
@@ -93,7 +98,11 @@ void check_entry(const FtenEntry& entry, size_t position, uint64_t previous_end)
       previous_end > kLargestSize - kDataAlignment) {
     fail(ErrorCode::kLimit, "tensor {}, of shape {}, ends past the limit of 2^53 bytes", position, entry.shape);
   }
-  if (entry.dtype == DType::kString ? entry.length < needed : entry.length != needed) {
+  if (entry.blocks) {
+    if (entry.dtype != DType::kFloat32 || entry.requires_grad) {
+      fail(ErrorCode::kFormat, "tensor {} is quantised, so it must be float32 with no gradient flag", position);
+    }
+  } else if (entry.dtype == DType::kString ? entry.length < needed : entry.length != needed) {
     fail(ErrorCode::kFormat, "tensor {} has {} bytes, but {} of shape {} takes {}", position, entry.length, entry.dtype,
          entry.shape, needed);
   }
@@ -112,6 +121,9 @@ FtenHead::FtenHead(std::span<const std::byte> bytes, const FtenLimits& limits) :
   uint64_t end = bytes.size();
   for (size_t position = 0; position < tensor_count(); ++position) {
     const FtenEntry entry = tensor(position);
+    if (entry.blocks && index_of(bytes).version() < kVersionOfBlocks) {
+      fail(ErrorCode::kFormat, "tensor {} is quantised, which needs version {}", position, kVersionOfBlocks);
+    }
     check_entry(entry, position, end);
     end = entry.offset + entry.length;
   }
@@ -133,8 +145,10 @@ FtenEntry FtenHead::tensor(size_t position) const {
     shape.push_back(static_cast<int64_t>(size));
   }
   const auto dtype = static_cast<DType>(record.dtype());
+  std::optional<FtenBlocks> blocks;
+  if (record.blocks()) blocks = {view_of(record.blocks()->encoding()), record.blocks()->size()};
   return {view_of(record.name()), dtype, shape, record.requires_grad(), record.offset(), record.length(),
-          record.checksum()};
+          record.checksum(),      blocks};
 }
 
 size_t FtenHead::text_count() const { return 2 * size_t{flatbuffers::VectorLength(index_of(bytes_).metadata())}; }
@@ -154,8 +168,11 @@ Tensor encode_ften_head(std::span<const FtenEntry> tensors, std::span<const std:
     const auto name = add_text(entry.name);
     const auto shape = builder.CreateVector(reinterpret_cast<const uint64_t*>(entry.shape.begin()),
                                             static_cast<size_t>(entry.shape.size()));
-    records[position] = ften::CreateTensorRecord(builder, name, static_cast<uint8_t>(entry.dtype), shape,
-                                                 entry.requires_grad, entry.offset, entry.length, entry.checksum);
+    const auto blocks = entry.blocks ? ften::CreateBlocks(builder, add_text(entry.blocks->encoding), entry.blocks->size)
+                                     : flatbuffers::Offset<ften::Blocks>();
+    records[position] =
+        ften::CreateTensorRecord(builder, name, static_cast<uint8_t>(entry.dtype), shape, entry.requires_grad,
+                                 entry.offset, entry.length, entry.checksum, blocks);
   }
   std::vector<flatbuffers::Offset<ften::MetadataRecord>> metadata(keys_and_values.size() / 2);
   for (size_t position = 0; position < metadata.size(); ++position) {
@@ -163,7 +180,9 @@ Tensor encode_ften_head(std::span<const FtenEntry> tensors, std::span<const std:
     metadata[position] = ften::CreateMetadataRecord(builder, key, add_text(keys_and_values[2 * position + 1]));
   }
   const auto record_list = builder.CreateVector(records);
-  const auto index = ften::CreateIndex(builder, kVersion, record_list, builder.CreateVector(metadata));
+  const bool has_blocks = std::ranges::any_of(tensors, [](const FtenEntry& entry) { return entry.blocks.has_value(); });
+  const auto index = ften::CreateIndex(builder, has_blocks ? kVersionOfBlocks : kFirstVersion, record_list,
+                                       builder.CreateVector(metadata));
   ften::FinishSizePrefixedIndexBuffer(builder, index);
 
   const size_t size = builder.GetSize();

@@ -1,12 +1,19 @@
 // The head of a .ften file (its index and the index's checksum), and its string tensors. See docs/ften.md.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "core/tensor.h"
 
 namespace ft::io {
+
+// How a quantised tensor is stored. Whether they suit its shape and length is for the reader of its data to check.
+struct FtenBlocks {
+  std::string_view encoding;
+  uint32_t size;
+};
 
 struct FtenEntry {
   std::string_view name;
@@ -16,6 +23,7 @@ struct FtenEntry {
   uint64_t offset;
   uint64_t length;
   uint64_t checksum;
+  std::optional<FtenBlocks> blocks;
 };
 
 struct FtenLimits {
@@ -39,7 +47,8 @@ class FtenHead {
   std::span<const std::byte> bytes_;
 };
 
-// A head, as uint8. Its size does not depend on the offsets, lengths and checksums, so it can be patched.
+// A head of the earliest version that can describe the tensors, as uint8. Its size does not depend on the offsets,
+// lengths and checksums, so it can be patched.
 Tensor encode_ften_head(std::span<const FtenEntry> tensors, std::span<const std::string_view> keys_and_values);
 
 // A string tensor's bytes in a file, and the reverse. `bytes` is contiguous uint8.

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <vector>
 
+#include "ften_generated.h"
 #include "io/ften.h"
 #include "kernels/bytes/checksum.h"
 #include "round_trip.h"
@@ -37,7 +38,10 @@ void read_file(std::span<const uint8_t> input) {
     const auto stored = input.subspan(static_cast<size_t>(entry.offset), static_cast<size_t>(entry.length));
     if (std::ranges::count(entry.shape, 0) == 0) check_round_trip(tensor_of(stored), read, io::encode_ften_strings);
   }
-  io::encode_ften_head(entries, texts);
+  // Only quantised tensors may raise the version.
+  const Tensor written = io::encode_ften_head(entries, texts);
+  const bool has_blocks = std::ranges::any_of(entries, [](const io::FtenEntry& entry) { return !!entry.blocks; });
+  if (ften::GetSizePrefixedIndex(written.data())->version() != (has_blocks ? 2 : 1)) std::abort();
 }
 
 }  // namespace

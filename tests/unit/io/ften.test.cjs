@@ -66,7 +66,7 @@ test('checksums are XXH64 at every length, and across chunks', async () => {
 });
 
 test('a newer version is refused by name', async () => {
-  await expectRejection(() => load(ftenFile({ version: 2 })), 'FORMAT', /\.ften version 2, .* up to version 1/);
+  await expectRejection(() => load(ftenFile({ version: 3 })), 'FORMAT', /\.ften version 3, .* up to version 2/);
 });
 
 test('any bool byte but 0 is true', async () => {
