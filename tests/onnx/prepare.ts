@@ -9,7 +9,7 @@ import { MODELS } from './models/catalog.js';
 const DATA_FOLDER = join(cacheRoot, 'onnx');
 export const NODES_FOLDER = join(DATA_FOLDER, 'nodes');
 
-const NEED_TORCH = ['encoders', 'decoders', 'hub'];
+const NEED_TORCH = ['encoders', 'decoders', 'genai', 'hub'];
 
 /** Runs a script of data/ on a folder, unless it has done so to the end before. */
 function fill(folder: string, script: string): string {

@@ -52,7 +52,7 @@ export const describe = ({ dtype, shape }: Plain): string => `${dtype} [${shape.
 export const mapValues = <A, B>(record: Record<string, A>, convert: (value: A) => B): Record<string, B> =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, convert(value)]));
 
-const SAFETENSORS_DTYPES: Record<string, string> = { BOOL: 'bool', I64: 'int64', F32: 'float32' };
+const SAFETENSORS_DTYPES: Record<string, string> = { BOOL: 'bool', I64: 'int64', F16: 'float16', F32: 'float32' };
 
 export function parseSafetensors(file: Uint8Array): Record<string, Plain> {
   const start = 8 + new DataView(file.buffer, file.byteOffset).getUint32(0, true);

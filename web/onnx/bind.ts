@@ -1,7 +1,8 @@
 // Gives each node its kernel, and finds what the model needs that we lack.
 import { printable, quote, showList, TensorError } from '../errors.js';
 import { located, malformed, unsupported } from './errors.js';
-import type { Graph, Node, Operator } from './node.js';
+import type { Graph, Inputs, Node, Operator } from './node.js';
+import { takesNibbles } from './operators/block-quantized.js';
 import { OPERATORS } from './operators/index.js';
 import { parameterAt } from './parameters.js';
 
@@ -21,10 +22,15 @@ export function bind(node: Node, operator: Operator): void {
 /** A malformed node is reported only if nothing is lacking, since that may be its cause. */
 export function bindAll(main: Graph, lacking: Set<string>): void {
   let fault: TensorError | undefined;
+  const refuseNibbles = (edges: Inputs): void => {
+    for (const edge of edges) if (edge?.nibbles) lacking.add(`tensors of ${edge.nibbles.type}`);
+  };
   const visit = (graph: Graph): void => {
+    refuseNibbles(graph.outputs);
     for (const node of graph.nodes) {
       const name = printable(node.op.slice(0, 200));
       const operator = OPERATORS.get(node.op);
+      refuseNibbles(node.inputs.filter((_, index) => !takesNibbles(node, index)));
       try {
         if (operator) bind(node, operator);
         else lacking.add(name);

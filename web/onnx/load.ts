@@ -1,6 +1,6 @@
 import { withLabel } from '../io/checks.js';
 import { LOADING_OPTIONS } from '../io/loading.js';
-import type { ModelDefinition } from '../io/onnx/model.js';
+import { elementTypeName, isNibble, type ModelDefinition } from '../io/onnx/model.js';
 import { readOnnx } from '../io/onnx/read.js';
 import { labelOf } from '../io/sources/locate.js';
 import type { FileSource, LoadOptions } from '../io/types.js';
@@ -56,10 +56,12 @@ export async function loadOnnx(source: FileSource, options?: OnnxOptions): Promi
   checkChoice(op, 'device', device, ['cpu']);
   const store = new Store();
   const definition = await readOnnx<Edge>(op, source, reading, {
-    hold(tensor, { name }, nodes) {
+    takesNibbles: true,
+    hold(tensor, stored, nodes) {
       store.bytes += tensor.byteLength;
       const edge = store.constant(tensor);
-      if (nodes) packOnArrival(edge, name, nodes);
+      if (isNibble(stored.elementType)) edge.nibbles = { type: elementTypeName(stored.elementType), shape: stored.shape };
+      else if (nodes) packOnArrival(edge, stored.name, nodes);
       return edge;
     },
     clear() {

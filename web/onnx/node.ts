@@ -20,6 +20,8 @@ export class Edge {
   isOutput = false;
   /** If it is known. A run may hold 16-bit floats in float32. */
   dtype: DType | undefined;
+  /** What a constant of 4-bit integers is in the file. It is held as a vector of bytes, two elements to each. */
+  nibbles: { readonly type: string; readonly shape: readonly number[] } | undefined;
 
   constructor(
     readonly id: number,

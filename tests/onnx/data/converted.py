@@ -9,6 +9,7 @@ from pathlib import Path
 import onnx
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers import float16, optimizer
 from onnxruntime.transformers.fusion_options import FusionOptions
 
@@ -43,6 +44,21 @@ def dynamic(weights: QuantType, per_channel: bool, source: Path, target: Path) -
     quantization.quantize_dynamic(source, target, per_channel=per_channel, weight_type=weights)
 
 
+def in_blocks(bits: int, block_size: int, is_symmetric: bool, source: Path, target: Path) -> None:
+    quantizer = MatMulNBitsQuantizer(
+        # For 4-bit tensors it raises the opset, but leaves the nodes as they are.
+        onnx.version_converter.convert_version(onnx.load(source), 21),
+        bits=bits,
+        block_size=block_size,
+        is_symmetric=is_symmetric,
+        accuracy_level=4,
+        # It has only 4-bit tables.
+        op_types_to_quantize=("MatMul", "Gather") if bits == 4 else ("MatMul",),
+    )
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(target))
+
+
 def halve(source: Path, target: Path) -> None:
     model = optimizer.OnnxModel(float16.convert_float_to_float16(onnx.load(source), keep_io_types=True))
     model.topological_sort()
@@ -64,6 +80,9 @@ CONVERSIONS: dict[str, Callable[[Path, Path], None]] = {
     },
     "dynamic-s8-channel": partial(dynamic, QuantType.QInt8, True),
     "dynamic-u8-tensor": partial(dynamic, QuantType.QUInt8, False),
+    "q4": partial(in_blocks, 4, 32, True),
+    "q4-asymmetric": partial(in_blocks, 4, 256, False),
+    "q8-asymmetric": partial(in_blocks, 8, 64, False),
     "float16": halve,
     "fused": partial(fuse, False),
     "fused-multi-head": partial(fuse, True),

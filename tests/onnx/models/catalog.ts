@@ -1,7 +1,7 @@
 // The models under test, and the script in data/ that makes each.
 
 export interface Recipe {
-  script: 'published' | 'encoders' | 'decoders' | 'converted';
+  script: 'published' | 'encoders' | 'decoders' | 'genai' | 'converted';
   /** The model whose files it starts from. */
   needs?: string;
 }
@@ -14,7 +14,7 @@ const STATIC = ['qdq', 'qlinear'].flatMap((style) =>
 );
 
 const CONVERSIONS = {
-  minilm: ['float16', 'fused', 'fused-multi-head'],
+  minilm: ['float16', 'fused', 'fused-multi-head', 'q4', 'q4-asymmetric', 'q8-asymmetric'],
   'resnet18-script': [...STATIC, 'dynamic-u8-tensor', 'float16'],
   'mobilenetv2-script': STATIC,
   'mobilenetv3-script': ['qdq-u8-channel', 'qlinear-u8-channel'],
@@ -28,6 +28,7 @@ export const MODELS: Record<string, Recipe> = Object.fromEntries([
     name,
     { script: 'published' },
   ]),
+  ...['q4', 'q4-unfused', 'q4f16'].map((form): Entry => [`smollm-${form}`, { script: 'genai' }]),
   ['silero', { script: 'published', needs: 'piper' }],
   ...EXPORTERS.flatMap((how): Entry[] => [
     ...ENCODERS.map((name): Entry => [`${name}-${how}`, { script: 'encoders' }]),
@@ -40,5 +41,5 @@ export const MODELS: Record<string, Recipe> = Object.fromEntries([
   ),
 ]);
 
-export const isQuantised = (name: string): boolean => /quantized|[us]8/.test(name);
+export const isQuantised = (name: string): boolean => /quantized|[qus]8|q4/.test(name);
 export const isSpeech = (name: string): boolean => /^(piper|kokoro)/.test(name);

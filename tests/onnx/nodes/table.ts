@@ -41,6 +41,9 @@ version or opset than it reads.
 The answers of two tests, \`dft_inverse\` and \`dft_inverse_opset19\`, are computed again in float64, for both runtimes. As
 published, they expect a rounding error of 1.9e-7, which is more than their tolerance, where the answer is 0.
 
+onnxruntime's own operators, such as \`MatMulNBits\` and \`GatherBlockQuantized\`, have no node tests.
+[What runs](onnx.md#what-runs) lists them, and \`npm run test:interop\` compares them with native onnxruntime.
+
 A test counts under each operator of its main graph. One that spells an operator out in others counts under that operator.
 
 ${table('Operator', rows)}

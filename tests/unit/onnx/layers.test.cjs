@@ -8,22 +8,8 @@ const { times, total } = require('../../support/layers/layer-inputs.cjs');
 const { build } = require('../../support/onnx/builder.cjs');
 const { expectSameTensor } = require('../../support/onnx/compare.cjs');
 const { LAYER_CASES } = require('../../support/onnx/layer-cases.cjs');
+const { withModel } = require('../../support/onnx/run-model.cjs');
 const { float } = require('../../support/onnx/writer.cjs');
-
-/** Loads the model, calls `check(run, feeds)`, and requires that nothing leaks. */
-async function withModel(formula, options, check) {
-  const before = usage();
-  const built = build(formula, options);
-  const model = await loadOnnx(built.bytes);
-  const loaded = usage();
-  tidy(() => {
-    const feeds = built.feeds();
-    check(() => Object.values(model.run(feeds)), Object.values(feeds));
-  });
-  expect(usage()).toEqual(loaded);
-  model.dispose();
-  expect(usage()).toEqual(before);
-}
 
 const firstFew = LAYER_CASES.filter(([, , { seed }]) => seed < 4);
 

@@ -30,6 +30,9 @@ const FIRST_LACKING = 14;
 export const elementTypeName = (code: number): string =>
   DTYPE_OF[code] ?? LACKING.split(' ')[code - FIRST_LACKING] ?? `element type ${String(code)}`;
 
+/** Whether a type's elements are 4-bit integers, which come two to a byte, the first in the low half. */
+export const isNibble = (code: number): boolean => /^u?int4$/.test(elementTypeName(code));
+
 /** What a graph says of an input or an output. A size is a number, a symbol's name, or null if it is not given. */
 export type DeclaredType =
   | { readonly kind: 'tensor'; readonly elementType: number; readonly shape?: readonly (number | string | null)[] }

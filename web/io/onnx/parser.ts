@@ -3,11 +3,12 @@ import { dtypeCode } from '../../dtype.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { memoryNeeded } from '../checks.js';
+import { countOf } from '../entries.js';
 import type { ByteSource, Entry } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
 import type { ExternalFiles } from './external.js';
-import type { NodeDefinition, StoredTensor } from './model.js';
+import { DTYPE_OF, isNibble, type NodeDefinition, type StoredTensor } from './model.js';
 import { Wire } from './wire.js';
 
 export type Layout = Pick<Entry, 'name' | 'dtype' | 'shape'>;
@@ -20,6 +21,8 @@ export interface Keeper<Held> {
   clear(): void;
   /** Whether to read the initialiser, or a tensor of the node, that gives this value. Its name may be unknown yet. */
   wants?(name: string | undefined): boolean;
+  /** Whether it takes tensors of 4-bit integers, each as a vector of its bytes. */
+  readonly takesNibbles?: boolean;
 }
 
 export class Parser<Held> {
@@ -42,6 +45,14 @@ export class Parser<Held> {
 
   wants(name: string | undefined): boolean {
     return this.keeper.wants?.(name) ?? true;
+  }
+
+  /** The tensor in which the keeper takes such elements, if it does. */
+  layoutOf({ name, elementType, shape }: Omit<StoredTensor<Held>, 'held'>): Layout | undefined {
+    const dtype = DTYPE_OF[elementType];
+    if (dtype) return { name, dtype, shape };
+    const isTaken = this.keeper.takesNibbles && isNibble(elementType);
+    return isTaken ? { name, dtype: 'uint8', shape: [Math.ceil(countOf(shape) / 2)] } : undefined;
   }
 
   countTensor(): void {

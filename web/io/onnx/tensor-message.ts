@@ -6,7 +6,7 @@ import type { Tensor } from '../../tensor/tensor.js';
 import { byteLengthOf, countOf, titleOf } from '../entries.js';
 import { checkLimit, LIMITS } from '../limits.js';
 import { pairMessage } from './declarations.js';
-import { DTYPE_OF, type StoredTensor } from './model.js';
+import type { StoredTensor } from './model.js';
 import type { Layout, Parser } from './parser.js';
 import { refuseAmount, Stage } from './stage.js';
 import { damaged, DELIMITED, FIXED_32, FIXED_64, VARINT, type Message } from './wire.js';
@@ -62,14 +62,14 @@ export function tensorMessage<Held>(parser: Parser<Held>, destination: Destinati
 
   function takeElements(field: number, wireType: number): Promise<void> | undefined {
     wire.checkType(wireType, true);
-    const dtype = DTYPE_OF[elementType];
+    const guess = parser.layoutOf({ name: '', elementType, shape: sizes.map(Number) });
     const stage = (stages[field] ??= new Stage(parser));
     // Unlike the others, this field is not repeated, so the last one counts.
     if (field === RAW) stage.length = 0;
-    wasSkipped ||= (elementType > 0 && !dtype) || !destination.isWanted(name);
+    wasSkipped ||= (elementType > 0 && !guess) || !destination.isWanted(name);
     if (wasSkipped) return void (stage.length += wire.length);
-    const canGuess = dtype && wireType !== VARINT && wire.length > 0 && sizes.every((size) => size > 0);
-    return stage.append(canGuess ? { name: '', dtype, shape: sizes.map(Number) } : undefined);
+    const canGuess = wireType !== VARINT && wire.length > 0 && sizes.every((size) => size > 0);
+    return stage.append(canGuess ? guess : undefined);
   }
 
   /** Checks the amount of data, and gives the way to its tensor. */
@@ -122,8 +122,8 @@ export function tensorMessage<Held>(parser: Parser<Held>, destination: Destinati
       const stored = { name: (name ??= ''), elementType, shape: checkSizes(name, sizes) };
       if (elementType <= 0) damaged(`${titleOf(stored)} has no element type`);
       destination.describe(stored);
-      const dtype = DTYPE_OF[elementType];
-      if (dtype) deliver(stored, { name, dtype, shape: stored.shape });
+      const layout = parser.layoutOf(stored);
+      if (layout) deliver(stored, layout);
       for (const stage of stages) stage?.free();
     },
   };

@@ -4,6 +4,7 @@ import { ACTIVATIONS, FUSED_ACTIVATIONS } from './activations.js';
 import { ARITHMETIC } from './arithmetic.js';
 import { ATTENTION, FUSED_ATTENTION } from './attention.js';
 import { BIT_PACKING } from './bit-packing.js';
+import { BLOCK_QUANTIZED, FUSED_BLOCK_QUANTIZED } from './block-quantized.js';
 import { CONTRIB_ATTENTION } from './contrib-attention.js';
 import { CONTROL_FLOW } from './control-flow.js';
 import { CONVOLUTION, FUSED_CONVOLUTION } from './convolution.js';
@@ -39,6 +40,7 @@ export const OPERATORS = tableOf(
   ARITHMETIC,
   ATTENTION,
   BIT_PACKING,
+  BLOCK_QUANTIZED,
   CONTRIB_ATTENTION,
   CONTROL_FLOW,
   CONVOLUTION,
@@ -71,6 +73,7 @@ export const OPERATORS = tableOf(
 export const FUSED = tableOf(
   FUSED_ACTIVATIONS,
   FUSED_ATTENTION,
+  FUSED_BLOCK_QUANTIZED,
   FUSED_CONVOLUTION,
   FUSED_INTEGER_PRODUCTS,
   FUSED_NORMS,

@@ -2,6 +2,7 @@
 import type { Rewrites } from '../editor.js';
 import { ACTIVATION_REWRITES } from './activations.js';
 import { ATTENTION_REWRITES } from './attention.js';
+import { BLOCK_WEIGHT_REWRITES } from './block-weights.js';
 import { INTEGER_LAYER_REWRITES } from './integer-layers.js';
 import { LATE_DEQUANTIZATION } from './late-dequantization.js';
 import { LAYER_REWRITES } from './layers.js';
@@ -18,6 +19,7 @@ export const REWRITES: Rewrites = [
   ...NORM_REWRITES,
   ...ATTENTION_REWRITES,
   ...LSTM_CELL_REWRITES,
+  ...BLOCK_WEIGHT_REWRITES,
   ...LAYER_REWRITES,
   ...INTEGER_LAYER_REWRITES,
 ];

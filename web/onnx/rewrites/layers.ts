@@ -140,7 +140,8 @@ export const LAYER_REWRITES: Rewrites = [
       for (const [sums, other] of eitherWay(node)) {
         const layer = plainLayer(sums);
         const vector = layer && perOutput(layer, other);
-        if (!layer || !vector) continue;
+        // A weight that is packed already cannot be scaled.
+        if (!layer || !vector || (node.op === 'Mul' && !layer.inputs[1]?.dtype)) continue;
         absorb(node, layer, editor, node.op === 'Mul' ? vector : undefined, node.op === 'Add' ? vector : undefined);
         return;
       }
