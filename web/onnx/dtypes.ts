@@ -7,9 +7,7 @@ const KEEPING = new Set(
   `Abs Add Attend Clip Concat Conv Convolve Cos Div Erf Exp Expand Flatten Gather Gelu Gemm HardSwish LayerNormalization
   LeakyRelu Linear Log LstmCell MatMul Max Min Mul Neg Normalize Pad Pow Range Reciprocal ReduceMax ReduceMean ReduceSum Relu Relu6
   Reshape Sigmoid Sin Slice Softmax Split Sqrt Square Squeeze Sub SwapLast Swish Tanh Tile Transpose Ungroup Unsqueeze
-  com.microsoft.MatMulNBits`.split(
-    /\s+/,
-  ),
+  com.microsoft.MatMulNBits`.split(/\s+/),
 );
 
 function firstDtype(node: Node): DType | undefined {

@@ -60,7 +60,8 @@ export async function loadOnnx(source: FileSource, options?: OnnxOptions): Promi
     hold(tensor, stored, nodes) {
       store.bytes += tensor.byteLength;
       const edge = store.constant(tensor);
-      if (isNibble(stored.elementType)) edge.nibbles = { type: elementTypeName(stored.elementType), shape: stored.shape };
+      if (isNibble(stored.elementType))
+        edge.nibbles = { type: elementTypeName(stored.elementType), shape: stored.shape };
       else if (nodes) packOnArrival(edge, stored.name, nodes);
       return edge;
     },

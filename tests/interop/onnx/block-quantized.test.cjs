@@ -6,7 +6,10 @@ const { testAgainstNative } = require('./native.cjs');
 function productCase(options, tolerance) {
   const { K, N, multiply } = cases.blockMatrix(options);
   // A built model declares no dtypes for its outputs.
-  const formula = (g) => [multiply(g, g.input([2, 9, K])), multiply(g, g.input([1, 1, K]), g.weight([N]))].map((y) => g.Cast(y, { to: elementType('float32') }));
+  const formula = (g) =>
+    [multiply(g, g.input([2, 9, K])), multiply(g, g.input([1, 1, K]), g.weight([N]))].map((y) =>
+      g.Cast(y, { to: elementType('float32') }),
+    );
   const { dtype } = options;
   return [`MatMulNBits ${JSON.stringify(options)}`, formula, { dtype, tolerance: tolerance ?? (dtype && 2e-3) }];
 }

@@ -35,7 +35,7 @@ def build(provider: str, options: list[str], folder: Path) -> None:
         subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", scratch, BUILDER], check=True)
         script = Path(scratch, "onnxruntime_genai", "models", "builder.py")
         source = Path(transformers.utils.cached_file(REPOSITORY, "model.safetensors")).parent
-        arguments = ["-i", source, "-o", folder, "-c", Path(scratch, "cache"), "-p", "int4", "-e", provider]
+        arguments = ["-i", str(source), "-o", str(folder), "-c", f"{scratch}/cache", "-p", "int4", "-e", provider]
         subprocess.run([sys.executable, script, *arguments, "--extra_options", "hf_token=false", *options], check=True)
 
 

@@ -26,7 +26,11 @@ async function withModel(formula, options, check) {
   tidy(() => {
     const feeds = built.feeds();
     const steps = () => model.profile(feeds).flatMap(({ op, calls }) => new Array(calls).fill(op));
-    check(() => Object.values(model.run(feeds)), Object.values(feeds), () => steps().sort());
+    check(
+      () => Object.values(model.run(feeds)),
+      Object.values(feeds),
+      () => steps().sort(),
+    );
   });
   expect(usage()).toEqual(loaded);
   model.dispose();

@@ -76,7 +76,12 @@ describe('MatMulNBits', () => {
 
   test.each([
     ['its own bias', (g, x) => matrix.multiply(g, x, constant(g)), (sum, own) => sum + own, ['Linear']],
-    ['a bias', (g, x) => g.Add(matrix.multiply(g, x, constant(g)), constant(g)), (sum, own) => sum + 2 * own, ['Linear']],
+    [
+      'a bias',
+      (g, x) => g.Add(matrix.multiply(g, x, constant(g)), constant(g)),
+      (sum, own) => sum + 2 * own,
+      ['Linear'],
+    ],
     [
       'a residual and an activation',
       (g, x) => g.Relu(g.Add(matrix.multiply(g, x), g.input([1, matrix.N], { values: vector }))),
@@ -156,7 +161,10 @@ describe('GatherBlockQuantized', () => {
       expect(steps()).toEqual(lists.map(() => step));
       run().forEach((result, which) => {
         const [sizes, values] = lists[which];
-        expect([result.dtype, result.shape]).toEqual([options.dtype ?? 'float32', shape.toSpliced(gather, 1, ...sizes)]);
+        expect([result.dtype, result.shape]).toEqual([
+          options.dtype ?? 'float32',
+          shape.toSpliced(gather, 1, ...sizes),
+        ]);
         const expected = listOf(result.size, (index) => {
           const given = values[Math.floor(index / inner) % values.length];
           const place = Math.floor(index / inner / values.length) * size + ((given + size) % size);

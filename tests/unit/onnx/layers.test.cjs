@@ -1,8 +1,7 @@
 // Pooling, resizing, recurrent, vision and signal operators. tests/interop compares their values with onnxruntime's.
-const { tidy } = require('flattensor');
 const { loadOnnx } = require('flattensor/onnx');
 
-const { expectClose, expectError, usage } = require('../../support/checks/expect.cjs');
+const { expectClose, expectError } = require('../../support/checks/expect.cjs');
 const { expectRightGradients } = require('../../support/checks/gradient-check.cjs');
 const { times, total } = require('../../support/layers/layer-inputs.cjs');
 const { build } = require('../../support/onnx/builder.cjs');

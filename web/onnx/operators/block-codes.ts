@@ -95,7 +95,8 @@ export function tableCodes(node: Node): CodesReader {
   const [{ bits, blockSize }, quantized] = [layoutOf(node, 128), node.int('quantize_axis', 1)];
   const [nibbles, zeroNibbles] = [node.inputs[0]?.nibbles, node.inputs[3]?.nibbles];
   if (nibbles && bits !== 4) malformed(`bits must be 4 for ${nibbles.type}`);
-  if (node.inputs[3] && zeroNibbles?.type !== nibbles?.type) malformed('the zero points are not of the type of the data');
+  if (node.inputs[3] && zeroNibbles?.type !== nibbles?.type)
+    malformed('the zero points are not of the type of the data');
   const flip = nibbles?.type === 'int4' ? SIGN_BITS : 0;
   const usualZero = nibbles?.type === 'uint4' ? 0 : 2 ** (bits - 1);
   const withLast = (shape: readonly number[], change: (size: number) => number): number[] =>

@@ -33,14 +33,14 @@ export const blocksAlong = ({ shape, axis, blockSize }: BlockCodes): Tensor =>
 
 /** `spread` gives each code its block's scale or zero. */
 const dequantize = (codes: Tensor, { scales, zeros }: BlockCodes, spread: (perBlock: Tensor) => Tensor): Tensor =>
-  codes
-    .astype('float32')
-    .sub(spread(zeros))
-    .mul(spread(scales));
+  codes.astype('float32').sub(spread(zeros)).mul(spread(scales));
 
 function product(x: Tensor, weight: BlockCodes, groups: Tensor): Tensor {
   const columns = dim(weight, 1);
-  checkShape(groups.ndim === 1 && groups.size >= columns, () => `g_idx of shape ${showShape(groups.shape)} does not suit K`);
+  checkShape(
+    groups.ndim === 1 && groups.size >= columns,
+    () => `g_idx of shape ${showShape(groups.shape)} does not suit K`,
+  );
   const blocks = narrow(groups, 0, 0, columns);
   if (blocks.lt(0).any().item()) reject('INDEX', 'g_idx names a negative block');
   const parts = piecesOf(weight.shape).map(([first, end]) =>

@@ -22,7 +22,7 @@ const [ZERO_AT, CODES_AT] = [4, 6];
 /** The accuracy levels that let a product quantise its input: unset, and int8. */
 const INT8_LEVELS = [0, 4];
 
-const isAll = (truths: Tensor): boolean => Boolean(truths.all().item());
+const isAll = (truths: Tensor): boolean => truths.all().item();
 
 /** Nothing if a packed weight cannot hold exactly these values. */
 function blocksFor({ bits, blockSize, shape, axis, zeros }: BlockCodes): Blocks | undefined {
