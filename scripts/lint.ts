@@ -28,7 +28,13 @@ function on(pattern: RegExp, check: (matching: string[]) => ReturnType<Step>): S
   return () => matching.length === 0 || check(matching);
 }
 
-const PROJECTS = { web: /^web\//, '.': /^(scripts|demo)\//, bench: /^bench\//, 'tests/onnx': /^tests\/onnx\// };
+const PROJECTS = {
+  web: /^web\//,
+  '.': /^(scripts|demo)\//,
+  bench: /^bench\//,
+  'tests/onnx': /^tests\/onnx\//,
+  'tests/llm': /^tests\/llm\//,
+};
 
 function typesPass(sources: string[]): boolean {
   return Object.entries(PROJECTS)

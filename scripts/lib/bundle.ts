@@ -44,13 +44,29 @@ function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
   return { ...COMMON, platform, alias, define };
 }
 
+/** The tokeniser and the template engine are large, so they have a file that only loading a language model reads. */
+const textLibrariesApart: Plugin = {
+  name: 'text-libraries-apart',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^\.\/libraries\.js$/ }, () => ({ path: './text-libraries.cjs', external: true }));
+  },
+};
+
 /** Each entry is a thin file over one CommonJS core, so that `import` and `require` share a runtime. */
 async function bundleForNode(glue: string): Promise<void> {
   const folder = join(dist, 'node');
   const parts = ENTRIES.map(({ name, source }) => `export * as ${name} from './${source}';`);
   const contents = [...parts, "export * as cli from './web/cli/main.ts';"].join('\n');
   const options = { ...optionsFor('node', glue), format: 'cjs' } as const;
-  await build({ ...options, stdin: { contents, resolveDir: projectRoot }, outfile: join(folder, 'core.cjs') });
+  await build({
+    ...options,
+    stdin: { contents, resolveDir: projectRoot },
+    plugins: [textLibrariesApart],
+    // Jest cannot run import() without a flag.
+    supported: { 'dynamic-import': false },
+    outfile: join(folder, 'core.cjs'),
+  });
+  await build({ ...options, entryPoints: ['web/llm/text/libraries.ts'], outfile: join(folder, 'text-libraries.cjs') });
 
   const core = createRequire(import.meta.url)(join(folder, 'core.cjs')) as Record<string, object>;
   for (const { name: entry } of ENTRIES) {

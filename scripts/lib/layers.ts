@@ -28,7 +28,7 @@ const LAYERS = [
     ['web/functions'],
     ['web/autograd', 'web/io'],
     ['web/nn', 'web/optim', 'web/graphpipe'],
-    ['web/onnx'],
+    ['web/onnx', 'web/llm'],
     ['web/ort', 'web/cli'],
   ],
   [['scripts'], ['demo'], ['bench']],

@@ -59,6 +59,13 @@ test('the rare readers are left out of what a page loads at its start', () => {
   expect(readersIn(lazy)).toEqual(Object.keys(RARE_READERS));
 });
 
+test('the libraries for text come with flattensor/llm alone', () => {
+  const hasThem = ({ eager, lazy }) =>
+    ['raise_exception', 'Metaspace'].map((word) => [...eager, ...lazy].join().includes(word));
+  expect(hasThem(bundleOf('flattensor', 'flattensor/nn', 'flattensor/ort'))).toEqual([false, false]);
+  expect(hasThem(bundleOf('flattensor/llm'))).toEqual([true, true]);
+});
+
 test('the browser files name no Node built-in or global', () => {
   const modules = builtinModules.join('|');
   const pattern = new RegExp(
@@ -75,7 +82,8 @@ test('the browser files name no Node built-in or global', () => {
 
 test('the notices name every npm package that is bundled', () => {
   // esbuild heads each module with its path.
-  const bundled = new Set(readFileSync(packaged('node', 'core.cjs'), 'utf8').match(/(?<=^\/\/ node_modules\/)[^/]+/gm));
+  const code = ['core.cjs', 'text-libraries.cjs'].map((name) => readFileSync(packaged('node', name), 'utf8'));
+  const bundled = new Set(code.join('').match(/(?<=^\/\/ node_modules\/)(@[^/]+\/)?[^/]+/gm));
   const notices = readFileSync(packaged('..', 'THIRD_PARTY_NOTICES.md'), 'utf8');
   expect(bundled.size).toBeGreaterThan(0);
   expect([...bundled].filter((name) => !notices.includes(`\n## ${name}\n`))).toEqual([]);

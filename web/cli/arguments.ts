@@ -5,14 +5,20 @@ import { DTYPE_NAMES, type DType } from '../dtype.js';
 import { messageOf, quote } from '../errors.js';
 import { formatOfPath, FORMATS, type FormatName } from '../io/registry.js';
 import type { FileSource } from '../io/types.js';
+import type { GenerateOptions } from '../llm/generation.js';
+import type { LanguageModelOptions } from '../llm/load.js';
+import { COUNT, INDEX, MAGNITUDE, type Kind } from '../llm/settings.js';
 
 export const HELP = `Usage:
   flattensor inspect FILE|URL [--json] [--format FORMAT] [--names A,B]
   flattensor convert IN OUT [--format FORMAT] [--from FORMAT] [--names A,B] [--dtype DTYPE]
   flattensor run MODEL [--inputs FILE] [--output FILE] [--profile]
+  flattensor chat MODEL [--system TEXT] [--context N] [--weights int8|int4]
+                        [--temperature T] [--seed N] [--max-tokens N] [--threads N]
 
 inspect lists the tensors and metadata of a file. convert writes them in another
 format, one tensor at a time. run runs an ONNX model and summarises its outputs.
+chat talks with a language model, a GGUF file or a Hub folder, a line at a time.
 An input is a path, a URL, or - for standard input.
 
 Options:
@@ -27,6 +33,13 @@ Options:
   --inputs FILE    The model's inputs, by name. By default they are zeros.
   --output FILE    Save the model's outputs.
   --profile        Run it again, and show the time of each kind of step.
+  --system TEXT    The system message that starts the chat.
+  --context N      The most tokens to remember; by default the model's own limit.
+  --weights int8   Quantise float weights as they arrive; or int4.
+  --temperature T  How freely tokens are chosen; 0 takes the likeliest.
+  --seed N         Makes the replies repeatable.
+  --max-tokens N   The most tokens in a reply.
+  --threads N      By default one for each core, up to 8.
   -h, --help       Show this.
   -v, --version    Show the version.
 
@@ -60,10 +73,24 @@ export interface RunCommand extends Omit<Input, 'names'> {
   isProfiled: boolean;
 }
 
+export interface ChatCommand {
+  name: 'chat';
+  source: string;
+  system: string | undefined;
+  threads: number | 'auto';
+  loading: LanguageModelOptions;
+  generating: GenerateOptions;
+}
+
 const COMMANDS = {
   inspect: { options: ['json', 'format', 'names', 'name'], words: 1, needs: 'one file or URL' },
   convert: { options: ['format', 'from', 'names', 'name', 'dtype'], words: 2, needs: 'an input and an output' },
   run: { options: ['inputs', 'from', 'output', 'format', 'profile'], words: 1, needs: 'one model' },
+  chat: {
+    options: ['system', 'context', 'weights', 'temperature', 'seed', 'max-tokens', 'threads'],
+    words: 1,
+    needs: 'one model',
+  },
 };
 
 const OPTIONS = {
@@ -76,6 +103,13 @@ const OPTIONS = {
   inputs: { type: 'string' },
   output: { type: 'string' },
   profile: { type: 'boolean' },
+  system: { type: 'string' },
+  context: { type: 'string' },
+  weights: { type: 'string' },
+  temperature: { type: 'string' },
+  seed: { type: 'string' },
+  'max-tokens': { type: 'string' },
+  threads: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
@@ -114,20 +148,43 @@ function formatToWrite(path: string, format: FormatName | undefined): FormatName
 
 const sourceOf = (word: string): FileSource => (word === '-' ? process.stdin : word);
 
+function parseChat(source: string, values: ReturnType<typeof split>['values']): ChatCommand {
+  const number = (option: keyof typeof values, kind: Kind<number>): number | undefined => {
+    const text = values[option];
+    if (typeof text !== 'string') return undefined;
+    const value = text.trim() === '' ? NaN : Number(text);
+    return kind.includes(value) ? value : misuse(`--${option} must be ${kind.name}, got ${quote(text)}`);
+  };
+  if (source === '-') misuse('chat reads its messages from standard input, so the model must be a path or a URL');
+  return {
+    name: 'chat',
+    source,
+    system: values.system,
+    threads: number('threads', COUNT) ?? 'auto',
+    loading: { context: number('context', COUNT), weights: choice('weights', values.weights, ['int8', 'int4']) },
+    generating: {
+      temperature: number('temperature', MAGNITUDE),
+      seed: number('seed', INDEX),
+      maxTokens: number('max-tokens', COUNT),
+    },
+  };
+}
+
 export function parseCommand(
   args: string[],
-): InspectCommand | ConvertCommand | RunCommand | { name: 'help' | 'version' } {
+): InspectCommand | ConvertCommand | RunCommand | ChatCommand | { name: 'help' | 'version' } {
   const { values, positionals } = split(args);
   const [name, input = '', path = ''] = positionals;
   if (values.help === true || name === 'help') return { name: 'help' };
   if (values.version) return { name: 'version' };
-  if (name !== 'inspect' && name !== 'convert' && name !== 'run') {
-    misuse(`needs the command inspect, convert or run${name === undefined ? '' : `, got ${quote(name)}`}`);
+  if (name !== 'inspect' && name !== 'convert' && name !== 'run' && name !== 'chat') {
+    misuse(`needs the command inspect, convert, run or chat${name === undefined ? '' : `, got ${quote(name)}`}`);
   }
   const { options, words, needs } = COMMANDS[name];
   const foreign = Object.keys(values).find((option) => !options.includes(option));
   if (foreign) misuse(`${name} has no option --${foreign}`);
   if (positionals.length !== 1 + words) misuse(`${name} needs ${needs}`);
+  if (name === 'chat') return parseChat(input, values);
 
   const formats = Object.keys(FORMATS) as FormatName[];
   const format = choice('format', values.format, formats);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { messageOf, printable } from '../errors.js';
 import '../tensor/tensor.js';
 import { HELP, parseCommand, UsageError } from './arguments.js';
+import { chat } from './chat.js';
 import { convert } from './convert.js';
 import { showFile } from './inspect.js';
 import { runModel } from './run.js';
@@ -33,6 +34,7 @@ async function run(args: string[]): Promise<void> {
   const command = parseCommand(args);
   if (command.name === 'convert') await convert(command, interruption());
   else if (command.name === 'run') await runModel(command, interruption);
+  else if (command.name === 'chat') await chat(command);
   else if (command.name === 'inspect') process.stdout.write(await showFile(command));
   else process.stdout.write(command.name === 'help' ? HELP : `${version()}\n`);
 }

@@ -37,8 +37,8 @@ def llama3_divisors(rope: Json, depth: int) -> np.ndarray:
 
 
 def add_rope(writer: gguf.GGUFWriter, config: Json) -> None:
-    parameters = config.get("rope_parameters") or {"rope_type": "default", "rope_theta": config["rope_theta"]}
-    rope = parameters.get("full_attention", parameters)
+    parameters: Json = config.get("rope_parameters") or {"rope_type": "default", "rope_theta": config["rope_theta"]}
+    rope: Json = parameters.get("full_attention", parameters)
     writer.add_rope_freq_base(rope["rope_theta"])
     if "sliding_attention" in parameters:
         writer.add_rope_freq_base_swa(parameters["sliding_attention"]["rope_theta"])

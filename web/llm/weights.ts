@@ -1,0 +1,164 @@
+// Matches a file's tensors with the parts of a decoder, and reads each in the form in which it will be used.
+import { quote, showList } from '../errors.js';
+import { countOf, isPacked, titleOf, withTensor } from '../io/entries.js';
+import { refuse, type Entry } from '../io/format.js';
+import { readPacked } from '../io/weights.js';
+import { pack } from '../nn/pack.js';
+import { tidy } from '../runtime/handle.js';
+import { blocksOf, type PackedWeight } from '../tensor/packed-weight.js';
+import type { Tensor } from '../tensor/tensor.js';
+import type { Design } from './design.js';
+import { lacks } from './settings.js';
+
+export type Matrix = Tensor | PackedWeight;
+export type Quantization = 'int8' | 'int4';
+
+export type Projection = 'query' | 'key' | 'value' | 'mixer' | 'gate' | 'up' | 'down';
+export type Norm = 'attentionNorm' | 'queryNorm' | 'keyNorm' | 'mixedNorm' | 'hiddenNorm' | 'downNorm';
+
+/** What a kind of source calls each part, and which of the optional ones this model has. */
+export interface Layout {
+  readonly table: string;
+  readonly norm: string;
+  /** Absent if the table serves for it. */
+  readonly head: string | undefined;
+  /** What each frequency of the rotation is divided by. */
+  readonly divisors?: string | undefined;
+  /** A layer's part, without `.weight` or `.bias`. */
+  partOf(layer: number, part: Projection | Norm): string;
+  hasBias(name: string, part: Projection): boolean;
+  /** Whether norms are stored as their difference from 1. */
+  readonly hasCentredNorms?: boolean;
+  /** Whether a tensor only repeats what the model has elsewhere. */
+  isRedundant?(name: string): boolean;
+}
+
+export type LayerWeights = Record<Projection, { weight: Matrix; bias: Tensor | undefined }> &
+  Record<Norm, Tensor | undefined>;
+
+export interface Parts {
+  readonly table: Matrix;
+  readonly head: Matrix;
+  readonly norm: Tensor;
+  readonly divisors: Tensor | undefined;
+  readonly layers: readonly LayerWeights[];
+  readonly isQuantized: boolean;
+}
+
+type Role = 'table' | 'matrix' | 'norm' | 'vector';
+
+/** Gives a tensor of the file, which must have this shape. */
+interface Supplier {
+  (name: string, role: 'table' | 'matrix', shape: readonly number[]): Matrix;
+  (name: string, role: 'norm' | 'vector', shape: readonly number[]): Tensor;
+}
+
+function assembleLayer(design: Design, layout: Layout, index: number, supply: Supplier): LayerWeights {
+  const { width, innerWidth, heads, keyHeads, depth, hasHeadNorms = false, hasResultNorms = false } = design;
+  const norm = (part: Norm, size: number, isPresent = true) =>
+    isPresent ? supply(`${layout.partOf(index, part)}.weight`, 'norm', [size]) : undefined;
+  const projection = (part: Projection, outputs: number, inputs: number) => {
+    const name = layout.partOf(index, part);
+    return {
+      weight: supply(`${name}.weight`, 'matrix', [outputs, inputs]),
+      bias: layout.hasBias(`${name}.bias`, part) ? supply(`${name}.bias`, 'vector', [outputs]) : undefined,
+    };
+  };
+  return {
+    attentionNorm: norm('attentionNorm', width),
+    query: projection('query', heads * depth, width),
+    key: projection('key', keyHeads * depth, width),
+    value: projection('value', keyHeads * depth, width),
+    queryNorm: norm('queryNorm', depth, hasHeadNorms),
+    keyNorm: norm('keyNorm', depth, hasHeadNorms),
+    mixer: projection('mixer', width, heads * depth),
+    mixedNorm: norm('mixedNorm', width, hasResultNorms),
+    hiddenNorm: norm('hiddenNorm', width),
+    gate: projection('gate', innerWidth, width),
+    up: projection('up', innerWidth, width),
+    down: projection('down', width, innerWidth),
+    downNorm: norm('downNorm', width, hasResultNorms),
+  };
+}
+
+function assemble(design: Design, layout: Layout, tokens: number, supply: Supplier): Omit<Parts, 'isQuantized'> {
+  const { width, depth } = design;
+  const table = supply(layout.table, 'table', [tokens, width]);
+  return {
+    table,
+    head: layout.head === undefined ? table : supply(layout.head, 'table', [tokens, width]),
+    norm: supply(layout.norm, 'norm', [width]),
+    divisors: layout.divisors === undefined ? undefined : supply(layout.divisors, 'vector', [depth / 2]),
+    layers: design.layers.map((_, index) => assembleLayer(design, layout, index, supply)),
+  };
+}
+
+/** The role of each tensor that is to be read. It refuses a file that has too few, too many, or the wrong ones. */
+function castRoles(design: Design, layout: Layout, tokens: number, entries: readonly Entry[]): Map<string, Role> {
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const roles = new Map<string, Role>();
+  const faults: string[] = [];
+  assemble(design, layout, tokens, (name, role, shape) => {
+    roles.set(name, role);
+    const entry = byName.get(name);
+    if (!entry) faults.push(`it lacks the tensor ${quote(name)}`);
+    else if (!['float32', 'float16', 'bfloat16'].includes(entry.dtype)) lacks(`${entry.dtype}, in ${titleOf(entry)},`);
+    else if (entry.shape.join() !== shape.join() || countOf(shape) === 0)
+      faults.push(
+        `${titleOf(entry)} has shape [${entry.shape.join(', ')}], but its settings need [${shape.join(', ')}]`,
+      );
+    return undefined as never;
+  });
+  // These come first, since they tell why others are missing.
+  const foreign = entries.filter(({ name }) => !roles.has(name) && !layout.isRedundant?.(name));
+  if (foreign.length > 0)
+    lacks(
+      `the tensor ${showList(
+        foreign.map(({ name }) => quote(name)),
+        3,
+      )}`,
+    );
+  for (const fault of faults) refuse('FORMAT', fault);
+  return roles;
+}
+
+function readPart(entry: Entry, role: Role, layout: Layout, quantization?: Quantization): Promise<Matrix> {
+  if (role === 'norm' || role === 'vector') {
+    const offset = role === 'norm' && layout.hasCentredNorms ? 1 : 0;
+    return withTensor(entry, (stored) => tidy(() => stored.astype('float32').add(offset)));
+  }
+  if (isPacked(entry)) return readPacked(entry);
+  if (quantization) return readPacked(entry, blocksOf(quantization, entry.shape));
+  // Packing holds a matrix twice for a moment, and a table is a large share of a small model.
+  return role === 'table' ? entry.read() : withTensor(entry, pack);
+}
+
+/** Owns a model's tensors, from the first that arrives. */
+export class Weights {
+  readonly #held = new Map<string, Matrix>();
+
+  constructor(private readonly quantization: Quantization | undefined) {}
+
+  /** Checks the entries at once, and gives a function that reads them. */
+  plan(design: Design, layout: Layout, entries: readonly Entry[]): () => Promise<Parts> {
+    const tokens = entries.find(({ name }) => name === layout.table)?.shape[0] ?? 0;
+    const roles = castRoles(design, layout, tokens, entries);
+    return async () => {
+      // What an interrupted attempt read.
+      this.dispose();
+      for (const entry of entries) {
+        const role = roles.get(entry.name);
+        if (role) this.#held.set(entry.name, (await readPart(entry, role, layout, this.quantization)).keep());
+      }
+      return {
+        ...assemble(design, layout, tokens, (name) => this.#held.get(name) as never),
+        isQuantized: this.quantization !== undefined || entries.some((entry) => isPacked(entry)),
+      };
+    };
+  }
+
+  dispose(): void {
+    for (const each of this.#held.values()) each.dispose();
+    this.#held.clear();
+  }
+}
