@@ -29,7 +29,8 @@ struct NormalizeBackward {
 
 // On [..., heads, length, depth]. Along an axis where an operand has fewer entries than the result, each serves an
 // equal share. The mask is bool or is added, and may be none. `terms` may be none too, and is written: for each query,
-// what was taken from its scores before exp, and what its weights were then multiplied by.
+// what was taken from its scores before exp, and what its weights were then multiplied by. Without it, k and v may be
+// 16-bit floats of one dtype beside a float32 result.
 struct Attend {
   using Operands = Tensors<5>;  // q, k, v, mask, terms
   int64_t diagonal;             // Query i sees the keys up to i + diagonal.

@@ -29,7 +29,6 @@ struct EncodingInfo {
   uint8_t group_size;
   uint8_t header_bytes;
 
-  // A layer quantises its input to meet such a weight, which then has no say in the dtype of the result.
   constexpr bool has_blocks() const { return family == Family::kOwn || family == Family::kImported; }
 };
 

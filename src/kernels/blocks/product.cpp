@@ -14,7 +14,7 @@ using namespace simd;
 
 // With more, a strip is faster, although it has to unpack.
 constexpr size_t kMostSingleRows = 2;
-constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups;
+constexpr size_t kRowOutputs = kRowPanels * kPanelOutputs;
 
 struct Range {
   size_t first;
@@ -26,6 +26,7 @@ class Multiplier {
   Multiplier(const BlockProduct& product, void* scratch)
       : product_(product),
         slices_(product.matrix),
+        has_one_scale_(product.matrix.row.encoding == Encoding::kInt8 && product.matrix.row.blocks() == 1),
         method_(method_for(slices_)),
         row_tile_(product.rows <= kMostSingleRows ? row_tile(slices_, method_) : nullptr),
         strip_rows_(row_tile_ != nullptr ? 1 : kStripRows),
@@ -50,7 +51,7 @@ class Multiplier {
     // Threads share the strips only if there are too few outputs.
     const size_t bands = std::min(strips_, outputs < threads * kBlockOutputs / 2 ? threads : 1);
     const size_t parts = round_up(ceil_div(outputs, kBlockOutputs), bands == 1 ? threads : 1);
-    const size_t step = round_up(ceil_div(outputs, parts), kPanelOutputs);
+    const size_t step = round_up(ceil_div(outputs, parts), kRowOutputs);
     parallel_for(bands * ceil_div(outputs, step), threads, [&](size_t task) {
       const Range columns{task / bands * step, std::min(step, outputs - task / bands * step)};
       const size_t first = task % bands * strips_ / bands;
@@ -66,7 +67,8 @@ class Multiplier {
 
   size_t rows_of(size_t strip) const { return std::min(strip_rows_, product_.rows - strip * strip_rows_); }
 
-  PanelSlice open(size_t output, Slice slice, float* scales, float* mins) const {
+  FT_INLINE PanelSlice open(size_t output, const Slice& slice, float* scales, float* mins) const {
+    if (has_one_scale_) return {slices_.units(output, slice), slices_.group_size / 4, nullptr, nullptr};
     slices_.decode_headers(output, slice, scales, mins);
     const Shift shift = slices_.format.shift;
     for (size_t at = 0; shift == Shift::kZero && at < slice.groups * kPanelOutputs; at += 4)
@@ -76,18 +78,25 @@ class Multiplier {
 
   // A panel's slices follow one another, so that its codes are read in one run.
   [[gnu::noinline]] void multiply_rows(Range rows, Range columns) const {
-    alignas(kAlignment) float scales[kPanelScales];
-    alignas(kAlignment) float mins[kPanelScales];
+    alignas(kAlignment) float scales[kRowPanels * kPanelScales];
+    alignas(kAlignment) float mins[kRowPanels * kPanelScales];
     alignas(kAlignment) float sums[kMostSingleRows][kBlockOutputs];
-    for (size_t column = 0; column < columns.size; column += kPanelOutputs) {
-      for (size_t row = 0; row < rows.size; ++row) store(sums[row] + column, Vector<float, kPanelOutputs>{});
+    Slice slice = slices_[0];
+    for (size_t column = 0; column < columns.size; column += kRowOutputs) {
+      const size_t output = columns.first + column;
+      // A last panel stands in for the one after it.
+      const size_t next = column + kPanelOutputs < columns.size ? output + kPanelOutputs : output;
+      for (size_t row = 0; row < rows.size; ++row) clear(sums[row] + column, kRowOutputs);
       for (size_t index = 0; index < slices_.count; ++index) {
-        const PanelSlice panel = open(columns.first + column, slices_[index], scales, mins);
+        if (slices_.count > 1) slice = slices_[index];
+        PanelSlice panels = open(output, slice, scales, mins);
+        panels.next_units = open(next, slice, scales + kPanelScales, mins + kPanelScales).units - panels.units;
         for (size_t row = 0; row < rows.size; ++row)
-          row_tile_(list(rows.first + row, index), panel, sums[row] + column);
+          row_tile_(list(rows.first + row, index), panels, sums[row] + column);
       }
     }
-    for (size_t row = 0; row < rows.size; ++row) finish(product_.epilogue, sums[row], rows.first + row, columns);
+    find_last_scales(columns, scales);
+    for (size_t row = 0; row < rows.size; ++row) finish(sums[row], scales, rows.first + row, columns);
   }
 
   [[gnu::noinline]] void multiply_strips(Range strips, Range columns) const {
@@ -99,6 +108,7 @@ class Multiplier {
     PanelSlice panels[kPanels];
     const size_t count = ceil_div(columns.size, kPanelOutputs);
     const Tile tile = strip_tile(method_);
+    find_last_scales(columns, scales);
     for (size_t index = 0; index < slices_.count; ++index) {
       const Slice slice = slices_[index];
       for (size_t panel = 0; panel < count; ++panel) {
@@ -113,27 +123,47 @@ class Multiplier {
         const size_t first_row = strip * kStripRows;
         for (size_t row = 0; row < rows_of(strip); ++row) {
           if (index == 0) {
-            for (size_t at = 0; at < columns.size; at += 4) store(opaque(sums[row] + at), f32x4{});
+            clear(sums[row], columns.size);
           } else {
             scale_row(sums[row], product_.result + offset_of(first_row + row, columns), 1.0F, columns.size);
           }
         }
         for (size_t panel = 0; panel < count; ++panel)
           tile(list(strip, index), panels[panel], sums[0] + panel * kPanelOutputs);
-        for (size_t row = 0; row < rows_of(strip); ++row)
-          finish(index + 1 == slices_.count ? product_.epilogue : Epilogue{}, sums[row], first_row + row, columns);
+        for (size_t row = 0; row < rows_of(strip); ++row) {
+          if (index + 1 == slices_.count) {
+            finish(sums[row], scales, first_row + row, columns);
+          } else {
+            scale_row(product_.result + offset_of(first_row + row, columns), sums[row], 1.0F, columns.size);
+          }
+        }
       }
     }
   }
 
   size_t offset_of(size_t row, Range columns) const { return row * product_.matrix.outputs + columns.first; }
 
-  void finish(const Epilogue& epilogue, const float* sums, size_t row, Range columns) const {
-    epilogue.apply(product_.result, sums, row, columns.first, offset_of(row, columns), columns.size);
+  // Whole panels of them.
+  FT_INLINE static void clear(float* sums, size_t count) {
+    for (const float* end = sums + count; sums < end; sums = opaque(sums + kPanelOutputs))
+      store(sums, Vector<float, kPanelOutputs>{});
+  }
+
+  void find_last_scales(Range columns, float* scales) const {
+    for (size_t column = 0; has_one_scale_ && column < columns.size; column += kPanelOutputs)
+      slices_.decode_headers(columns.first + column, {0, 1, 0, 1, 0}, scales + column, nullptr);
+  }
+
+  void finish(float* sums, const float* last_scales, size_t row, Range columns) const {
+    for (size_t at = 0; has_one_scale_ && at < columns.size; at += 4)
+      store(sums + at, load<f32x4>(sums + at) * load<f32x4>(last_scales + at));
+    product_.epilogue.apply(product_.result, sums, row, columns.first, offset_of(row, columns), columns.size);
   }
 
   const BlockProduct& product_;
   Slicing slices_;
+  // For each output, so that it can wait for the sums.
+  bool has_one_scale_;
   Method method_;
   Tile row_tile_;
   size_t strip_rows_;

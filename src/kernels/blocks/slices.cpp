@@ -10,13 +10,13 @@ size_t group_size_of(const BlockRow& row) {
   return fixed != 0 ? fixed : row.block_size % 32 == 0 ? 32 : 16;
 }
 
-// From a value for each block to one for each group, in place. `skipped` groups of the first block are left out.
-void repeat_for_groups(float* values, size_t groups, size_t per_block, size_t skipped) {
-  for (size_t block = (skipped + groups - 1) / per_block + 1; block-- != 0;) {
+// From a value for each block to one for each group, in place.
+void repeat_for_groups(float* values, Slice slice, size_t per_block) {
+  for (size_t block = slice.blocks; block-- != 0;) {
     const f32x4 halves[] = {load<f32x4>(values + block * kPanelOutputs),
                             load<f32x4>(values + block * kPanelOutputs + 4)};
-    for (const size_t first = block == 0 ? 0 : block * per_block - skipped; groups > first;) {
-      float* target = values + --groups * kPanelOutputs;
+    for (const size_t first = block == 0 ? 0 : block * per_block - slice.skipped_groups; slice.groups > first;) {
+      float* target = values + --slice.groups * kPanelOutputs;
       store(target, halves[0]);
       store(target + 4, halves[1]);
     }
@@ -44,21 +44,26 @@ Slicing::Slicing(const BlockMatrix& whole)
       count(ceil_div(matrix.row.length, kMaxSliceInputs)),
       codes_(matrix.codes(0)),
       row_bytes_(matrix.row.bytes()),
+      block_groups_(matrix.row.block_size / group_size),
       all_groups_(ceil_div(matrix.row.length, group_size)),
+      // A header with a scale for each group is decoded whole.
       groups_(round_up(ceil_div(all_groups_, std::max<size_t>(count, 1)),
-                       ceil_div<size_t>(std::max<size_t>(info(matrix.row.encoding).block_size, 1), group_size))) {}
+                       info(matrix.row.encoding).group_size != 0 ? block_groups_ : 1)) {}
 
-void Slicing::decode_headers(size_t output, Slice slice, float* scales, float* shifts) const {
-  const size_t block_size = matrix.row.block_size;
+Slice Slicing::operator[](size_t index) const {
+  const size_t first = index * groups_;
+  const size_t groups = std::min(groups_, all_groups_ - first);
+  const size_t skipped = first % block_groups_;
+  return {first * group_size, groups, first / block_groups_, ceil_div(skipped + groups, block_groups_), skipped};
+}
+
+void Slicing::decode_headers(size_t output, const Slice& slice, float* scales, float* shifts) const {
   const EncodingInfo& encoding = info(matrix.row.encoding);
-  const size_t first = slice.first_input / block_size;
-  const size_t end = ceil_div(slice.first_input + slice.groups * group_size, block_size);
-  format.decode({matrix.panels + output * row_bytes_ + first * encoding.header_bytes * kPanelOutputs, end - first,
-                 scales, shifts});
-  if (encoding.group_size != 0 || block_size == group_size) return;
-  const size_t skipped = slice.first_input % block_size / group_size;
-  repeat_for_groups(scales, slice.groups, block_size / group_size, skipped);
-  if (format.shift != Shift::kNone) repeat_for_groups(shifts, slice.groups, block_size / group_size, skipped);
+  const size_t before = slice.first_block * encoding.header_bytes * kPanelOutputs;
+  format.decode({matrix.panels + output * row_bytes_ + before, slice.blocks, scales, shifts});
+  if (encoding.group_size != 0 || block_groups_ == 1) return;
+  repeat_for_groups(scales, slice, block_groups_);
+  if (format.shift != Shift::kNone) repeat_for_groups(shifts, slice, block_groups_);
 }
 
 void decode_rows(const BlockMatrix& matrix, size_t first, size_t count, float* values) {

@@ -7,20 +7,22 @@ namespace {
 
 using namespace simd;
 
+enum class Scaling : uint8_t { kNone, kScales, kScalesAndMins };
+
 // The integer sums of one group.
-template <Method kMethod, size_t kRows>
+template <Method kMethod, size_t kRows, size_t kPanels>
 class GroupSums {
  public:
-  static constexpr size_t kStride = term_bytes(kMethod);
-
   FT_INLINE explicit GroupSums(const std::byte* terms) : terms_(terms), words_(opaque(terms + sizeof(Term))) {
     const std::byte* starts = opaque(terms + offsetof(Term, start));
-    FT_UNROLL for (size_t row = 0; row < kRows; ++row) sums_[row][0] = sums_[row][1] = broadcast<i32x4>(starts, row);
+    FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
+      FT_UNROLL for (i32x4& sum : sums_[row]) sum = broadcast<i32x4>(starts, row);
+    }
   }
 
-  // Takes the two vectors of a step.
-  FT_INLINE void add(u16x8 first, u16x8 second) {
-    i16x8 codes[] = {std::bit_cast<i16x8>(first), std::bit_cast<i16x8>(second)};
+  // Takes the vectors of a step.
+  FT_INLINE void add(std::array<u16x8, 2 * kPanels> vectors) {
+    auto codes = std::bit_cast<std::array<i16x8, kVectors>>(vectors);
     add_products(codes, words_);
     if constexpr (kMethod == Method::kHalves) {
       FT_UNROLL for (i16x8& each : codes) each >>= 8;
@@ -29,35 +31,46 @@ class GroupSums {
     words_ = opaque(words_ + 4);
   }
 
-  template <bool kHasMins>
+  template <Scaling kScaling>
   FT_INLINE void scale_into(float* target, const float* scales, const float* mins) const {
-    const std::byte* totals = kHasMins ? opaque(terms_ + offsetof(Term, total)) : nullptr;
-    const f32x4 factors[] = {load<f32x4>(scales), load<f32x4>(scales + 4)};
+    const std::byte* totals = kScaling == Scaling::kScalesAndMins ? opaque(terms_ + offsetof(Term, total)) : nullptr;
+    const auto of_vector = [](const float* values, size_t v) {
+      return load<f32x4>(values + v / 2 * kPanelScales + v % 2 * 4);
+    };
+    f32x4 factors[kVectors] = {};
+    if constexpr (kScaling != Scaling::kNone) {
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) factors[v] = of_vector(scales, v);
+    }
     FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
       const auto scale = broadcast<f32x4>(terms_, row);
-      FT_UNROLL for (size_t v = 0; v < 2; ++v) {
-        const i32x4 sum = kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sums_[row][v])) : sums_[row][v];
+      const f32x4 total = kScaling == Scaling::kScalesAndMins ? broadcast<f32x4>(totals, row) : f32x4{};
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        const i32x4 sum = sums_[row][v];
+        auto value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum);
+        if constexpr (kScaling != Scaling::kNone) value *= factors[v];
         float* at = target + row * kBlockOutputs + 4 * v;
-        f32x4 value = madd(convert<f32x4>(sum) * factors[v], scale, load<f32x4>(at));
-        if constexpr (kHasMins) value = madd(load<f32x4>(mins + 4 * v), broadcast<f32x4>(totals, row), value);
+        value = madd(value, scale, load<f32x4>(at));
+        if constexpr (kScaling == Scaling::kScalesAndMins) value = madd(of_vector(mins, v), total, value);
         store(at, value);
       }
     }
   }
 
  private:
+  static constexpr size_t kVectors = 2 * kPanels;
+
   // The pointer moves and the offsets stay, for the reason that StripCursor gives.
   template <class V>
   FT_INLINE static V broadcast(const std::byte* first, size_t row) {
-    return splat<V>(load<Lane<V>>(first + row * kStride));
+    return splat<V>(load<Lane<V>>(first + row * term_bytes(kMethod)));
   }
 
   FT_INLINE static i32x4 widened(i16x8 pairs) { return dot_halves(pairs, constant<int16_t{1}>()); }
 
-  FT_INLINE void add_products(const i16x8 (&codes)[2], const std::byte* words) {
+  FT_INLINE void add_products(const std::array<i16x8, kVectors>& codes, const std::byte* words) {
     FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
       const auto left = broadcast<i32x4>(words, row);
-      FT_UNROLL for (size_t v = 0; v < 2; ++v) {
+      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
         i32x4& sum = sums_[row][v];
         const auto right = std::bit_cast<i32x4>(codes[v]);
         if constexpr (kMethod == Method::kHalves) {
@@ -75,39 +88,49 @@ class GroupSums {
 
   const std::byte* terms_;
   const std::byte* words_;
-  i32x4 sums_[kRows][2];
+  i32x4 sums_[kRows][kVectors];
 };
 
 template <class Reader, Method kMethod, size_t kRows>
 [[gnu::noinline]] void multiply_terms(const TermList& list, const PanelSlice& slice, float* sums) {
+  constexpr size_t kPanels = kRows == 1 ? kRowPanels : 1;
+  constexpr size_t kStride = kRows * term_bytes(kMethod);
   const PanelSlice panel = slice;
   const Reader reader;
   const size_t group_bytes = panel.steps / 4 * Reader::kBytes;
-  constexpr size_t kStride = kRows * term_bytes(kMethod);
   for (const std::byte *terms = list.terms(), *end = terms + list.count * kStride; terms != end; terms += kStride) {
     const size_t group = load<uint32_t>(terms + offsetof(Term, group));
     const uint8_t* unit = opaque(panel.units + group * group_bytes);
-    GroupSums<kMethod, kRows> integers(terms);
-    if constexpr (kRows == 1) {
-      for (size_t left = panel.steps; left != 0; left -= 4, unit = opaque(unit + Reader::kBytes)) {
-        [&]<size_t... kStep>(std::index_sequence<kStep...>) __attribute__((always_inline)) {
-          constexpr bool kFlipsOdd = kMethod == Method::kHalves;
-          (integers.add(reader.template read<2 * kStep, kFlipsOdd>(unit),
-                        reader.template read<2 * kStep + 1, kFlipsOdd>(unit)),
-           ...);
-        }(std::make_index_sequence<4>{});
-      }
-    } else {
-      const auto step = [&](size_t k) __attribute__((always_inline)) {
-        integers.add(load<u16x8>(unit + 32 * k), load<u16x8>(unit + 32 * k + 16));
+    const uint8_t* next = kPanels == 1 ? unit : opaque(unit + panel.next_units);
+    GroupSums<kMethod, kRows, kPanels> integers(terms);
+    const auto step = [&]<size_t kStep>() __attribute__((always_inline)) {
+      const auto read = [&]<size_t kHalf>(const uint8_t* at) __attribute__((always_inline)) {
+        return reader.template read<2 * kStep + kHalf, kMethod == Method::kHalves>(at);
       };
-      walk_depth(panel.steps, step, [&] { unit = opaque(unit + Reader::kBytes); });
-    }
-    const float* scales = opaque(panel.scales + group * kPanelOutputs);
-    if (panel.mins == nullptr) {
-      integers.template scale_into<false>(opaque(sums), scales, nullptr);
+      if constexpr (kPanels == 1) {
+        integers.add({read.template operator()<0>(unit), read.template operator()<1>(unit)});
+      } else {
+        integers.add({read.template operator()<0>(unit), read.template operator()<1>(unit),
+                      read.template operator()<0>(next), read.template operator()<1>(next)});
+      }
+    };
+    const auto any_step = [&](size_t k) __attribute__((always_inline)) {
+      k == 0   ? step.template operator()<0>()
+      : k == 1 ? step.template operator()<1>()
+      : k == 2 ? step.template operator()<2>()
+               : step.template operator()<3>();
+    };
+    walk_depth(panel.steps, any_step, [&] {
+      unit = opaque(unit + Reader::kBytes);
+      if constexpr (kPanels > 1) next = opaque(next + Reader::kBytes);
+    });
+    const auto of_group = [&](const float* values) { return opaque(values + group * kPanelOutputs); };
+    if (Reader::kIsBytes && panel.scales == nullptr) {
+      integers.template scale_into<Scaling::kNone>(opaque(sums), nullptr, nullptr);
+    } else if (panel.mins == nullptr) {
+      integers.template scale_into<Scaling::kScales>(opaque(sums), of_group(panel.scales), nullptr);
     } else {
-      integers.template scale_into<true>(opaque(sums), scales, opaque(panel.mins + group * kPanelOutputs));
+      integers.template scale_into<Scaling::kScalesAndMins>(opaque(sums), of_group(panel.scales), of_group(panel.mins));
     }
   }
 }

@@ -7,14 +7,22 @@ namespace ft::kernels {
 
 inline constexpr size_t kBlockOutputs = 128;
 
+// One row takes this many panels at a time, which then share its bytes.
+inline constexpr size_t kRowPanels = 2;
+
+// One slice of a panel, or of kRowPanels.
 struct PanelSlice {
   const uint8_t* units;
-  size_t steps;         // In a group.
-  const float* scales;  // [group][output], like the mins.
-  const float* mins;    // May be null.
+  size_t steps;  // In a group.
+  // Each is [group][output]. Without scales there are no mins, and the caller scales the sums.
+  const float* scales;
+  const float* mins;
+  size_t next_units = 0;  // How far on the next panel's are. Its scales and mins are kPanelScales on.
 };
 
-// Adds to the panel's eight sums in each row. Rows of sums are kBlockOutputs apart.
+inline constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups;
+
+// Adds to each row's sums for those panels. Rows of sums are kBlockOutputs apart.
 using Tile = void (*)(const TermList& list, const PanelSlice& panel, float* sums);
 
 // For one row, and units as they are stored. Null if this binary has none for the method.

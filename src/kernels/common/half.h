@@ -1,4 +1,4 @@
-// Conversions between float32 and the two 16-bit floats, whose bits sit in the low half of a lane.
+// Conversions between float32 and the two 16-bit floats, whose bits fill a lane or its low half.
 #pragma once
 
 #include "base/simd.h"
@@ -7,17 +7,11 @@ namespace ft::kernels {
 
 struct Float16 {
   FT_INLINE static simd::f32x4 widen(simd::u32x4 bits) {
-    using namespace simd;
-    const u32x4 shifted = (bits & 0x7FFF) << 13;
-    const u32x4 normal =
-        shifted + (std::bit_cast<i32x4>(shifted) >= (0x7C00 << 13) ? splat<u32x4>(224 << 23) : splat<u32x4>(112 << 23));
-    // Subnormals are made by subtraction, since arithmetic on a subnormal float32 can be slow.
-    const f32x4 subnormal = std::bit_cast<f32x4>(shifted + (113 << 23)) - 0x1p-14F;
-    const u32x4 magnitude = std::bit_cast<i32x4>(shifted) < (0x0400 << 13) ? std::bit_cast<u32x4>(subnormal) : normal;
-    return std::bit_cast<f32x4>(magnitude | (bits & 0x8000) << 16);
+    const auto halves = std::bit_cast<simd::u16x8>(bits);
+    return widen(__builtin_shufflevector(halves, halves, 0, 2, 4, 6, 0, 2, 4, 6))[0];
   }
 
-  // Eight at once, in fewer instructions each.
+  // No step has a subnormal float32, on which arithmetic can be slow.
   FT_INLINE static std::array<simd::f32x4, 2> widen(simd::u16x8 bits) {
     using namespace simd;
     const u16x8 magnitude = bits & constant<uint16_t{0x7FFF}>();
@@ -51,6 +45,9 @@ struct Float16 {
 
 struct Bfloat16 {
   FT_INLINE static simd::f32x4 widen(simd::u32x4 bits) { return std::bit_cast<simd::f32x4>(bits << 16); }
+  FT_INLINE static std::array<simd::f32x4, 2> widen(simd::u16x8 bits) {
+    return simd::join_halves<simd::f32x4>(simd::u16x8{}, bits);
+  }
 
   // Rounds to nearest, ties to even.
   FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
@@ -61,7 +58,7 @@ struct Bfloat16 {
 
 template <class Half>
 FT_INLINE simd::f32x4 load_halves(const void* source) {
-  return Half::widen(simd::convert<simd::u32x4>(simd::load<simd::Vector<uint16_t, 4>>(source)));
+  return Half::widen(std::bit_cast<simd::u16x8>(simd::splat<simd::i64x2>(simd::load<int64_t>(source))))[0];
 }
 
 }  // namespace ft::kernels

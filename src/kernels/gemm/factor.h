@@ -28,6 +28,8 @@ struct Factor {
   Spacing depth;
   // For a right factor that is already in panels: the distance from one to the next.
   size_t panel_stride = 0;
+  // For such panels of float16: whether `are_finite_float16` holds, which lets one row read them faster.
+  bool is_finite = false;
 
   // The lines from `first` on.
   Factor from(size_t first) const {
@@ -58,5 +60,8 @@ constexpr size_t panel_width(DType dtype) { return dtype == DType::kFloat64 ? 4 
 // Both keep the factor's dtype. Columns that the last panel lacks become zeros.
 void pack_strip(void* strip, const Factor& factor, const Block& block);
 void pack_panels(void* panels, const Factor& factor, const Block& block);
+
+// `count` is a multiple of eight.
+bool are_finite_float16(const uint16_t* values, size_t count);
 
 }  // namespace ft::kernels

@@ -4,7 +4,8 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "kernels/gemm/readers.h"
+#include "kernels/map/cast.h"
 
 namespace ft::kernels {
 namespace {
@@ -19,51 +20,55 @@ constexpr size_t kLinesAtOnce = 4;
 
 // For a matrix that is dense along the depth: several dot products at a time. Their lines are far apart,
 // so that each walks a long run of memory, which the hardware prefetches.
-template <class T>
-void add_dots(T* sums, size_t count, const T* vector, size_t depth, const T* matrix, ptrdiff_t stride) {
+template <class Reader, class T, class Stored>
+FT_INLINE void add_dots(Reader& reader, T* sums, size_t count, const T* vector, size_t depth, const Stored* matrix,
+                        ptrdiff_t stride) {
   using V = Vector<T>;
+  // Widening float16 takes the registers, and the time, that a second sum for each line would.
+  constexpr size_t kSecond =
+      std::is_same_v<Reader, QuickFloat16Reader> || std::is_same_v<Reader, Float16Reader> ? 0 : 1;
   const size_t gap = ceil_div(count, kLinesAtOnce);
   for (size_t first = 0; first < gap; ++first) {
-    const T* lines[kLinesAtOnce];
+    const Stored* lines[kLinesAtOnce];
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
       lines[i] = matrix + static_cast<ptrdiff_t>(std::min(first + i * gap, count - 1)) * stride;
     }
     V partial[kLinesAtOnce][2] = {};
     size_t k = 0;
     for (; k + 2 * kLanes<V> <= depth; k += 2 * kLanes<V>) {
-      FT_UNROLL for (size_t half = 0; half < 2; ++half) {
-        const V x = load<V>(vector + k + half * kLanes<V>);
-        FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
-          partial[i][half] = madd(load<V>(lines[i] + k + half * kLanes<V>), x, partial[i][half]);
-        }
+      const V x[] = {load<V>(vector + k), load<V>(vector + k + kLanes<V>)};
+      FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
+        const std::array values = reader.pair(lines[i] + k);
+        FT_UNROLL for (size_t half = 0; half < 2; ++half) partial[i][half] =
+            madd(values[half], x[half], partial[i][half]);
       }
     }
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
       T total = sum_lanes(partial[i][0] + partial[i][1]);
-      for (size_t rest = k; rest < depth; ++rest) total += lines[i][rest] * vector[rest];
+      for (size_t rest = k; rest < depth; ++rest) total += reader.one(lines[i] + rest) * vector[rest];
       sums[first + i * gap] += total;
     }
   }
 }
 
 // For a matrix in panels, several at a time and as far apart. It sets the sums of whole panels.
-template <class T>
-void sum_panels(T* sums, size_t count, const T* vector, size_t depth, const T* matrix, size_t panel_stride) {
+template <class Reader, class T, class Stored>
+FT_INLINE void sum_panels(Reader& reader, T* sums, size_t count, const T* vector, size_t depth, const Stored* matrix,
+                          size_t panel_stride) {
   using V = Vector<T>;
   constexpr size_t kWidth = 2 * kLanes<V>;
   const size_t panels = ceil_div(count, kWidth);
   const size_t gap = ceil_div(panels, kLinesAtOnce);
   for (size_t first = 0; first < gap; ++first) {
     const auto panel = [&](size_t i) { return std::min(first + i * gap, panels - 1); };
-    const T* lines[kLinesAtOnce];
+    const Stored* lines[kLinesAtOnce];
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) lines[i] = matrix + panel(i) * panel_stride;
     V partial[kLinesAtOnce][2] = {};
     for (size_t k = 0; k < depth; ++k) {
       const V x = splat<V>(vector[k]);
       FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
-        FT_UNROLL for (size_t half = 0; half < 2; ++half) {
-          partial[i][half] = madd(load<V>(lines[i] + k * kWidth + half * kLanes<V>), x, partial[i][half]);
-        }
+        const std::array values = reader.pair(lines[i] + k * kWidth);
+        FT_UNROLL for (size_t half = 0; half < 2; ++half) partial[i][half] = madd(values[half], x, partial[i][half]);
       }
     }
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
@@ -75,31 +80,67 @@ void sum_panels(T* sums, size_t count, const T* vector, size_t depth, const T* m
 }
 
 // For a matrix that is dense along the outputs: adds multiples of kLines rows to the sums.
-template <class T, size_t kLines>
-FT_INLINE void add_multiples(T* sums, size_t count, const T* vector, const T* matrix, ptrdiff_t stride) {
+template <size_t kLines, class Reader, class T, class Stored>
+FT_INLINE void add_multiples(Reader& reader, T* sums, size_t count, const T* vector, const Stored* matrix,
+                             ptrdiff_t stride) {
   using V = Vector<T>;
   V factors[kLines];
   FT_UNROLL for (size_t i = 0; i < kLines; ++i) factors[i] = splat<V>(vector[i]);
   size_t index = 0;
-  for (; index + kLanes<V> <= count; index += kLanes<V>) {
-    V sum = load<V>(sums + index);
+  for (; index + 2 * kLanes<V> <= count; index += 2 * kLanes<V>) {
+    V partial[] = {load<V>(sums + index), load<V>(sums + index + kLanes<V>)};
     FT_UNROLL for (ptrdiff_t i = 0; i < ptrdiff_t{kLines}; ++i) {
-      sum = madd(load<V>(matrix + i * stride + index), factors[i], sum);
+      const std::array values = reader.pair(matrix + i * stride + index);
+      FT_UNROLL for (size_t half = 0; half < 2; ++half) partial[half] = madd(values[half], factors[i], partial[half]);
     }
-    store(sums + index, sum);
+    FT_UNROLL for (size_t half = 0; half < 2; ++half) store(sums + index + half * kLanes<V>, partial[half]);
   }
   for (; index < count; ++index) {
-    for (ptrdiff_t i = 0; i < ptrdiff_t{kLines}; ++i) sums[index] += (matrix + i * stride)[index] * vector[i];
+    for (ptrdiff_t i = 0; i < ptrdiff_t{kLines}; ++i)
+      sums[index] += reader.one(matrix + i * stride + index) * vector[i];
   }
 }
 
-template <class T>
-void add_rows(T* sums, size_t count, const T* vector, size_t depth, const T* matrix, ptrdiff_t stride) {
-  size_t k = 0;
-  for (; k + kLinesAtOnce <= depth; k += kLinesAtOnce, matrix += ptrdiff_t{kLinesAtOnce} * stride) {
-    add_multiples<T, kLinesAtOnce>(sums, count, vector + k, matrix, stride);
+template <class Stored>
+const Stored* start_of(const Factor& matrix, Block block) {
+  const size_t panels = block.line / panel_width(matrix.dtype) * matrix.panel_stride;
+  return static_cast<const Stored*>(matrix.data) + matrix.lines[block.line] + matrix.depth[block.k] + panels;
+}
+
+// Sets the sums for a block of the matrix, whose lines are outputs. False if the reader has met what it cannot read.
+template <class Reader, class T>
+[[gnu::noinline]] bool sum_block(T* sums, const T* vector, const Factor& matrix, Block block) {
+  Reader reader;
+  const auto* data = start_of<typename Reader::Stored>(matrix, block);
+  std::fill_n(sums, block.lines + kLinesAtOnce, 0);
+  if (matrix.panel_stride != 0) {
+    sum_panels(reader, sums, block.lines, vector, block.depth, data, matrix.panel_stride);
+    if constexpr (Reader::kSplitsPairs) join_pairs(sums, round_up<size_t>(block.lines, 8));
+    return true;
   }
-  for (; k < depth; ++k, matrix += stride) add_multiples<T, 1>(sums, count, vector + k, matrix, stride);
+  if (const ptrdiff_t stride = matrix.depth.stride; stride == 1) {
+    T split[Reader::kSplitsPairs ? kBlockDepth : 1];
+    if constexpr (Reader::kSplitsPairs) split_pairs(split, vector, block.depth);
+    add_dots(reader, sums, block.lines, Reader::kSplitsPairs ? split : vector, block.depth, data, matrix.lines.stride);
+  } else {
+    size_t k = 0;
+    for (; k + kLinesAtOnce <= block.depth; k += kLinesAtOnce, data += ptrdiff_t{kLinesAtOnce} * stride)
+      add_multiples<kLinesAtOnce>(reader, sums, block.lines, vector + k, data, stride);
+    for (; k < block.depth; ++k, data += stride) add_multiples<1>(reader, sums, block.lines, vector + k, data, stride);
+    if constexpr (Reader::kSplitsPairs) join_pairs(sums, block.lines);
+  }
+  return reader.is_right();
+}
+
+// Both ways give the same bits.
+void sum_float16_block(float* sums, const float* vector, const Factor& matrix, Block block) {
+  using Quick = QuickFloat16Reader;
+  float scaled[kBlockDepth];
+  const bool is_packed = matrix.panel_stride != 0;
+  const size_t run = is_packed ? 8 * block.depth : matrix.depth.stride == 1 ? block.depth : block.lines;
+  const bool is_done = (matrix.is_finite || !is_packed) && Quick::suits(start_of<uint16_t>(matrix, block), run) &&
+                       Quick::scale(scaled, vector, block.depth) && sum_block<Quick>(sums, scaled, matrix, block);
+  if (!is_done) sum_block<Float16Reader>(sums, vector, matrix, block);
 }
 
 template <class T>
@@ -107,22 +148,26 @@ void gemv(const Product& product, const Factor& vector, const Factor& matrix, si
   const auto run = [&](size_t first, size_t count) {
     T sums[kBlockOutputs + kLinesAtOnce];
     T gathered[kBlockDepth];
+    uint16_t halves[kBlockDepth];
     for (size_t k = 0; k < product.depth; k += kBlockDepth) {
-      const size_t depth = std::min(kBlockDepth, product.depth - k);
-      const T* values = static_cast<const T*>(vector.data) + vector.lines[0] + vector.depth[k];
-      if (vector.depth.table != nullptr || vector.depth.stride != 1) {
-        pack_strip(gathered, vector, {0, 1, k, depth});
-        values = gathered;
-      }
-      const T* block = static_cast<const T*>(matrix.data) + matrix.lines[first] + matrix.depth[k];
-      std::fill_n(sums, count + kLinesAtOnce, 0);
-      if (matrix.panel_stride != 0) {
-        const T* panels = block + first / panel_width(product.dtype) * matrix.panel_stride;
-        sum_panels(sums, count, values, depth, panels, matrix.panel_stride);
-      } else if (matrix.depth.stride == 1) {
-        add_dots(sums, count, values, depth, block, matrix.lines.stride);
+      const Block block{first, count, k, std::min(kBlockDepth, product.depth - k)};
+      const T* values = gathered;
+      if (vector.dtype != product.dtype) {
+        pack_strip(halves, vector, {0, 1, k, block.depth});
+        cast(gathered, product.dtype, halves, vector.dtype, block.depth);
+      } else if (vector.depth.table != nullptr || vector.depth.stride != 1) {
+        pack_strip(gathered, vector, {0, 1, k, block.depth});
       } else {
-        add_rows(sums, count, values, depth, block, matrix.depth.stride);
+        values = static_cast<const T*>(vector.data) + vector.lines[0] + k;
+      }
+      if (matrix.dtype == product.dtype) {
+        sum_block<PlainReader<T>>(sums, values, matrix, block);
+      } else if constexpr (std::is_same_v<T, float>) {
+        if (matrix.dtype == DType::kFloat16) {
+          sum_float16_block(sums, values, matrix, block);
+        } else {
+          sum_block<Bfloat16Reader>(sums, values, matrix, block);
+        }
       }
       T* target = static_cast<T*>(product.c) + static_cast<ptrdiff_t>(first) * output_stride;
       const bool adds = product.accumulates || k > 0;
@@ -143,8 +188,7 @@ bool try_gemv(const Product& product) {
   const bool is_row = product.rows == 1;
   const Factor& vector = is_row ? product.a : product.b;
   const Factor& matrix = is_row ? product.b : product.a;
-  const bool is_plain = product.a.dtype == product.dtype && product.b.dtype == product.dtype &&
-                        vector.panel_stride == 0 && matrix.lines.table == nullptr && matrix.depth.table == nullptr;
+  const bool is_plain = vector.panel_stride == 0 && matrix.lines.table == nullptr && matrix.depth.table == nullptr;
   const bool is_dense = matrix.panel_stride != 0 || matrix.lines.stride == 1 || matrix.depth.stride == 1;
   if (!is_plain || !is_dense) return false;
   const auto run = product.dtype == DType::kFloat64 ? gemv<double> : gemv<float>;

@@ -98,7 +98,15 @@ void cast_loop(void* out, const void* in, const void* /*unused*/, const void* /*
     for (size_t i = 0; i < count; i += kMapGroup)
       store(target + i, narrow(load<f64x2>(source + i), load<f64x2>(source + i + 2)));
   } else if constexpr (kFitsLane<From> && (kFitsLane<To> || (kIsFromFloat && std::is_same_v<To, double>))) {
-    for (size_t i = 0; i < count; i += kMapGroup) store_group<To>(target + i, load_group<From>(source + i));
+    size_t i = 0;
+    if constexpr (IsHalf<From> && std::is_same_v<To, float>) {
+      for (; i + 2 * kMapGroup <= count; i += 2 * kMapGroup) {
+        const auto [first, second] = From::widen(load<u16x8>(source + i));
+        store(target + i, first);
+        store(target + i + kMapGroup, second);
+      }
+    }
+    for (; i < count; i += kMapGroup) store_group<To>(target + i, load_group<From>(source + i));
   } else {
     for (size_t i = 0; i < count; ++i) target[i] = convert_one<To>(source[i]);
   }

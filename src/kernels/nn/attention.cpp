@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "kernels/common/lanes.h"
+#include "kernels/gemm/thin.h"
 #include "kernels/math/exp_nonpositive.h"
 
 namespace ft::kernels {
@@ -42,6 +43,21 @@ template <class T>
   gemm(Gemm<T>{rows, columns, depth, a, b, c, static_cast<ptrdiff_t>(c_row_stride), accumulates});
 }
 
+// The keys or the values from `first_key` on, as the right factor of a product.
+Factor cache_from(const AttentionHead& head, const Matrix<const void>& cache, size_t first_key, bool sums_over_keys) {
+  const Factor rows = Factor{cache.data, head.cache_dtype, {cache.row_stride}, {cache.column_stride}}.from(first_key);
+  return sums_over_keys ? Factor{rows.data, rows.dtype, rows.depth, rows.lines} : rows;
+}
+
+template <class T>
+Factor factor_of(const AttentionHead& head, const Matrix<const T>& matrix) {
+  return {matrix.data, head.dtype, {matrix.row_stride}, {matrix.column_stride}};
+}
+
+void multiply_cache(const Product& product) {
+  if (!try_thin(product)) kernels::multiply(product);
+}
+
 size_t keys_seen_by(const AttentionHead& head, size_t query) {
   const int64_t end = static_cast<int64_t>(query) + head.diagonal + 1;
   return static_cast<size_t>(std::clamp<int64_t>(end, 0, static_cast<int64_t>(head.keys)));
@@ -71,8 +87,9 @@ class Tile {
     first_key_ += columns_;
     if (first_key_ == end_key_) return false;
     columns_ = std::min(kKeyTile<T>, end_key_ - first_key_);
-    multiply(rows_, columns_, head_.depth, typed<T>(head_.q).from(first_query_, 0),
-             typed<T>(head_.k).from(first_key_, 0).transposed(), scores_, stride(), false);
+    multiply_cache({head_.dtype, rows_, columns_, head_.depth,
+                    factor_of(head_, typed<T>(head_.q).from(first_query_, 0)),
+                    cache_from(head_, head_.k, first_key_, false), scores_, static_cast<ptrdiff_t>(stride())});
     std::memset(bias_, 0, stride() * sizeof(T));
     return true;
   }
@@ -175,8 +192,8 @@ template <class T>
       shifts[row] = shift;
     }
     for (size_t row = 0; row < tile.rows(); ++row) sums[row] += tile.exponentiate(row, shifts[row]);
-    multiply(tile.rows(), width, tile.columns(), tile.matrix(), typed<T>(head.v).from(tile.first_key(), 0), out, width,
-             !is_first);
+    multiply_cache({head.dtype, tile.rows(), width, tile.columns(), factor_of(head, tile.matrix()),
+                    cache_from(head, head.v, tile.first_key(), true), out, static_cast<ptrdiff_t>(width), !is_first});
   }
 
   for (size_t row = 0; row < tile.rows(); ++row) {

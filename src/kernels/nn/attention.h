@@ -14,7 +14,8 @@ namespace ft::kernels {
 inline constexpr size_t kQueryTile = 96;
 
 struct AttentionHead {
-  DType dtype;  // Of every array but a bool mask: float32 or float64.
+  DType dtype;        // Of the other arrays, but a bool mask: float32 or float64.
+  DType cache_dtype;  // Of k and v. With float32, and only going forward, it may be a 16-bit float.
   bool has_bool_mask;
   size_t queries;
   size_t keys;

@@ -63,10 +63,12 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor
                   : aligns_last ? keys - queries
                                 : 0,
       .scale = scale.value_or(1 / std::sqrt(static_cast<double>(std::max<int64_t>(q.dim(-1), 1))))};
-  const primitives::Attend::Operands operands{
-      as_dtype(q, dtype), as_dtype(k, dtype), as_dtype(v, dtype),
-      checked_mask(mask, with_matrix(heads, queries, keys), dtype),
-      wants_gradient(std::array{q, k, v, mask}) ? Tensor::empty(with_matrix(heads, queries, 2), dtype) : Tensor()};
+  const bool learns = wants_gradient(std::array{q, k, v, mask});
+  const bool reads_halves = dtype == DType::kFloat32 && is_half(k.dtype()) && v.dtype() == k.dtype() && !learns;
+  const DType cache_dtype = reads_halves ? k.dtype() : dtype;
+  const primitives::Attend::Operands operands{as_dtype(q, dtype), as_dtype(k, cache_dtype), as_dtype(v, cache_dtype),
+                                              checked_mask(mask, with_matrix(heads, queries, keys), dtype),
+                                              learns ? Tensor::empty(with_matrix(heads, queries, 2), dtype) : Tensor()};
   return as_dtype(run(settings, operands, Tensor::empty(with_matrix(heads, queries, v.dim(-1)), dtype)),
                   float_dtype(q.dtype()));
 }

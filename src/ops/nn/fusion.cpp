@@ -35,7 +35,8 @@ DType Fusion::check(const Tensor& x, const LayerWeight& weight, int64_t outputs,
   DType dtype{};
   if (weight.packed) {
     const EncodingInfo& encoding = info(weight.packed.encoding());
-    dtype = encoding.has_blocks() ? float_dtype(x.dtype()) : promote(x.dtype(), encoding.values);
+    // A layer quantises its input to meet any other weight, which then has no say in the dtype of the result.
+    dtype = encoding.family == Family::kFloats ? promote(x.dtype(), encoding.values) : float_dtype(x.dtype());
   } else {
     require_floats(weight.plain.dtype(), "the weight");
     dtype = promote(x.dtype(), weight.plain.dtype());

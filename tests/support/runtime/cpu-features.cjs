@@ -24,7 +24,6 @@ function cpuFeatures() {
     fusesMultiplyAdd: multiplyAdd(4097, 4097, -4096 * 4098) === 1,
     // Only Arm's SDOT both reads its operands as signed and sums in 32 bits.
     hasSignedDotProduct: dotBytes(-128, -128, 0) === 4 * 128 * 128,
-    // x86 without VNNI adds each pair of products in 16 bits.
   };
 }
 

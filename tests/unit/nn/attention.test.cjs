@@ -38,6 +38,44 @@ describe('attention', () => {
     }
   });
 
+  describe.each(['float32', 'float16', 'bfloat16'])('a %s cache', (dtype) => {
+    // prettier-ignore
+    test.each([[1, 1, 16], [2, 1, 8], [3, 1, 64], [4, 1, 24], [7, 1, 16], [9, 1, 8], [3, 1, 6], [1, 5, 16], [2, 20, 16]])(
+      'shared by %i heads of %i queries and depth %i matches a naive loop',
+      (group, queries, depth) => {
+        const keys = 301;
+        const q = seededTensor([2 * group, queries, depth]);
+        const [k, v] = [2, 3].map((seed) => seededTensor([2, 400, depth], seed).astype(dtype).slice(':', [0, keys]));
+        const mask = seededTensor([2 * group, 1, keys], 4).gt(-0.5);
+        const [queryRows, keyRows, valueRows, allowed] = [q, k, v, mask].map((x) => x.toArray());
+        for (const [options, isSeen] of [
+          [{ causal: true }, (_, i, j) => j <= i],
+          [{ causal: 'bottom-right', mask }, (head, i, j) => j <= i + keys - queries && allowed[head][0][j]],
+        ]) {
+          const expected = queryRows.flatMap((rows, head) => {
+            const shared = Math.floor(head / group);
+            return naiveAttention(rows, keyRows[shared], valueRows[shared], (i, j) => isSeen(head, i, j));
+          });
+          expectClose(attention(q, k, v, options).data, expected, { atol: 2e-6 });
+        }
+      },
+    );
+
+    test('keeps infinities and large queries, and is not copied', () => {
+      const [k, v] = [2, 3].map((seed) => seededTensor([1, 40, 8], seed).astype(dtype));
+      v.set([0, 3, 2], Infinity);
+      for (const q of [seededTensor([3, 1, 8]), seededTensor([3, 1, 8]).mul(1e6)]) {
+        const wide = [k, v].map((x) => x.astype('float64'));
+        const expected = attention(q.astype('float64'), ...wide, { scale: 1e-6 });
+        expectClose(attention(q, k, v, { scale: 1e-6 }).data, expected.data);
+      }
+      const huge = zeros([1, 1, 8], { dtype }).broadcastTo([1, 2 ** 20, 8]);
+      const before = memory().heapBytes;
+      attention(zeros([2, 1, 8]), huge, huge);
+      expect(memory().heapBytes).toBe(before);
+    });
+  });
+
   test('chunks over a cache give what one causal pass does', () => {
     const [q, k, v] = seededTensor([2, 11, 3, 4, 8]).transpose([2, 0, 3, 1, 4]).unstack(0);
     const whole = attention(rotaryEmbedding(q), rotaryEmbedding(k), v, { causal: true });
@@ -114,7 +152,46 @@ describe('rotaryEmbedding', () => {
     }
   });
 
+  test('takes positions for each sample, and frequencies', () => {
+    // As many heads as samples, so that the two could be confused.
+    const x = seededTensor([2, 2, 3, 4]);
+    const frequencies = [0.5, 0.03];
+    // prettier-ignore
+    const positions = [[7, 2, 1e6], [0, 0.5, 9]];
+    const turned = (ofSample) =>
+      x.toArray().flatMap((heads, sample) =>
+        heads.flat().flatMap(([a, b, c, d], row) => {
+          const [first, second] = frequencies.map((each) => each * (ofSample(sample)[row % 3] + 10));
+          const turn = (u, v, angle) => [
+            u * Math.cos(angle) - v * Math.sin(angle),
+            v * Math.cos(angle) + u * Math.sin(angle),
+          ];
+          const [p, q] = [turn(a, c, first), turn(b, d, second)];
+          return [p[0], q[0], p[1], q[1]];
+        }),
+      );
+    const rotate = (given) => rotaryEmbedding(x, { positions: given, frequencies, offset: 10 }).data;
+    expectClose(
+      rotate(tensor(positions)),
+      turned((sample) => positions[sample]),
+    );
+    expectClose(
+      rotate(positions[0]),
+      turned(() => positions[0]),
+    );
+    expectClose(
+      rotate(tensor([positions[0]], { dtype: 'int32' })),
+      turned(() => positions[0]),
+    );
+  });
+
   test('errors give the sizes', () => {
+    const x = zeros([2, 3, 4]);
+    for (const shape of [[], [1], [2], [3, 3], [1, 1, 3]])
+      expectError(() => rotaryEmbedding(x, { positions: zeros(shape) }), 'SHAPE', /positions .*\[2, 3, 4\]/);
+    expectError(() => rotaryEmbedding(x, { frequencies: [1] }), 'SHAPE', /^rotaryEmbedding: .* 2 frequencies/);
+    expectError(() => rotaryEmbedding(x, { frequencies: [1, 2], base: 5 }), 'ARGUMENT', /not both/);
+    expectError(() => rotaryEmbedding(x, { frequencies: zeros([2], { requiresGrad: true }) }), 'GRAD');
     expectError(() => rotaryEmbedding(zeros([2, 5])), 'SHAPE', /^rotaryEmbedding: .*even.*\[2, 5\]/);
     expectError(() => rotaryEmbedding(zeros([2, 4]), { depth: 6 }), 'SHAPE', /\[2, 4\], got 6/);
     expectError(() => rotaryEmbedding(zeros([4])), 'SHAPE', /\[4\]/);

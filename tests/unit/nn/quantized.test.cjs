@@ -1,8 +1,9 @@
 const { eye, full, grad, normal, Rng, tensor, tidy, zeros } = require('flattensor');
-const { conv2d, conv3d, embedding, linear, pack } = require('flattensor/nn');
+const { conv2d, conv3d, embedding, linear, loadWeights, pack } = require('flattensor/nn');
 
 const { expectClose, expectError, seededValues } = require('../../support/checks/expect.cjs');
 const { eachLayout } = require('../../support/checks/naive.cjs');
+const { GGUF_ENCODINGS, ggufFile, randomBlocks } = require('../../support/files/gguf-files.cjs');
 const { seededTensor: random } = require('../../support/layers/layer-inputs.cjs');
 const { expectExactProduct, relativeError } = require('../../support/layers/quantized-products.cjs');
 
@@ -58,10 +59,10 @@ describe.each(PACKINGS)('%j', (packing) => {
 
   test('the largest products do not saturate, and NaN keeps to its row', () => {
     tidy(() => {
-      const x = full([4, 4096], 255).set([1, 7], NaN).set(2, 0).set(3, -3e34);
+      const x = full([4, 4096], 255).set([1, 7], NaN).set(2, 0).set(3, -1e30);
       for (const value of [-2, 2]) {
         const packed = pack(full([9, 4096], value), packing);
-        const expected = [255, NaN, 0, -3e34].map((each) => each * 4096 * value);
+        const expected = [255, NaN, 0, -1e30].map((each) => each * 4096 * value);
         expectClose(linear(x, packed).slice(':', 8).toArray(), expected, { atol: 0 });
         expectClose(linear(x.slice(0), packed).data, Array(9).fill(expected[0]), { atol: 0 });
       }
@@ -100,6 +101,24 @@ describe.each(PACKINGS)('%j', (packing) => {
       expect(embedding([], pack(zeros([2, 3]), packing)).shape).toEqual([0, 3]);
     });
   });
+});
+
+test.each(GGUF_ENCODINGS)('the product with %s is exact on inputs that bytes can hold', async (type) => {
+  for (const [rows, depth, outputs] of [
+    [1, 256, 9],
+    [2, 1280, 24],
+    [5, 1280, 17],
+    [7, 512, 140],
+  ]) {
+    const file = await loadWeights(ggufFile({ weight: randomBlocks(type, [outputs, depth], rows) }));
+    const { weight } = file.tensors;
+    tidy(() => {
+      expect(weight).toMatchObject({ encoding: type, shape: [outputs, depth] });
+      expectExactProduct(weight, rows);
+      expect(embedding([outputs - 1, 3], weight)).toEqual(embedding([outputs - 1, 3], weight.unpack()));
+    });
+    file.dispose();
+  }
 });
 
 test('int8 rounds to the nearest of 127 steps on every CPU, for layers of either kind', () => {

@@ -72,6 +72,46 @@ test.each(['float32', 'float64', 'float16', 'bfloat16'])(
   },
 );
 
+describe.each(['float16', 'bfloat16'])('one row through %s', (dtype) => {
+  const ways = (weight) => [weight, pack(weight), LAYOUTS.transposed(weight)];
+
+  test.each([
+    ['subnormal weights', 1e-6, 1],
+    ['the largest weights', 65000, 1],
+    ['a large input', 1, 1e9],
+    ['a tiny input', 1, 1e-30],
+  ])('is right with %s', (_, weightSize, inputSize) => {
+    tidy(() => {
+      const [x, weight] = [random([1, 301], 1).mul(inputSize), random([43, 301], 2).mul(weightSize).astype(dtype)];
+      const expected = naiveMatmul(x.data, weight.T.toTypedArray(), 1, 301, 43);
+      for (const each of ways(weight))
+        expectClose(linear(x, each).data, expected, {
+          rtol: 0,
+          atol: tolerance('float32', 301).atol * weightSize * inputSize,
+        });
+    });
+  });
+
+  test('keeps each value, an infinity and NaN too, wherever it lies', () => {
+    for (const value of [Infinity, -Infinity, NaN, 2 ** -24, -(2 ** -15)]) {
+      for (const [output, k] of [
+        [0, 0],
+        [13, 297],
+        [42, 300],
+      ]) {
+        tidy(() => {
+          const weight = zeros([43, 301], { dtype }).set([output, k], value);
+          const expected = Array(43)
+            .fill(0)
+            .with(output, 2 * value);
+          for (const each of ways(weight))
+            expectClose(linear(zeros([301]).fill(2), each).data, expected, { rtol: 0, atol: 0 });
+        });
+      }
+    }
+  });
+});
+
 test('a packed weight is a snapshot that only layers take', () => {
   tidy(() => {
     const weight = tensor([[1, 2]]);

@@ -43,6 +43,7 @@ struct Heads {
 
   kernels::AttentionHead operator[](size_t head) const {
     return {.dtype = out.dtype(),
+            .cache_dtype = k.dtype(),
             .has_bool_mask = mask && mask.dtype() == DType::kBool,
             .queries = extent(q, -2),
             .keys = extent(k, -2),
@@ -73,10 +74,26 @@ struct Heads {
   }
 };
 
+// Whether one query sees every key, in heads that share theirs. Those can then be the queries of one head.
+bool can_join_heads(const Attend& settings, const Attend::Operands& operands, const Tensor& result) {
+  const auto& [q, k, v, mask, terms] = operands;
+  return !terms && result.size() != 0 && q.rank() >= 3 && q.dim(-2) == 1 && settings.diagonal + 1 >= k.dim(-2) &&
+         k.dim(-3) == v.dim(-3) && k.dim(-3) < q.dim(-3);
+}
+
+Tensor with_heads_joined(const Tensor& x, int64_t heads) {
+  if (!x || x.rank() < 3 || x.dim(-3) == 1) return x;
+  return reshaped(x, x.shape().with(x.rank() - 3, heads).with(x.rank() - 2, x.dim(-3) / heads));
+}
+
 }  // namespace
 
 void Cpu::run(const Attend& primitive, const Attend::Operands& operands, const Tensor& result) {
   const auto& [q, k, v, mask, terms] = operands;
+  if (can_join_heads(primitive, operands, result)) {
+    const auto joined = [heads = k.dim(-3)](const Tensor& x) { return with_heads_joined(x, heads); };
+    return run(primitive, {joined(q), k, v, joined(mask), terms}, joined(result));
+  }
   const Heads heads{primitive, q, k, v, mask, terms, result};
   heads.for_each_piece(kernels::kQueryTile, [&](size_t head, size_t query) { kernels::attend(heads[head], query); });
 }

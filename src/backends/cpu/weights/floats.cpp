@@ -24,6 +24,8 @@ class FloatWeight final : public PackedWeight {
     if (values.size() == 0) return;
     const Tensor rows = reshaped(values, {shape[0], depth()});
     kernels::pack_panels(panels_.data(), factor_of(rows), {0, extent(rows, 0), 0, extent(rows, 1)});
+    is_finite_ =
+        encoding == Encoding::kFloat16 && kernels::are_finite_float16(panels_.data<uint16_t>(), panels_.size());
     if (encoding != Encoding::kFloat32 || depth() != 9 * shape[1]) return;
     const auto count = static_cast<size_t>(padded_outputs() / panel_width());
     const Tensor scales = Tensor::empty({shape[1]}, DType::kFloat32);
@@ -75,10 +77,12 @@ class FloatWeight final : public PackedWeight {
 
   kernels::Factor factor() const {
     const int64_t width = panel_width();
-    return {panels_.data(), panels_.dtype(), {}, {static_cast<ptrdiff_t>(width)}, static_cast<size_t>(width * depth())};
+    return {panels_.data(), panels_.dtype(), {}, {static_cast<ptrdiff_t>(width)}, static_cast<size_t>(width * depth()),
+            is_finite_};
   }
 
   Tensor panels_;
+  bool is_finite_ = false;
   // How much each channel counts. None unless these are float32 filters that are fit for that method.
   Tensor winograd_scales_;
 };
