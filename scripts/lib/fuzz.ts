@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 
 import { arange, init, save, tensor, zeros } from 'flattensor';
 import { createHandler, GraphPipeClient } from 'flattensor/graphpipe';
+import { pack } from 'flattensor/nn';
 
 import { projectRoot } from './shell.js';
 import { passes, skipLoudly } from './steps.js';
@@ -18,6 +19,7 @@ async function makeSeeds(): Promise<Uint8Array[]> {
     ...[...matrices, ...Object.values(tensors)].map((each) => save(each, { format: 'graphpipe' })),
     save(tensors, { metadata: { name: 'seed' } }),
     save({ one: tensor(1) }),
+    save({ packed: pack(zeros([2, 3]), { dtype: 'int4' }) }),
   ]);
 
   const signature = [{ name: 'words', dtype: 'string', shape: [-1] }] as const;

@@ -7,6 +7,9 @@ const { init, TensorError, tidy } = require('flattensor');
 const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
 const { ANY_ORIGIN, useSites } = require('../support/browser/library-site.cjs');
 const { sampleFile } = require('../support/files/files.cjs');
+const { serveFiles } = require('../support/files/folders.cjs');
+const { mapValues } = require('../support/files/foreign-tensors.cjs');
+const { sampleOf, splitGguf } = require('../support/files/gguf-files.cjs');
 const { external, onnxModel } = require('../support/onnx/writer.cjs');
 const { useFileServers } = require('../support/servers/file-server.cjs');
 const { useModelServers } = require('../support/servers/model-server.cjs');
@@ -78,7 +81,7 @@ describeInBrowser('loading', (open) => {
     const page = await open(site.origin);
     const scripts = () => site.requests.map(({ url }) => url).filter((url) => url.endsWith('.js'));
     expect(await loadIn(page, '/file')).toEqual(digestsOf(sample));
-    expect(scripts().filter((url) => /safetensors|np[yz]|cntk|spago|unmarked/.test(url))).toEqual([]);
+    expect(scripts().filter((url) => /gguf|safetensors|np[yz]|cntk|spago|unmarked/.test(url))).toEqual([]);
     await loadIn(page, '/input.npy');
     expect(scripts()).toContainEqual(expect.stringContaining('/npy-'));
   });
@@ -116,6 +119,25 @@ describeInBrowser('loading', (open) => {
     expect((await cachedIn(page)).sort()).toEqual(Object.keys(files).sort());
     isDown = true;
     expect(await loadModel()).toEqual(digestsOf(sample, ['t0']));
+  });
+
+  test('a GGUF file in more parts than a browser has connections is cached, and serves when its server is down', async () => {
+    const groups = Array.from({ length: 8 }, (_, index) => ({
+      [`t${index}`]: sampleOf('Q8_0', [256, 512], index + 1),
+    }));
+    const values = mapValues(Object.assign({}, ...groups), (each) => each.values);
+    let status;
+    const { url } = await serveFiles(serve, splitGguf(groups), () => ({
+      status,
+      lastModified: LONG_AGO,
+      headers: ANY_ORIGIN,
+    }));
+    const page = await openSite();
+    expect(await loadIn(page, url, { names: ['t6'] })).toEqual(digestsOf({ values }, ['t6']));
+    expect(await loadIn(page, url, { cache: true })).toEqual(digestsOf({ values }));
+    expect(await cachedIn(page)).toHaveLength(8);
+    status = 503;
+    expect(await loadIn(page, url, { cache: true })).toEqual(digestsOf({ values }));
   });
 
   describe('part of a file', () => {

@@ -3,15 +3,18 @@ import { parseArgs } from 'node:util';
 
 import { DTYPE_NAMES, type DType } from '../dtype.js';
 import { messageOf, quote } from '../errors.js';
+import { OWN_ENCODINGS } from '../generated/constants.js';
 import { formatOfPath, FORMATS, type FormatName } from '../io/registry.js';
 import type { FileSource } from '../io/types.js';
 import type { GenerateOptions } from '../llm/generation.js';
 import type { LanguageModelOptions } from '../llm/load.js';
 import { COUNT, INDEX, MAGNITUDE, type Kind } from '../llm/settings.js';
+import type { QuantizedDType } from '../tensor/packed-weight.js';
 
 export const HELP = `Usage:
   flattensor inspect FILE|URL [--json] [--format FORMAT] [--names A,B]
   flattensor convert IN OUT [--format FORMAT] [--from FORMAT] [--names A,B] [--dtype DTYPE]
+                            [--quantize int8|int4] [--block-size N]
   flattensor run MODEL [--inputs FILE] [--output FILE] [--profile]
   flattensor chat MODEL [--system TEXT] [--context N] [--weights int8|int4]
                         [--temperature T] [--seed N] [--max-tokens N] [--threads N]
@@ -29,7 +32,11 @@ Options:
   --names A,B      Only these tensors. --name picks one whose name has a comma.
   --dtype DTYPE    Cast the numeric tensors. A float dtype leaves integer and bool
                    tensors as they are, unless there are no float ones. A value
-                   out of the dtype's range is an error.
+                   out of the dtype's range is an error. It does not quantise.
+  --quantize TYPE  Store the float matrices and kernels as packed int8 or int4
+                   weights, in .ften. --dtype then casts only the other tensors.
+  --block-size N   The weights that share a scale, a multiple of 16. By default
+                   32 for int4, and a whole row for int8.
   --inputs FILE    The model's inputs, by name. By default they are zeros.
   --output FILE    Save the model's outputs.
   --profile        Run it again, and show the time of each kind of step.
@@ -59,11 +66,17 @@ export interface InspectCommand extends Input {
   isJson: boolean;
 }
 
+export interface Quantization {
+  encoding: QuantizedDType;
+  blockSize: number | undefined;
+}
+
 export interface ConvertCommand extends Input {
   name: 'convert';
   path: string;
   to: FormatName;
   dtype: DType | undefined;
+  quantization: Quantization | undefined;
 }
 
 export interface RunCommand extends Omit<Input, 'names'> {
@@ -84,7 +97,11 @@ export interface ChatCommand {
 
 const COMMANDS = {
   inspect: { options: ['json', 'format', 'names', 'name'], words: 1, needs: 'one file or URL' },
-  convert: { options: ['format', 'from', 'names', 'name', 'dtype'], words: 2, needs: 'an input and an output' },
+  convert: {
+    options: ['format', 'from', 'names', 'name', 'dtype', 'quantize', 'block-size'],
+    words: 2,
+    needs: 'an input and an output',
+  },
   run: { options: ['inputs', 'from', 'output', 'format', 'profile'], words: 1, needs: 'one model' },
   chat: {
     options: ['system', 'context', 'weights', 'temperature', 'seed', 'max-tokens', 'threads'],
@@ -100,6 +117,8 @@ const OPTIONS = {
   names: { type: 'string', multiple: true },
   name: { type: 'string', multiple: true },
   dtype: { type: 'string' },
+  quantize: { type: 'string' },
+  'block-size': { type: 'string' },
   inputs: { type: 'string' },
   output: { type: 'string' },
   profile: { type: 'boolean' },
@@ -144,6 +163,15 @@ function formatToWrite(path: string, format: FormatName | undefined): FormatName
     (/\.model$/i.test(path) ? 'cntk' : misuse(`the extension of ${quote(path)} names no format; pass --format`));
   if (to === 'gguf') misuse('GGUF files can be read but not written');
   return to === 'onnx' ? misuse('ONNX models can be read but not written') : to;
+}
+
+function quantizationOf(type: string | undefined, size: string | undefined, to: FormatName): Quantization | undefined {
+  const encoding = choice('quantize', type, OWN_ENCODINGS);
+  if (!encoding) return size === undefined ? undefined : misuse('--block-size needs --quantize');
+  if (to !== 'ften') misuse(`--quantize needs the ften format, since ${to} cannot hold packed weights`);
+  if (size !== undefined && !(/^[1-9]\d*$/.test(size) && Number(size) % 16 === 0))
+    misuse(`--block-size must be a multiple of 16, got ${quote(size)}`);
+  return { encoding, blockSize: size === undefined ? undefined : Number(size) };
 }
 
 const sourceOf = (word: string): FileSource => (word === '-' ? process.stdin : word);
@@ -211,10 +239,12 @@ export function parseCommand(
   if (name === 'inspect') return { ...common, name, from: format, isJson: values.json ?? false };
 
   const to = formatToWrite(path, format);
+  if (values.dtype === 'int4') misuse('int4 is an encoding, not a dtype; pass --quantize int4');
   const dtype = choice(
     'dtype',
     values.dtype,
     DTYPE_NAMES.filter((each) => each !== 'string'),
   );
-  return { ...common, name, from, path, to, dtype };
+  const quantization = quantizationOf(values.quantize, values['block-size'], to);
+  return { ...common, name, from, path, to, dtype, quantization };
 }

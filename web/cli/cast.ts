@@ -1,7 +1,7 @@
 // What `convert --dtype` does to each tensor.
 import { canCast, iinfo } from '../dtype-queries.js';
 import { isFloat, type DType, type IntegerDType } from '../dtype.js';
-import { titleOf, withTensor } from '../io/entries.js';
+import { isPacked, titleOf, withTensor } from '../io/entries.js';
 import { refuse, type Entry } from '../io/format.js';
 import { tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -41,8 +41,9 @@ function castWithoutLoss(entry: Entry, tensor: Tensor, dtype: DType): Tensor {
 export function castEntries(entries: readonly Entry[], dtype: DType): Entry[] {
   const isFloatsOnly = isFloat(dtype) && entries.some((entry) => isFloat(entry.dtype));
   return entries.map((entry) => {
-    if (entry.dtype === dtype || entry.dtype === 'string' || (isFloatsOnly && !isFloat(entry.dtype))) return entry;
+    if (entry.dtype === dtype || entry.dtype === 'string' || isPacked(entry)) return entry;
+    if (isFloatsOnly && !isFloat(entry.dtype)) return entry;
     const read: Entry['read'] = () => withTensor(entry, (tensor) => tidy(() => castWithoutLoss(entry, tensor, dtype)));
-    return { ...entry, dtype, requiresGrad: entry.requiresGrad && isFloat(dtype), read };
+    return { name: entry.name, dtype, shape: entry.shape, requiresGrad: entry.requiresGrad && isFloat(dtype), read };
   });
 }

@@ -1,29 +1,59 @@
+import { isFloat } from '../dtype.js';
 import { printable } from '../errors.js';
+import { isPacked } from '../io/entries.js';
+import type { Entry } from '../io/format.js';
 import { withFile } from '../io/open.js';
 import type { FormatName } from '../io/registry.js';
 import { writeFile } from '../io/save.js';
 import type { ConvertCommand } from './arguments.js';
 import { castEntries } from './cast.js';
 import { showCount, withAdviceForShell, withProgressBar } from './display.js';
+import { quantize, unpacked } from './quantize.js';
 
 const HOLD_METADATA: readonly FormatName[] = ['ften', 'safetensors'];
 
-export async function convert(
-  { source, from, names, path, to, dtype }: ConvertCommand,
-  signal: AbortSignal,
-): Promise<void> {
+/** The entries to write, and words for what becomes of them. */
+function transform(given: readonly Entry[], { to, dtype, quantization }: ConvertCommand): [readonly Entry[], string[]] {
+  let entries = given;
+  const notes: string[] = [];
+  const apply = (changed: readonly Entry[], words: string, isAsked = true): void => {
+    const count = changed.filter((entry, index) => entry !== entries[index]).length;
+    if (isAsked || count > 0) notes.push(`${String(count)} ${words}`);
+    entries = changed;
+  };
+  const keepsBlocks = to === 'ften' && (quantization !== undefined || dtype === undefined);
+  apply(
+    entries.map((entry) => (keepsBlocks && isPacked(entry) ? entry : unpacked(entry))),
+    'unpacked',
+    false,
+  );
+  const kept = entries.filter(isPacked).length;
+  if (kept > 0) notes.push(`${String(kept)} kept packed as they were`);
+  if (quantization)
+    apply(
+      entries.map((entry) => quantize(entry, quantization)),
+      `quantised to ${quantization.encoding}`,
+    );
+  const truncates = dtype === 'int8' && entries.some((entry) => isFloat(entry.dtype) && !isPacked(entry));
+  if (dtype) apply(castEntries(entries, dtype), `cast to ${dtype}`);
+  if (truncates) notes.push('a cast drops fractions, so for weights use --quantize int8');
+  return [entries, notes];
+}
+
+export async function convert(command: ConvertCommand, signal: AbortSignal): Promise<void> {
+  const { source, from, names, path, to } = command;
   const summary = await withProgressBar((onProgress) =>
     // In this order, since the input can prove unsound after its last tensor has been read.
     writeFile('convert', path, (write) =>
       withFile('convert', source, { format: from, names, onProgress, signal }, 'all', async (file) => {
-        const entries = dtype ? castEntries(file.entries, dtype) : file.entries;
+        const [entries, notes] = transform(file.entries, command);
         const metadata = HOLD_METADATA.includes(to) ? file.metadata : {};
         await write(to, { metadata, entries });
-        const cast = entries.filter((entry, index) => entry !== file.entries[index]).length;
+        const why = file.format === 'onnx' ? 'with no dtype' : 'that the index does not list';
         return [
           `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
-          ...(dtype ? [`${String(cast)} cast to ${dtype}`] : []),
-          ...(file.skipped ? [`left out ${showCount(file.skipped.length)} with no dtype`] : []),
+          ...notes,
+          ...(file.skipped ? [`left out ${showCount(file.skipped.length)} ${why}`] : []),
           ...(Object.keys(metadata).length < Object.keys(file.metadata).length
             ? [`${to} has no place for the metadata`]
             : []),

@@ -83,7 +83,7 @@ export interface Entry {
    * In place of `read`, a few rows at a time, each piece lent until the next is asked for: as uint8 [rows, bytes] of
    * blocks if it has those, or else as they are. Damage may show only at the end. `rowsOf` serves any entry.
    */
-  readonly rows?: () => AsyncIterable<Tensor>;
+  readonly rows?: () => AsyncIterable<Tensor> | Iterable<Tensor>;
 }
 
 /** A file's text, by key. Make it with no prototype, since keys come from the file. */

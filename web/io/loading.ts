@@ -84,6 +84,7 @@ export class Loading {
   readonly lenders = new Map<unknown, Lender>();
   readonly externalData: readonly (readonly [name: string, source: FileSource])[];
   readonly #label: string;
+  readonly #rangeless = new Set<string>();
   /** The error that `labelled` last stood in for. */
   #unlabelled: unknown;
   #isWorthRestarting = false;
@@ -128,6 +129,7 @@ export class Loading {
     const open = locate(source, {
       ...({ ...this.options, ...changes } as EndpointOptions),
       signal,
+      rangeless: this.#rangeless,
       isIndexOnly: scope === 'index',
       maxSize: needsAll ? maxBytes : Infinity,
     });

@@ -4,18 +4,20 @@ import { dtypeCode } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { checkOptions, isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
-import { addressOf } from '../runtime/handle.js';
+import { addressOf, type Handle } from '../runtime/handle.js';
 import { init } from '../runtime/init.js';
+import { described, PackedWeight } from '../tensor/packed-weight.js';
 import { Tensor } from '../tensor/tensor.js';
 import { checkContents, checkFormatName, loadFormat, withLabel } from './checks.js';
-import { refuseIfChanged } from './entries.js';
+import { refuseIfChanged, titleOf } from './entries.js';
 import { refuse, type ByteSink, type Contents, type Entry, type Metadata } from './format.js';
 import { formatOfPath, type FormatName } from './registry.js';
 import { labelOf } from './sources/locate.js';
 import type { SaveOptions } from './types.js';
+import { entryOfWeight } from './weights.js';
 
-/** One tensor, which gets no name, or tensors by name. */
-export type Saveable = Tensor | Readonly<Record<string, Tensor>>;
+/** One tensor or packed weight, which gets no name, or any number by name. Only `.ften` holds a quantised weight. */
+export type Saveable = Tensor | PackedWeight | Readonly<Record<string, Tensor | PackedWeight>>;
 
 class MemorySink implements ByteSink {
   size = 0;
@@ -76,6 +78,9 @@ function takeDense(op: string, name: string, view: Tensor): Tensor {
   return dense;
 }
 
+const isSaveable = (value: unknown): value is Tensor | PackedWeight =>
+  value instanceof Tensor || value instanceof PackedWeight;
+
 /** Lends `use` the contents as they are before the first wait. The caller may then change or dispose its tensors. */
 async function withContents<T>(
   op: string,
@@ -85,15 +90,20 @@ async function withContents<T>(
 ): Promise<T> {
   const { format, metadata = {} } = checkOptions(op, options, ['format', 'metadata']);
   if (format !== undefined) checkFormatName(op, format);
-  const record = tensors instanceof Tensor ? { '': tensors } : tensors;
+  const record = isSaveable(tensors) ? { '': tensors } : tensors;
   if (!isPlainObject(record)) fail('ARGUMENT', op, `needs a tensor or an object of tensors, got ${describe(tensors)}`);
-  const views: Tensor[] = [];
+  const views: Handle[] = [];
   try {
     const entries = Object.entries(record).map(([name, value]): Entry => {
       checkText(op, 'a name', name);
-      if (!(value instanceof Tensor)) fail('ARGUMENT', op, `${quote(name)} must be a tensor, got ${describe(value)}`);
+      if (!isSaveable(value)) fail('ARGUMENT', op, `${quote(name)} must be a tensor, got ${describe(value)}`);
       addressOf(op, value);
-      const { dtype, shape, requiresGrad } = value as Tensor;
+      if (value instanceof PackedWeight) {
+        const weight = described(callAs(op, 'shareWeight', value)).keep();
+        views.push(weight);
+        return entryOfWeight(name, weight);
+      }
+      const { dtype, shape, requiresGrad } = value;
       const view = callAs(op, 'preserve', value).keep();
       views.push(view);
       const read = (): Promise<Tensor> => Promise.resolve().then(() => takeDense(op, name, view));
@@ -107,6 +117,11 @@ async function withContents<T>(
 
 async function writeTo(sink: ByteSink, format: FormatName, contents: Contents): Promise<void> {
   checkContents(contents);
+  for (const entry of format === 'ften' ? [] : contents.entries) {
+    if (entry.encoding === undefined) continue;
+    const problem = `is quantised as ${entry.encoding}, which ${format} cannot hold`;
+    refuse('DTYPE', `${titleOf(entry)} ${problem}; save its unpack(), or use the ften format`);
+  }
   const [writing] = await Promise.all([loadFormat(format), init()]);
   await writing.write(sink, contents);
 }

@@ -1,11 +1,11 @@
 // Between entries and packed weights, a few rows at a time, so that no weight is held twice.
 import { quote } from '../errors.js';
-import { call } from '../runtime/call.js';
+import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
 import { elementBytes } from '../tensor/elements.js';
-import { emptyWeight, type Blocks, type PackedWeight } from '../tensor/packed-weight.js';
+import { blocksOf, emptyWeight, isQuantized, type Blocks, type PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { fillTensor, lend, titleOf } from './entries.js';
+import { fillTensor, lend, piecesOf, storedLayoutOf, titleOf } from './entries.js';
 import { refuse, type Entry } from './format.js';
 
 export function refuseEncoding(entry: Pick<Entry, 'name' | 'encoding'>): never {
@@ -25,19 +25,14 @@ export async function readPacked(entry: Entry, blocks = entry.blocks as Blocks):
   let weight: PackedWeight | undefined;
   try {
     // Memory is spent only once the file has shown that it has the rows.
-    for await (const rows of rowsOf(entry)) call('appendRows', (weight ??= emptyWeight(blocks)), rows);
-    return weight as PackedWeight;
+    for await (const rows of rowsOf(entry))
+      callAs(titleOf(entry), 'appendRows', (weight ??= emptyWeight(blocks)), rows);
+    // A kernel may move to another layout once it has all its rows.
+    return Object.assign(weight as PackedWeight, { byteLength: call('weightBytes', weight as PackedWeight) });
   } catch (error) {
     weight?.dispose();
     throw error;
   }
-}
-
-/** A weight of only these rows, for the running tidy. */
-export function weightOfRows(blocks: Blocks, rows: Tensor): PackedWeight {
-  const weight = emptyWeight({ ...blocks, shape: blocks.shape.with(0, rows.shape[0] ?? 0) });
-  call('appendRows', weight, rows);
-  return weight;
 }
 
 async function readAsFloats(entry: Entry, blocks: Blocks): Promise<Tensor> {
@@ -47,7 +42,9 @@ async function readAsFloats(entry: Entry, blocks: Blocks): Promise<Tensor> {
     for await (const rows of rowsOf(entry)) {
       const bytes = elementBytes((result ??= await fillTensor(entry, () => undefined)));
       filled += tidy(() => {
-        const values = elementBytes(weightOfRows(blocks, rows).unpack().contiguous());
+        const piece = emptyWeight({ ...blocks, shape: blocks.shape.with(0, rows.shape[0] ?? 0) });
+        call('appendRows', piece, rows);
+        const values = elementBytes(piece.unpack().contiguous());
         bytes.set(values, filled);
         return values.length;
       });
@@ -67,6 +64,22 @@ export function quantizedEntry(
   const read = (): Promise<Tensor> => readAsFloats(entry, blocks);
   const entry: Entry = { ...parts, dtype: 'float32', requiresGrad: false, encoding: blocks.encoding, read };
   return entry;
+}
+
+/** The entry of a weight, which must outlive it. One that is not quantised is a plain tensor. */
+export function entryOfWeight(name: string, weight: PackedWeight): Entry {
+  const { encoding, shape, blockSize } = weight;
+  if (!isQuantized(encoding)) {
+    const read = (): Promise<Tensor> => Promise.resolve(tidy(() => weight.unpack().contiguous()));
+    return { name, dtype: encoding, shape, requiresGrad: false, read };
+  }
+  const blocks = blocksOf(encoding, shape, blockSize);
+  function* rows(): Iterable<Tensor> {
+    for (const [first, piece] of piecesOf(storedLayoutOf({ dtype: 'float32', shape, blocks }))) {
+      yield* lend(call('weightRows', weight, first, piece.shape[0] ?? 0));
+    }
+  }
+  return quantizedEntry({ name, shape, blocks, rows });
 }
 
 /** The entry of a tensor that can be listed, but not read. */

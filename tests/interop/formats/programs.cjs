@@ -21,11 +21,12 @@ async function jsonFrom(program, args) {
 }
 
 const python = (...args) => jsonFrom(...pythonCommand(...args));
-/** The environment with onnx and onnxruntime is installed on first use. */
-function onnxPython(script, ...args) {
-  const folder = requireTypeScript('scripts/lib/python.ts').pythonEnvironment('onnx');
+/** Runs a script in another environment, which is installed on first use. */
+function pythonIn(environment, script, ...args) {
+  const folder = requireTypeScript('scripts/lib/python.ts').pythonEnvironment(environment);
   return jsonFrom(join(folder, 'python'), pythonCommand(script, ...args)[1]);
 }
+const onnxPython = (...args) => pythonIn('onnx', ...args);
 const spago = (...args) => jsonFrom(pathIn('FLATTENSOR_SPAGO_PROGRAM'), args);
 
-module.exports = { onnxPython, python, pythonCommand, spago };
+module.exports = { onnxPython, python, pythonCommand, pythonIn, spago };

@@ -55,6 +55,14 @@ test('a reader written from the specification reads a .ften file', async () => {
   expect(await python('read_ften.py', path)).toEqual({ tensors: mapValues(tensors, bitsOf), metadata });
 });
 
+test('that reader gives the values of the quantised tensors of the version 2 sample', async () => {
+  const path = join(__dirname, '../../data/version-2.ften');
+  const { tensors } = await python('read_ften.py', path);
+  const names = ['int8', 'int4', 'uint2', 'uint4', 'uint8'];
+  const ours = await loadAs(bitsOf, path, { names });
+  for (const name of names) expect(tensors[name]).toEqual({ ...ours[name], encoding: name });
+});
+
 test('NumPy reads an .npz with more members than a plain zip can count', async () => {
   const folder = newFolder();
   // In a process of its own, since Jest's sandbox makes so many small writes several times slower.

@@ -1,4 +1,4 @@
-"""A .ften reader that follows docs/ften.md alone. It prints a file's contents as JSON."""
+"""A .ften reader that follows docs/ften.md alone. It prints the contents as JSON, with GGUF's blocks as they are."""
 
 import json
 import math
@@ -52,10 +52,33 @@ def split_strings(data: bytes, shape: list[int]) -> list[str]:
     return [data[8 * count :][start:end].hex() for start, end in zip((0, *ends), ends, strict=False)]
 
 
+def block_values(encoding: str, block: bytes) -> list[float]:
+    bits = int(encoding[-1])
+    if encoding == "int8":
+        (scale,), codes = struct.unpack_from("<f", block), struct.unpack_from(f"{len(block) - 4}b", block, 4)
+        return [scale * code for code in codes]
+    if encoding == "int4":
+        (scale,), zero, packed = struct.unpack("<f", bytes(2) + block[:2]), 8, block[2:]
+    else:
+        (scale, zero), packed = struct.unpack_from("<fH", block), block[6:]
+    return [scale * ((byte >> shift) % 2**bits - zero) for byte in packed for shift in range(0, 8, bits)]
+
+
+def dequantize(encoding: str, size: int, data: bytes, shape: list[int]) -> bytes:
+    """The float32 values, for any encoding but GGUF's."""
+    width = math.prod(shape[1:])
+    count = -(-width // size)
+    step = {"int8": 4, "int4": 2}.get(encoding, 6) + size * int(encoding[-1]) // 8
+    assert len(data) == shape[0] * count * step
+    values = [value for at in range(0, len(data), step) for value in block_values(encoding, data[at : at + step])]
+    kept = [value for at, value in enumerate(values) if at % (count * size) < width]
+    return struct.pack(f"<{len(kept)}f", *kept)
+
+
 def read(file: bytes) -> dict[str, object]:
     end = 4 + struct.unpack_from("<I", file)[0]
     index = Table(file, 4)
-    assert file[8:12] == b"FTEN" and index.number(0, "I") == 1
+    assert file[8:12] == b"FTEN" and index.number(0, "I") in (1, 2)
     assert index.read("Q", end) == xxh64_intdigest(file[:end])
     end += 8
     tensors = {}
@@ -65,8 +88,14 @@ def read(file: bytes) -> dict[str, object]:
         assert offset == end + -end % 64 and checksum == xxh64_intdigest(data)
         end = offset + length
         dtype, shape = DTYPES[record.number(1, "B")], [record.read("Q", at) for at in record.places(2, 8)]
+        quantized = {}
+        if (link := record.find(7)) is not None:
+            blocks = Table(file, link)
+            quantized = {"encoding": (encoding := blocks.text(0))}
+            if "int" in encoding:
+                data = dequantize(encoding, blocks.number(1, "I"), data, shape)
         bits = split_strings(data, shape) if dtype == "string" else data.hex()
-        tensors[record.text(0)] = {"dtype": dtype, "shape": shape, "hex": bits}
+        tensors[record.text(0)] = {"dtype": dtype, "shape": shape, "hex": bits, **quantized}
     assert end == len(file)
     return {"tensors": tensors, "metadata": {record.text(0): record.text(1) for record in index.tables(2)}}
 

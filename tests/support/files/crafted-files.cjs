@@ -42,7 +42,7 @@ function sealFten(file) {
 
 /**
  * A .ften file of one tensor record, which the index lists `copies` times. Every field can be overridden.
- * Its layout differs from the package's own: vtables first, no metadata, and a shape at 4 mod 8.
+ * With an `encoding`, it has blocks. Its layout differs from the package's own: vtables first, no metadata, and a shape at 4 mod 8.
  */
 function ftenFile({
   version = 1,
@@ -51,15 +51,18 @@ function ftenFile({
   dtype = 2,
   data = [],
   shape = [data.length],
+  encoding,
+  blockSize = 32,
   ...fields
 } = {}) {
   const [text, bytes] = [Buffer.from(name), Buffer.from(data)];
   const up = (value, multiple) => Math.ceil(value / multiple) * multiple;
-  const [rootAt, listAt] = [40, 52];
+  const [rootAt, listAt] = [48, 60];
   const recordAt = up(listAt + 4 + 4 * copies, 8);
-  const shapeAt = recordAt + 40;
+  const shapeAt = recordAt + 48;
   const nameAt = shapeAt + 4 + 8 * shape.length;
-  const indexEnd = up(nameAt + 5 + text.length, 8);
+  const blocksAt = up(nameAt + 5 + text.length, 8);
+  const indexEnd = encoding === undefined ? blocksAt : up(blocksAt + 17 + encoding.length, 8);
   const dataAt = up(indexEnd + 8, 64);
   const file = Buffer.alloc(dataAt + bytes.length);
   const link = (from, to) => file.writeUInt32LE(to - from, from);
@@ -68,7 +71,10 @@ function ftenFile({
   file.writeUInt32LE(indexEnd - 4, 0);
   link(4, rootAt);
   file.write('FTEN', 8);
-  [8, 12, 4, 8, 18, 40, 4, 12, 8, 13, 16, 24, 32].forEach((value, index) => file.writeUInt16LE(value, 12 + 2 * index));
+  // The root's vtable serves the blocks too.
+  [8, 12, 4, 8, 20, 48, 4, 12, 8, 13, 16, 24, 32, encoding === undefined ? 0 : 40].forEach((value, index) =>
+    file.writeUInt16LE(value, 12 + 2 * index),
+  );
   file.writeInt32LE(rootAt - 12, rootAt);
   file.writeUInt32LE(version, rootAt + 4);
   link(rootAt + 8, listAt);
@@ -83,6 +89,13 @@ function ftenFile({
   words(shapeAt + 4, shape);
   file.writeUInt32LE(text.length, nameAt);
   text.copy(file, nameAt + 4);
+  if (encoding !== undefined) {
+    link(recordAt + 40, blocksAt);
+    [blocksAt - 12, 8, blockSize, encoding.length].forEach((word, index) =>
+      file.writeUInt32LE(word, blocksAt + 4 * index),
+    );
+    file.write(encoding, blocksAt + 16);
+  }
   bytes.copy(file, dataAt);
   return sealFten(file);
 }

@@ -1,5 +1,8 @@
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
+
 const fc = require('fast-check');
-const { inspect, load, TensorError } = require('flattensor');
+const { inspect, load, loadWeights, TensorError } = require('flattensor');
 
 const { usage } = require('../../support/checks/expect.cjs');
 const { check } = require('../../support/checks/fuzzing.cjs');
@@ -7,16 +10,17 @@ const { safetensorsFile, sealFten } = require('../../support/files/crafted-files
 const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files/files.cjs');
 
 /** Any bytes give a result or a refusal, from bytes and from a stream, and leak nothing. */
-async function expectSurvival(bytes, pieceBytes, options) {
+async function expectSurvival(bytes, pieceBytes, options, codes = ['FORMAT', 'LIMIT']) {
   const before = usage();
   for (const start of [
     () => load(bytes, options),
     () => load(streamOf(bytes, pieceBytes), options),
+    () => loadWeights(streamOf(bytes, pieceBytes), options),
     () => inspect(bytes, options),
   ]) {
     const outcome = await start().catch((error) => error);
     if (outcome.tensors) outcome.dispose?.();
-    else if (!(outcome instanceof TensorError) || !['FORMAT', 'LIMIT'].includes(outcome.code)) throw outcome;
+    else if (!(outcome instanceof TensorError) || !codes.includes(outcome.code)) throw outcome;
   }
   expect(usage()).toEqual(before);
 }
@@ -32,6 +36,15 @@ test.each(['ften', 'safetensors'])('changed %s files', async (format) => {
     const bytes = Buffer.from(seed.subarray(0, cut ?? seed.length));
     for (const [position, byte] of changes) bytes[position % seed.length] = byte;
     return expectSurvival(format === 'ften' ? sealFten(bytes) : bytes, pieceBytes, { format });
+  });
+});
+
+test('changed .ften files with quantised tensors', () => {
+  const seed = readFileSync(join(__dirname, '../../data/version-2.ften'));
+  return check(edits, pieceSize, (changes, pieceBytes) => {
+    const bytes = Buffer.from(seed);
+    for (const [position, byte] of changes) bytes[position % seed.readUInt32LE(0)] = byte;
+    return expectSurvival(sealFten(bytes), pieceBytes, { format: 'ften' }, ['FORMAT', 'LIMIT', 'UNSUPPORTED']);
   });
 });
 

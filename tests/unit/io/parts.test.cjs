@@ -1,6 +1,7 @@
 // Sharded safetensors and split GGUF files, which load as one file.
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { gzipSync } = require('node:zlib');
 
 const { inspect, load, loadWeights } = require('flattensor');
 
@@ -165,6 +166,23 @@ describe.each([
     await expect(load(server.url, { onProgress, signal: controller.signal })).rejects.toBe('enough');
     await Promise.all(server.requests.map(({ closed }) => closed));
     expect(usage()).toEqual(before);
+  });
+
+  test('many files load in part from a server that gives ranges but names no version', async () => {
+    const many = Array.from({ length: 6 }, (_, index) => ({ [`t${index}`]: sampleOf(type, [512, 256], index + 1) }));
+    const { url } = await serveFiles(serve, filesOf(many), () => ({ etag: undefined }));
+    await expectLoaded(url, valuesOf(many), { names: many.flatMap(Object.keys) });
+  });
+
+  test('each file may be compressed, and redirected to another origin', async () => {
+    const encoding = { encode: gzipSync, headers: { 'content-encoding': 'gzip' } };
+    const store = await serveFiles(serve, FILES, () => encoding);
+    const { url } = await serveFiles(serve, FILES, (name) => ({
+      status: 302,
+      body: undefined,
+      headers: { location: `${store.origin}/repo/${encodeURIComponent(name)}` },
+    }));
+    for (const names of [undefined, ['a', 'c', 'e']]) await expectLoaded(url, VALUES, { names });
   });
 
   test('convert joins the files', async () => {

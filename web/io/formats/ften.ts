@@ -1,12 +1,23 @@
 // The native format, which docs/ften.md specifies. src/io/ften.cpp verifies and builds its index.
 import { DTYPE_NAMES, dtypeCode, type DType } from '../../dtype.js';
-import { quote } from '../../errors.js';
+import { messageOf, quote } from '../../errors.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
 import { elementBytes, elementsOf } from '../../tensor/elements.js';
+import { blocksOf, isQuantized, type Blocks, type QuantizedEncoding } from '../../tensor/packed-weight.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { decodeText } from '../../text.js';
-import { byteLengthOf, fillTensor, readTensor, titleOf, withTensor, writeElements } from '../entries.js';
+import {
+  fillTensor,
+  isPacked,
+  readRows,
+  readTensor,
+  storedBytesOf,
+  storedLayoutOf,
+  titleOf,
+  withTensor,
+  writeElements,
+} from '../entries.js';
 import {
   refuse,
   type ByteSink,
@@ -17,7 +28,8 @@ import {
   type Span,
 } from '../format.js';
 import { checkLimit, LIMITS } from '../limits.js';
-import { viewOf } from './common.js';
+import { quantizedEntry, rowsOf, unreadableEntry } from '../weights.js';
+import { showShape, viewOf } from './common.js';
 
 const PREFIX_BYTES = 4;
 const CHECKSUM_BYTES = 8;
@@ -28,6 +40,11 @@ const HASH_STEP_BYTES = 2 ** 16;
 /** Where a tensor's data is. */
 interface Place extends Span {
   readonly checksum: bigint;
+}
+
+/** What the index says of a tensor. Its span takes in the padding before its data. */
+interface TensorRecord extends Pick<Entry, 'name' | 'dtype' | 'shape' | 'requiresGrad'> {
+  readonly span: Span;
 }
 
 const aligned = (offset: number): number => Math.ceil(offset / ALIGNMENT) * ALIGNMENT;
@@ -55,17 +72,44 @@ async function checksumDuring(
   }
 }
 
-async function readEntry(source: ByteSource, entry: Entry, paddingStart: number, place: Place): Promise<Tensor> {
-  const { offset, length } = place;
-  if (paddingStart < offset && (await source.read(paddingStart, offset - paddingStart)).some(Boolean)) {
+async function checkPadding(source: ByteSource, entry: TensorRecord, { offset }: Place): Promise<void> {
+  const start = entry.span.offset;
+  if (start < offset && (await source.read(start, offset - start)).some(Boolean)) {
     refuse('FORMAT', `the file is damaged: the padding before ${titleOf(entry)} is not zero`);
   }
+}
+
+function checkSum(entry: TensorRecord, place: Place, checksum: bigint): void {
+  if (checksum !== place.checksum) refuse('FORMAT', `${titleOf(entry)} is damaged: its checksum does not match`);
+}
+
+async function* readCheckedRows(
+  source: ByteSource,
+  entry: TensorRecord & Pick<Entry, 'blocks'>,
+  place: Place,
+): AsyncIterable<Tensor> {
+  await checkPadding(source, entry, place);
+  const state = call('newChecksum');
+  let left = place.length;
+  try {
+    for await (const rows of readRows(source, place.offset, storedLayoutOf(entry))) {
+      const checksum: bigint = call('extendChecksum', state, rows);
+      if ((left -= rows.byteLength) === 0) checkSum(entry, place, checksum);
+      yield rows;
+    }
+  } finally {
+    state.dispose();
+  }
+}
+
+async function readEntry(source: ByteSource, entry: TensorRecord, place: Place): Promise<Tensor> {
+  const { offset, length } = place;
+  await checkPadding(source, entry, place);
   const isText = entry.dtype === 'string';
   if (isText) checkLimit('bytes in a tensor', length, titleOf(entry));
   await source.expect(offset, length);
   const stored = await fillTensor(isText ? { dtype: 'uint8', shape: [length] } : entry, async (bytes, tensor) => {
-    const checksum = await checksumDuring(tensor, length, (onReady) => source.readInto(offset, bytes, onReady));
-    if (checksum !== place.checksum) refuse('FORMAT', `${titleOf(entry)} is damaged: its checksum does not match`);
+    checkSum(entry, place, await checksumDuring(tensor, length, (onReady) => source.readInto(offset, bytes, onReady)));
   });
   try {
     return isText ? call('decodeFtenStrings', stored, entry.shape) : stored;
@@ -74,22 +118,49 @@ async function readEntry(source: ByteSource, entry: Entry, paddingStart: number,
   }
 }
 
+function checkedBlocks(record: TensorRecord, place: Place, encoding: QuantizedEncoding, blockSize: number): Blocks {
+  // Sizes are left to the limits, so that a tensor too large to hold can be listed.
+  const least = record.shape.map((size) => Math.min(size, 1));
+  let blocks;
+  try {
+    blocks = { ...blocksOf(encoding, least, blockSize), shape: record.shape };
+  } catch (error) {
+    refuse('FORMAT', `${titleOf(record)} cannot be ${encoding}: ${messageOf(error).replace(/^\w+: /, '')}`);
+  }
+  const needed = storedBytesOf({ ...record, blocks });
+  if (needed !== place.length) {
+    const claim = `${encoding} of shape ${showShape(record.shape)} takes ${String(needed)}`;
+    refuse('FORMAT', `${titleOf(record)} has ${String(place.length)} bytes, but ${claim}`);
+  }
+  return blocks;
+}
+
+function toQuantized(
+  source: ByteSource,
+  record: TensorRecord,
+  place: Place,
+  encoding: string,
+  blockSize: number,
+): Entry {
+  if (!isQuantized(encoding)) return unreadableEntry({ ...record, encoding });
+  const described = { ...record, blocks: checkedBlocks(record, place, encoding, blockSize) };
+  return quantizedEntry({ ...described, rows: () => readCheckedRows(source, described, place) });
+}
+
 /** bindings/ops/files.cpp gives the order of the numbers. */
 function listContents(source: ByteSource, head: Tensor): Contents {
-  const [numberList, checksums]: [Tensor<'float64'>, Tensor<'uint64'>] = call(
+  const [numberList, checksums, blockList]: [Tensor<'float64'>, Tensor<'uint64'>, Tensor<'uint32'>] = call(
     'decodeFtenHead',
     head,
     LIMITS.tensors,
     LIMITS['metadata entries'],
   );
   const bytes = elementBytes(head).slice();
-  const numbers = elementsOf(numberList);
+  const [numbers, blocks] = [elementsOf(numberList), elementsOf(blockList)];
   let position = 0;
   const next = (): number => numbers[position++] ?? 0;
-  const nextText = (): string => {
-    const start = next();
-    return decodeText(bytes.subarray(start, start + next()));
-  };
+  const textAt = (start: number, length: number): string => decodeText(bytes.subarray(start, start + length));
+  const nextText = (): string => textAt(next(), next());
 
   const metadata = Object.create(null) as Metadata;
   for (let texts = next(); texts > 0; texts -= 2) {
@@ -98,7 +169,7 @@ function listContents(source: ByteSource, head: Tensor): Contents {
     metadata[key] = nextText();
   }
   let end = bytes.length;
-  const entries = Array.from(elementsOf(checksums), (checksum) => {
+  const entries = Array.from(elementsOf(checksums), (checksum, index): Entry => {
     const [name, dtype, requiresGrad] = [nextText(), DTYPE_NAMES[next()] as DType, next() !== 0];
     const place = { offset: next(), length: next(), checksum };
     const shape: number[] = [];
@@ -106,8 +177,14 @@ function listContents(source: ByteSource, head: Tensor): Contents {
     const start = end;
     end = place.offset + place.length;
     const span = { offset: start, length: end - start };
-    const entry: Entry = { name, dtype, shape, requiresGrad, span, read: () => readEntry(source, entry, start, place) };
-    return entry;
+    const record = { name, dtype, shape, requiresGrad, span };
+    const [textStart = 0, textLength = 0, blockSize = 0] = blocks.subarray(3 * index, 3 * index + 3);
+    if (textStart > 0) return toQuantized(source, record, place, textAt(textStart, textLength), blockSize);
+    return {
+      ...record,
+      read: () => readEntry(source, record, place),
+      rows: () => readCheckedRows(source, record, place),
+    };
   });
   return { metadata, entries, size: end };
 }
@@ -128,9 +205,11 @@ export async function open(source: ByteSource): Promise<Contents> {
 }
 
 function encodeHead({ metadata, entries }: Contents, places: readonly Place[]): Uint8Array {
-  const fields = entries.flatMap(({ name, dtype, shape, requiresGrad }, position) => {
+  const fields = entries.flatMap((entry, position) => {
+    const { name, dtype, shape, requiresGrad } = entry;
+    const type = isPacked(entry) ? [entry.blocks.encoding, entry.blocks.blockSize] : dtypeCode('save', dtype);
     const { offset = 0, length = 0, checksum = 0n } = places[position] ?? {};
-    return [name, dtypeCode('save', dtype), shape, requiresGrad, BigInt(offset), BigInt(length), checksum];
+    return [name, type, shape, requiresGrad, BigInt(offset), BigInt(length), checksum];
   });
   return tidy(() => {
     const head: Tensor<'uint8'> = call('encodeFtenHead', Object.entries(metadata).flat(), fields);
@@ -138,11 +217,30 @@ function encodeHead({ metadata, entries }: Contents, places: readonly Place[]): 
   });
 }
 
+async function pad(sink: ByteSink): Promise<number> {
+  await sink.write(new Uint8Array(aligned(sink.size) - sink.size));
+  return sink.size;
+}
+
+async function writeBlocks(sink: ByteSink, entry: Entry): Promise<Place> {
+  const offset = await pad(sink);
+  const state = call('newChecksum');
+  let checksum = 0n;
+  try {
+    for await (const rows of rowsOf(entry)) {
+      checksum = call('extendChecksum', state, rows);
+      await writeElements(sink, rows);
+    }
+    return { offset, length: sink.size - offset, checksum };
+  } finally {
+    state.dispose();
+  }
+}
+
 async function writeData(sink: ByteSink, tensor: Tensor): Promise<Place> {
   const stored = tensor.dtype === 'string' ? call('encodeFtenStrings', tensor) : tensor;
   try {
-    const offset = aligned(sink.size);
-    await sink.write(new Uint8Array(offset - sink.size));
+    const offset = await pad(sink);
     const length = stored.byteLength;
     const checksum = await checksumDuring(stored, length, (onReady) => writeElements(sink, stored, offset, onReady));
     return { offset, length, checksum };
@@ -155,9 +253,13 @@ async function writeData(sink: ByteSink, tensor: Tensor): Promise<Place> {
 export async function write(sink: ByteSink, contents: Contents): Promise<void> {
   const blank = encodeHead(contents, []);
   checkLimit('header bytes', blank.length - PREFIX_BYTES - CHECKSUM_BYTES);
-  sink.reserve(contents.entries.reduce((end, entry) => aligned(end) + byteLengthOf(entry), blank.length));
+  sink.reserve(contents.entries.reduce((end, entry) => aligned(end) + storedBytesOf(entry), blank.length));
   await sink.write(blank);
   const places: Place[] = [];
-  for (const entry of contents.entries) places.push(await withTensor(entry, (tensor) => writeData(sink, tensor)));
+  for (const entry of contents.entries) {
+    places.push(
+      await (isPacked(entry) ? writeBlocks(sink, entry) : withTensor(entry, (tensor) => writeData(sink, tensor))),
+    );
+  }
   await sink.write(encodeHead(contents, places), 0);
 }

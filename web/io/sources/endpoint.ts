@@ -21,6 +21,8 @@ const FIRM_CACHE_MODES = ['no-store', 'force-cache', 'only-if-cached'];
 export interface EndpointOptions extends Patience {
   headers?: ConstructorParameters<typeof Headers>[0];
   fetch?: (input: string | Request, init: RequestInit) => Promise<Response>;
+  /** The origins whose ranges have failed. A load's files share this, or each would make it start again. */
+  rangeless: Set<string>;
 }
 
 /** The length of a response's body after decoding, if it can be known. */
@@ -68,8 +70,6 @@ export class Endpoint {
   readonly timeout: number;
   /** Whether it is a plain GET, which can be repeated, split and cached. */
   readonly isPlain: boolean;
-  /** Cleared when the server answers a range with something else. */
-  usesRanges: boolean;
   /** Set where the browser's own cache must not answer, with a stale file or another user's. */
   needsFresh = false;
   /** How often the timeout has passed since the load last advanced. */
@@ -78,6 +78,8 @@ export class Endpoint {
   /** The Request's integrity, if only fetch can check it. */
   readonly #integrity: string;
   readonly #fetch: EndpointOptions['fetch'];
+  readonly #rangeless: Set<string>;
+  readonly #origin: string;
 
   constructor(url: URL, request: Request | undefined, options: EndpointOptions) {
     const { headers, fetch, signal, timeout = DEFAULT_TIMEOUT_MS } = options;
@@ -102,7 +104,17 @@ export class Endpoint {
     url.username = url.password = '';
     this.url = url.href;
     this.isPlain = (request?.method ?? 'GET') === 'GET' && !this.headers.has('range');
-    this.usesRanges = this.isPlain && !this.#integrity;
+    this.#rangeless = options.rangeless;
+    this.#origin = url.origin;
+  }
+
+  get usesRanges(): boolean {
+    return this.isPlain && !this.#integrity && !this.#rangeless.has(this.#origin);
+  }
+
+  /** For when the server answers a range with something else. */
+  giveUpRanges(): void {
+    this.#rangeless.add(this.#origin);
   }
 
   get hasCustomFetch(): boolean {

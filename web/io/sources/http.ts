@@ -100,7 +100,7 @@ export class HttpOrigin implements Origin {
     const doubtsRanges = this.#hasTakenRange && (!this.#validator || this.#hidesEncoding);
     const doubtsEnd = this.#mayHideCut && this.#endpoint.isPlain && !this.#endpoint.needsFresh;
     if (!doubtsRanges && !doubtsEnd) return false;
-    this.#endpoint.usesRanges = false;
+    this.#endpoint.giveUpRanges();
     this.#endpoint.needsFresh = true;
     return true;
   }
@@ -196,7 +196,7 @@ export class HttpOrigin implements Origin {
   }
 
   #abandonRanges(reason: string): never {
-    this.#endpoint.usesRanges = false;
+    this.#endpoint.giveUpRanges();
     return this.#restart(reason);
   }
 
