@@ -33,9 +33,9 @@ std::vector<Tensor> decode_ften_head(const Tensor& bytes, int64_t max_tensors, i
     add(static_cast<int>(entry.dtype), entry.requires_grad, entry.offset, entry.length, entry.shape.size());
     for (const int64_t size : entry.shape) add(size);
     checksums.data<uint64_t>()[position] = entry.checksum;
-    const auto [encoding, block_size] = entry.blocks.value_or(io::FtenBlocks{{bytes.data<char>(), 0}, 0});
+    const auto [encoding, block_size] = entry.blocks.value_or(io::FtenBlocks{});
     uint32_t* row = blocks.data<uint32_t>() + 3 * position;
-    row[0] = static_cast<uint32_t>(encoding.data() - bytes.data<char>());
+    row[0] = entry.blocks ? static_cast<uint32_t>(encoding.data() - bytes.data<char>()) : 0;
     row[1] = static_cast<uint32_t>(encoding.size());
     row[2] = block_size;
   }
