@@ -14,6 +14,8 @@ export function formatTime(milliseconds: number): string {
 
 export const formatShare = (share: number): string => (Number.isNaN(share) ? '–' : `${(share * 100).toFixed(0)}%`);
 export const formatRatio = (ratio: number): string => (Number.isNaN(ratio) ? '–' : `${ratio.toFixed(2)}x`);
+export const formatMegabytes = (bytes?: number): string =>
+  bytes === undefined ? '–' : `${(bytes / 1e6).toFixed(1)} MB`;
 
 export function formatTiming(timing: Timing | undefined): string {
   if (!timing) return '–';

@@ -1,9 +1,7 @@
 // The most arithmetic that the engine can do on 128-bit vectors: fused multiply-adds that never leave the registers.
-import loadWabt from 'wabt';
-
 import type { Timer } from '../../lib/sampler.js';
 import type { Host } from '../../lib/host.js';
-import type * as FmaPage from './fma-page.js';
+import { openLoop } from '../../lib/loop.js';
 
 // Enough independent sums to hide the latency on two ports, and few enough for x86's sixteen registers.
 const SUMS = 12;
@@ -30,8 +28,4 @@ const SOURCE = `(module (func (export "run") (param $x f32) (param $y f32) (resu
   (f32x4.extract_lane 0 (local.get $a))))`;
 
 /** A timer for the loop in a page of its own, or nothing where the engine has no relaxed SIMD. */
-export async function openFmaLoop(host: Host): Promise<Timer | undefined> {
-  const { buffer } = (await loadWabt()).parseWat('fma.wat', SOURCE, { relaxed_simd: true }).toBinary({});
-  const page = await host.open<typeof FmaPage>(new URL('fma-page.ts', import.meta.url));
-  return (await page.call('start', [...buffer])) ? (count) => page.call('time', count) : undefined;
-}
+export const openFmaLoop = (host: Host): Promise<Timer | undefined> => openLoop(host, SOURCE);

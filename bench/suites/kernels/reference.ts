@@ -58,9 +58,27 @@ function conv([x, weight, bias]: Operand[], { stride, padding, groups }: Row): F
   return { size: sizeOf(shape), at };
 }
 
+/** For one query of each head. */
+function attention([q, k, v]: Operand[]): Formula {
+  const [, keyHeads, length, depth] = k.shape;
+  const heads = Array.from({ length: q.shape[1] }, (_, head) => {
+    const start = Math.floor(head / (q.shape[1] / keyHeads)) * length * depth;
+    const score = (key: number) =>
+      sumOver(depth, (at) => q.values[head * depth + at] * k.values[start + key * depth + at]);
+    return { start, weights: Array.from({ length }, (_, key) => Math.exp(score(key) / Math.sqrt(depth))) };
+  });
+  const at = (index: number) => {
+    const { start, weights } = heads[Math.floor(index / depth)];
+    const sum = sumOver(length, (key) => weights[key] * v.values[start + key * depth + (index % depth)]);
+    return sum / sumOver(length, (key) => weights[key]);
+  };
+  return { size: q.values.length, at };
+}
+
 const FORMULAS: Record<Operation, (operands: Operand[], row: Row) => Formula> = {
   matmul,
   conv,
+  attention,
   linear(operands, row) {
     const { size, at } = matmul(operands, { ...row, transposeB: true });
     const bias = operands[2].values;
@@ -104,7 +122,9 @@ export function checkedError(row: Row, expected: Excerpt, actual: Excerpt): numb
   const differences = expected.values.map((value, index) => Math.abs(value - actual.values[index]));
   const error = Math.max(...differences) / Math.max(...expected.values.map(Math.abs));
   // Loose enough for a float32 sum of a million values in any order.
-  const tolerance = row.quantized ? 2e-2 : { float32: 2e-4, float64: 1e-12 }[row.dtype];
+  const tolerance = row.quantized
+    ? 2e-2
+    : { float32: 2e-4, float64: 1e-12, float16: 1e-3, bfloat16: 8e-3 }[row.narrowed ?? row.dtype];
   if (!(error <= tolerance)) throw new Error(`a wrong answer, off by ${error.toExponential(1)}`);
   return error;
 }

@@ -2,7 +2,7 @@
 import { fillRandom } from '../../lib/random.js';
 
 export type Operation =
-  'matmul' | 'linear' | 'conv' | 'add' | 'exp' | 'tanh' | 'sum' | 'columnSum' | 'softmax' | 'transpose';
+  'matmul' | 'linear' | 'conv' | 'attention' | 'add' | 'exp' | 'tanh' | 'sum' | 'columnSum' | 'softmax' | 'transpose';
 
 export interface Row {
   name: string;
@@ -21,6 +21,10 @@ export interface Row {
   groups: number;
   /** Asks flattensor to pack the weight as int8. */
   quantized?: boolean;
+  /** Asks it to hold the weight, or the keys and values, in 16 bits. */
+  narrowed?: 'float16' | 'bfloat16';
+  /** Asks it not to pack the weight. */
+  plain?: boolean;
 }
 
 export interface Operand {
@@ -117,6 +121,22 @@ export const EXTRA_ROWS = [
   conv('conv 1x1', 1, [128, 28, 28], 256),
   conv('conv 3x3 stride 2', 3, [64, 56, 56], 128, { stride: 2 }),
   conv('depthwise conv 3x3', 3, [128, 56, 56], 128, { groups: 128 }),
+];
+
+const unpacked = (packed: Row): Row => ({ ...packed, name: `${packed.name}, not packed`, plain: true });
+
+/** One query of each head over a cache of [1, heads, length, 64]. */
+function attention(heads: number, keyHeads: number, length: number): Row {
+  const [query, cache] = [heads, keyHeads].map((count, isCache) => [1, count, isCache ? length : 1, 64]);
+  const name = `attention, ${String(heads)} heads over ${[keyHeads, length, 64].join('x')}`;
+  return row(name, 'attention', [query], { weights: [cache, cache] });
+}
+
+/** A weight that fits in the CPU's cache, one that does not, and a decoder's keys and values. */
+export const NARROW_ROWS = [
+  ...[GEMV, linear(1, 576, 49152)].flatMap((packed) => [packed, unpacked(packed)]),
+  attention(12, 12, 512),
+  attention(9, 3, 2000),
 ];
 
 export const ALL_ROWS = [...ROUND_ROWS, ...AWKWARD_ROWS, ...EXTRA_ROWS];

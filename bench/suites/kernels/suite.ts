@@ -4,7 +4,7 @@ import type { Context } from '../../lib/suite.js';
 import { Contest, OURS, PEERS, wantsPeer } from './contest.js';
 import { makeMissingGraphs } from './graphs.js';
 import { runOneThread } from './one-thread.js';
-import { ALL_ROWS, CONVOLUTION, GEMV, LARGE_MATMUL, LINEAR, type Row, threadedAmong } from './rows.js';
+import { ALL_ROWS, CONVOLUTION, GEMV, LARGE_MATMUL, LINEAR, NARROW_ROWS, type Row, threadedAmong } from './rows.js';
 import { cellsOf, type Standing, standingsOf, worstOf } from './standings.js';
 
 const INT8_GOALS = new Map([
@@ -37,6 +37,27 @@ async function runInt8(context: Context, rows: Row[]): Promise<void> {
   }
 }
 
+async function runNarrow(context: Context, rows: Row[]): Promise<void> {
+  const { report } = context;
+  if (rows.length === 0) return;
+  const dtypes = ['float16', 'bfloat16'] as const;
+  const contest = new Contest(context);
+  for (const narrowed of [undefined, ...dtypes]) await contest.enter(OURS, 1, { narrowed });
+  const standings = await standingsOf(contest, rows);
+  await contest.close();
+  const lines = standings.map(({ row, outcomes: [wide, ...narrow] }) => {
+    const cells = dtypes.flatMap((dtype, index) => {
+      const gain = (wide?.median ?? NaN) / (narrow[index]?.median ?? NaN);
+      report.ratioTarget(`${dtype} over float32, ${row.name}`, 1, gain);
+      return [formatTiming(narrow[index]), formatRatio(gain)];
+    });
+    return [row.name, formatTiming(wide), ...cells];
+  });
+  const header = ['row', 'float32', ...dtypes.flatMap((dtype) => [dtype, 'gain'])];
+  report.table('16-bit weights and caches, one thread', header, lines, ['The input and the result are float32.']);
+  report.record('16 bits', standings);
+}
+
 async function runThreaded(context: Context, rows: Row[], threads: number): Promise<void> {
   const { report } = context;
   const label = `${String(threads)} threads`;
@@ -61,16 +82,17 @@ async function runThreaded(context: Context, rows: Row[], threads: number): Prom
 
 export async function run(context: Context): Promise<void> {
   const { options } = context;
-  const rows = ALL_ROWS.filter(({ name }) => options.wantsRow(name));
-  if (rows.length === 0) return;
-  if (PEERS.some((peer) => peer.needsGraphs && wantsPeer(options, peer))) makeMissingGraphs(ALL_ROWS);
+  const [rows, narrowRows] = [ALL_ROWS, NARROW_ROWS].map((all) => all.filter(({ name }) => options.wantsRow(name)));
+  if (rows.length > 0 && PEERS.some((peer) => peer.needsGraphs && wantsPeer(options, peer)))
+    makeMissingGraphs(ALL_ROWS);
   for (const threads of options.threads) {
     if (threads > 1) {
-      await runThreaded(context, threadedAmong(rows), threads);
+      if (rows.length > 0) await runThreaded(context, threadedAmong(rows), threads);
     } else {
-      await runOneThread(context);
+      if (rows.length > 0) await runOneThread(context);
       const linearRows = rows.filter(({ operation }) => operation === 'linear');
       await runInt8(context, linearRows);
+      await runNarrow(context, narrowRows);
     }
   }
 }

@@ -7,7 +7,7 @@ import type * as Flattensor from 'flattensor';
 
 import { projectRoot } from '../../../scripts/lib/shell.js';
 import type { Page } from '../../lib/host.js';
-import { formatRatio, formatTime, formatTiming } from '../../lib/report.js';
+import { formatMegabytes, formatRatio, formatTime, formatTiming } from '../../lib/report.js';
 import { summarize } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import type * as LoadingPage from './page.js';
@@ -40,8 +40,6 @@ const TENSOR_BYTES = 5e6;
 const CORS = Object.fromEntries(
   ['allow-origin', 'allow-headers', 'expose-headers'].map((name) => [`access-control-${name}`, '*']),
 );
-
-const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
 async function makeFile(
   format: Required<Flattensor.SaveOptions>['format'],
@@ -142,7 +140,7 @@ async function runRefusals(context: Context): Promise<void> {
     results.push({ name, milliseconds, bytes: wasmBytes + scriptBytes });
   }
   if (results.length === 0) return;
-  const rows = results.map(({ name, milliseconds, bytes }) => [name, formatTime(milliseconds), megabytes(bytes)]);
+  const rows = results.map(({ name, milliseconds, bytes }) => [name, formatTime(milliseconds), formatMegabytes(bytes)]);
   report.table('Refusals', ['file', 'time', 'memory'], rows, [
     "Each is a new page's first load, from bytes. Memory is the growth of WASM memory and of the JavaScript heap.",
   ]);
@@ -150,7 +148,7 @@ async function runRefusals(context: Context): Promise<void> {
     Math.max(...results.map((each) => each[key])),
   );
   report.target('slowest refusal', '< 100 ms', formatTime(slowest), slowest < 100);
-  report.target('largest refusal', '< 16 MB', megabytes(largest), largest < 16e6);
+  report.target('largest refusal', '< 16 MB', formatMegabytes(largest), largest < 16e6);
 }
 
 async function runGrowth(context: Context): Promise<void> {

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { modelFolder } from '../../../tests/onnx/prepare.js';
-import { formatRatio, messageOf } from '../../lib/report.js';
+import { formatMegabytes, formatRatio, messageOf } from '../../lib/report.js';
 import type { Context } from '../../lib/suite.js';
 import type * as MemoryPage from './memory-page.js';
 import { MAIN, partsOf } from './rows.js';
@@ -13,8 +13,6 @@ const VARIED = ['minilm', 'minilm-quantized', 'mobilenetv3-script'];
 const VARIED_RUNS = 1000;
 
 const HEADER = ['model', 'file', 'after loading', 'over the file', 'after a run', 'after 1,000 smaller runs'];
-
-const megabytes = (bytes?: number) => (bytes === undefined ? '–' : `${(bytes / 1e6).toFixed(1)} MB`);
 
 export async function measureMemory({ options, host, report }: Context): Promise<void> {
   const lines = [];
@@ -26,7 +24,14 @@ export async function measureMemory({ options, host, report }: Context): Promise
       const sizes = await page.call('measureMemory', host.urlOf(folder), VARIED.includes(model) ? VARIED_RUNS : 0);
       const { start, loaded, ran, varied } = sizes;
       const ratio = (loaded - start) / file;
-      lines.push([model, megabytes(file), megabytes(loaded), formatRatio(ratio), megabytes(ran), megabytes(varied)]);
+      lines.push([
+        model,
+        formatMegabytes(file),
+        formatMegabytes(loaded),
+        formatRatio(ratio),
+        formatMegabytes(ran),
+        formatMegabytes(varied),
+      ]);
       report.record(`memory of ${model}`, { file, ...sizes });
       report.target(
         `${model}: memory over its file`,
@@ -34,7 +39,8 @@ export async function measureMemory({ options, host, report }: Context): Promise
         formatRatio(ratio),
         ratio < MOST_OVER_WEIGHTS,
       );
-      if (varied) report.target(`${model}: growth over 1,000 runs`, 'none', megabytes(varied - ran), varied === ran);
+      if (varied)
+        report.target(`${model}: growth over 1,000 runs`, 'none', formatMegabytes(varied - ran), varied === ran);
     } catch (error) {
       report.fail(`memory of ${model}: ${messageOf(error)}`);
     }

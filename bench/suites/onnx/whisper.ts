@@ -31,7 +31,7 @@ export function logMel(filters: Float32Array): (samples: Float32Array) => Float3
   };
 }
 
-function likeliest({ data, dims }: Ort.Tensor): number {
+export function likeliest({ data, dims }: Ort.Tensor): number {
   const logits = (data as Float32Array).subarray(-dims[2]);
   let best = 0;
   for (let token = 1; token < logits.length; token++) if (logits[token] > logits[best]) best = token;

@@ -10,6 +10,8 @@ type Hold = <T extends { dispose(): void }>(value: T) => T;
 
 const packOptions = (row: Row) => (row.quantized ? { dtype: 'int8' as const } : {});
 
+const asStored = (x: Tensor, { narrowed }: Row, hold: Hold) => (narrowed ? hold(x.astype(narrowed)) : x);
+
 const OPERATIONS: Record<Operation, (operands: Tensor[], row: Row, hold: Hold) => Way | Promise<Way>> = {
   matmul([a, b], row, hold) {
     const left = row.transposeA ? hold(a.T) : a;
@@ -18,8 +20,14 @@ const OPERATIONS: Record<Operation, (operands: Tensor[], row: Row, hold: Hold) =
   },
   async linear([x, weight, bias], row, hold) {
     const { linear, pack } = await import('flattensor/nn');
-    const packed = hold(pack(weight, packOptions(row)));
-    return () => linear(x, packed, bias);
+    const stored = asStored(weight, row, hold);
+    const prepared = row.plain ? stored : hold(pack(stored, packOptions(row)));
+    return () => linear(x, prepared, bias);
+  },
+  async attention([query, ...cache], row, hold) {
+    const { attention } = await import('flattensor/nn');
+    const [keys, values] = cache.map((each) => asStored(each, row, hold));
+    return () => attention(query, keys, values);
   },
   async conv([x, weight, bias], { stride, padding, groups }, hold) {
     const { conv2d, pack } = await import('flattensor/nn');

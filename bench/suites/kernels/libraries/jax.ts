@@ -5,7 +5,7 @@ import { kernelPage } from '../page.js';
 import { permute } from '../relayout.js';
 import type { Operation, Row } from '../rows.js';
 
-const OPERATIONS: Record<Operation, (operands: np.Array[], row: Row) => np.Array> = {
+const OPERATIONS: Partial<Record<Operation, (operands: np.Array[], row: Row) => np.Array>> = {
   matmul: ([a, b], row) => np.matmul(row.transposeA ? a.transpose() : a, row.transposeB ? b.transpose() : b),
   linear: ([x, weight, bias], row) => np.matmul(x, row.transposeB ? weight.transpose() : weight).add(bias),
   conv([x, weight, bias], { stride, padding, groups }) {
@@ -32,12 +32,14 @@ export const { start, prepare, time } = kernelPage<np.Array>({
   prepare(row, operands) {
     const dtype = row.dtype === 'float64' ? np.float64 : np.float32;
     // It has one kernel for each way that a weight can be stored.
+    const operation = OPERATIONS[row.operation];
+    if (!operation) return undefined;
     const forms = [{ form: row.operation === 'linear' ? { ...row, transposeB: true } : row, operands }];
     if (row.operation === 'linear') forms.push({ form: row, operands: operands.with(1, permute(operands[1], [1, 0])) });
     const held: { dispose(): void }[] = [];
     const ways = forms.flatMap(({ form, operands }) => {
       const arrays = operands.map(({ values, shape }) => np.array(values, { shape, dtype }));
-      const eager = (inputs: np.Array[]) => OPERATIONS[row.operation](inputs, form);
+      const eager = (inputs: np.Array[]) => operation(inputs, form);
       const compiled = jit(eager);
       held.push(...arrays, compiled);
       // Where there is nothing to fuse, `jit` may only add to the cost of a call.

@@ -5,7 +5,7 @@ import { kernelPage } from '../page.js';
 import { fromTensorFlowLayout, toTensorFlowLayout } from '../relayout.js';
 import type { Operation, Row } from '../rows.js';
 
-const OPERATIONS: Record<Operation, (operands: tf.Tensor[], row: Row) => tf.Tensor> = {
+const OPERATIONS: Partial<Record<Operation, (operands: tf.Tensor[], row: Row) => tf.Tensor>> = {
   matmul: ([a, b], row) => tf.matMul(a, b, row.transposeA, row.transposeB),
   linear: ([a, b, bias]) => tf.fused.matMul({ a, b, bias }),
   conv([x, filter, bias], { stride, padding, groups }) {
@@ -29,6 +29,7 @@ export const { start, prepare, time } = kernelPage<tf.Tensor>({
       tf.tensor(values as Float32Array, shape),
     );
     const operation = OPERATIONS[row.operation];
+    if (!operation) return undefined;
     const ways = [() => operation(tensors, row)];
     // Only plain operands reach XNNPACK, so it can pay to transpose first.
     const plain = (x: tf.Tensor, transposed: boolean) => (transposed ? tf.transpose(x) : x);

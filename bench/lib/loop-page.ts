@@ -1,4 +1,4 @@
-import { timerOf } from '../../lib/sampler.js';
+import { timerOf } from './sampler.js';
 
 let loop: (x: number, y: number) => number;
 

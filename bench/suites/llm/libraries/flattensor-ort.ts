@@ -1,0 +1,3 @@
+import { onnxPage } from './onnx.js';
+
+export const { load, generate } = onnxPage('flattensor/ort');
