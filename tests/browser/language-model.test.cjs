@@ -37,7 +37,6 @@ describeInBrowser('flattensor/llm', (open) => {
     const page = await open((await serveSite()).origin);
     await replyOn(page, `${hub.origin}/repo`, { cache: true });
     await hub.close();
-    await page.evaluate(() => void Object.defineProperty(navigator, 'onLine', { value: false }));
     expect(await replyOn(page, `${hub.origin}/repo`, { cache: true })).toBe('Hé, 中🙂!');
   });
 });

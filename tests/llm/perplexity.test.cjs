@@ -1,4 +1,4 @@
-const { basename, join } = require('node:path');
+const { join } = require('node:path');
 
 const { tensor, tidy } = require('flattensor');
 const { crossEntropy } = require('flattensor/nn');
@@ -27,15 +27,15 @@ function perplexityOf(model) {
 
 // The small models show that llama.cpp reads each architecture's file as we do.
 const FILES = [
-  ...['llama', 'mistral', 'qwen2', 'qwen3', 'gemma3'].map((name) => join(smallModels(), `${name}.gguf`)),
-  ...['Q8_0', 'Q4_0', 'Q4_K_M'].map((recipe) => smolGguf(recipe)),
+  ...['llama', 'mistral', 'qwen2', 'qwen3', 'gemma3'].map((name) => [name, 0.02, join(smallModels(), `${name}.gguf`)]),
+  ...['Q8_0', 'Q4_0', 'Q4_K_M'].map((recipe) => [recipe, 1, smolGguf(recipe)]),
 ];
 
-test.each(FILES.map((file) => [basename(file), file]))("%s is within 1% of llama.cpp's", async (name, file) => {
+test.each(FILES)("%s is within %f%% of llama.cpp's", async (name, percent, file) => {
   const sizes = ['--ctx-size', CONTEXT, '--batch-size', CONTEXT, '--chunks', CHUNKS, '--threads', 1].map(String);
   const { stdout, stderr } = llama('perplexity', ['--model', file, '--file', proseFile(), ...sizes]);
   const theirs = Number(/Final estimate: PPL = ([\d.]+)/.exec(stdout + stderr)[1]);
   const ours = perplexityOf(await open(file));
   report(`${name}: a perplexity of ${ours.toFixed(3)}, and in llama.cpp ${theirs.toFixed(3)}`);
-  expect(Math.abs(ours / theirs - 1)).toBeLessThan(0.01);
+  expect(Math.abs(ours / theirs - 1)).toBeLessThan(percent / 100);
 });

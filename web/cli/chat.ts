@@ -84,6 +84,8 @@ async function converse(command: ChatCommand): Promise<void> {
   } finally {
     lines.close();
     stdin.destroy();
+    // The shell's prompt would otherwise follow ours on its line.
+    if (lines.terminal) stderr.write('\n');
   }
 }
 

@@ -7,7 +7,7 @@ import { checkChoice, checkOptions } from '../options.js';
 import { Decoder } from './decoder.js';
 import { checkHeads } from './design.js';
 import { readGguf } from './gguf/read.js';
-import { Folder, withAddition } from './hub/folder.js';
+import { CONFIG, Folder, withAddition } from './hub/folder.js';
 import { readHub } from './hub/read.js';
 import { LanguageModel } from './model.js';
 import { COUNT } from './settings.js';
@@ -22,7 +22,7 @@ export type LanguageModelOptions = Omit<LoadOptions, 'format' | 'names'> & {
    * for. Memory is taken only as they arrive.
    */
   context?: number;
-  /** Quantises float weights as they arrive. By default they keep their precision. */
+  /** Quantises float weights as they arrive; the output matrix is int8 either way. By default they keep their precision. */
   weights?: 'int8' | 'int4';
 };
 
@@ -33,7 +33,7 @@ async function readEither<T extends object>(source: FileSource, options: LoadOpt
   if (!folder) return readGguf(OP, source, options, build);
   let config;
   try {
-    config = await folder.json('config.json');
+    config = await folder.json(CONFIG);
   } catch (folderError) {
     if (folder.isCertain || !(folderError instanceof TensorError)) throw folderError;
     let isFile = false as boolean;

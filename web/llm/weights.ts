@@ -1,7 +1,9 @@
 // Matches a file's tensors with the parts of a decoder, and reads each in the form in which it will be used.
 import { quote, showList } from '../errors.js';
-import { countOf, isPacked, titleOf, withTensor } from '../io/entries.js';
+import { memoryNeededPacked } from '../io/checks.js';
+import { byteLengthOf, countOf, isPacked, titleOf, withTensor } from '../io/entries.js';
 import { refuse, type Entry } from '../io/format.js';
+import { checkLimit } from '../io/limits.js';
 import { readPacked } from '../io/weights.js';
 import { pack } from '../nn/pack.js';
 import { tidy } from '../runtime/handle.js';
@@ -45,11 +47,11 @@ export interface Parts {
   readonly isQuantized: boolean;
 }
 
-type Role = 'table' | 'matrix' | 'norm' | 'vector';
+type Role = 'head' | 'matrix' | 'norm' | 'vector';
 
 /** Gives a tensor of the file, which must have this shape. */
 interface Supplier {
-  (name: string, role: 'table' | 'matrix', shape: readonly number[]): Matrix;
+  (name: string, role: 'head' | 'matrix', shape: readonly number[]): Matrix;
   (name: string, role: 'norm' | 'vector', shape: readonly number[]): Tensor;
 }
 
@@ -83,10 +85,10 @@ function assembleLayer(design: Design, layout: Layout, index: number, supply: Su
 
 function assemble(design: Design, layout: Layout, tokens: number, supply: Supplier): Omit<Parts, 'isQuantized'> {
   const { width, depth } = design;
-  const table = supply(layout.table, 'table', [tokens, width]);
+  const table = supply(layout.table, layout.head === undefined ? 'head' : 'matrix', [tokens, width]);
   return {
     table,
-    head: layout.head === undefined ? table : supply(layout.head, 'table', [tokens, width]),
+    head: layout.head === undefined ? table : supply(layout.head, 'head', [tokens, width]),
     norm: supply(layout.norm, 'norm', [width]),
     divisors: layout.divisors === undefined ? undefined : supply(layout.divisors, 'vector', [depth / 2]),
     layers: design.layers.map((_, index) => assembleLayer(design, layout, index, supply)),
@@ -122,15 +124,24 @@ function castRoles(design: Design, layout: Layout, tokens: number, entries: read
   return roles;
 }
 
-function readPart(entry: Entry, role: Role, layout: Layout, quantization?: Quantization): Promise<Matrix> {
+/** Packing holds a float matrix twice for a moment, so one that is more of the model than this stays plain. */
+const PACKED_SHARE = 1 / 16;
+
+function readPart(
+  entry: Entry,
+  role: Role,
+  layout: Layout,
+  modelBytes: number,
+  quantization?: Quantization,
+): Promise<Matrix> {
   if (role === 'norm' || role === 'vector') {
     const offset = role === 'norm' && layout.hasCentredNorms ? 1 : 0;
     return withTensor(entry, (stored) => tidy(() => stored.astype('float32').add(offset)));
   }
   if (isPacked(entry)) return readPacked(entry);
-  if (quantization) return readPacked(entry, blocksOf(quantization, entry.shape));
-  // Packing holds a matrix twice for a moment, and a table is a large share of a small model.
-  return role === 'table' ? entry.read() : withTensor(entry, pack);
+  // No later layer averages out the head's errors: in four bits, it raised SmolLM2's perplexity by an eighth.
+  if (quantization) return readPacked(entry, blocksOf(role === 'head' ? 'int8' : quantization, entry.shape));
+  return byteLengthOf(entry) > modelBytes * PACKED_SHARE ? entry.read() : withTensor(entry, pack);
 }
 
 /** Owns a model's tensors, from the first that arrives. */
@@ -143,12 +154,14 @@ export class Weights {
   plan(design: Design, layout: Layout, entries: readonly Entry[]): () => Promise<Parts> {
     const tokens = entries.find(({ name }) => name === layout.table)?.shape[0] ?? 0;
     const roles = castRoles(design, layout, tokens, entries);
+    const bytes = memoryNeededPacked(entries.filter(({ name }) => roles.has(name)));
+    if (!this.quantization) checkLimit('bytes of tensors to load', bytes);
     return async () => {
       // What an interrupted attempt read.
       this.dispose();
       for (const entry of entries) {
         const role = roles.get(entry.name);
-        if (role) this.#held.set(entry.name, (await readPart(entry, role, layout, this.quantization)).keep());
+        if (role) this.#held.set(entry.name, (await readPart(entry, role, layout, bytes, this.quantization)).keep());
       }
       return {
         ...assemble(design, layout, tokens, (name) => this.#held.get(name) as never),

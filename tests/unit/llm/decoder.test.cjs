@@ -137,16 +137,16 @@ describe('precision', () => {
 
   test.each([
     ['int8', 1 + 4 / 256],
-    ['int4', 18 / 32],
-  ])('weights: %s gives the values of pack, from both kinds of source', async (dtype, bytesEach) => {
+    ['int4', 0.6],
+  ])('weights: %s gives the values of pack, with an int8 head, from both kinds of source', async (dtype, bytesEach) => {
     const model = randomModel(WIDE);
     const loaded = [
       await loadWithin(bytesEach, model, () => openFolder(model, { weights: dtype })),
       await loadWithin(bytesEach, model, () => open(ggufOf(model), { weights: dtype })),
     ];
-    for (const matrix of matricesOf(model)) {
+    for (const [index, matrix] of matricesOf(model).entries()) {
       matrix.values = tidy(() =>
-        pack(tensor(matrix.values, { shape: matrix.shape }), { dtype })
+        pack(tensor(matrix.values, { shape: matrix.shape }), { dtype: index === 0 ? 'int8' : dtype })
           .unpack()
           .toTypedArray(),
       );

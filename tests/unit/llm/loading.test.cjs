@@ -9,7 +9,7 @@ const { loadLanguageModel } = require('flattensor/llm');
 const { usage } = require('../../support/checks/expect.cjs');
 const { expectRejection, streamOf, useFolders } = require('../../support/files/files.cjs');
 const { fillFolder, serveFiles } = require('../../support/files/folders.cjs');
-const { splitGguf } = require('../../support/files/gguf-files.cjs');
+const { ggufFile, splitGguf } = require('../../support/files/gguf-files.cjs');
 const { bytesOf, collect, randomModel, recitingModel, TOKENS } = require('../../support/llm/models.cjs');
 const { ggufOf, ggufParts, hubFiles, json, safetensorsOf, useModels } = require('../../support/llm/sources.cjs');
 const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
@@ -221,6 +221,7 @@ describe('refusals', () => {
     [{ 'general.type': 'adapter' }, 'UNSUPPORTED', 'general.type'],
     [{ '.expert_count': 8 }, 'UNSUPPORTED', 'qwen2.expert_count'],
     [{ '.attention.sliding_window': 8 }, 'UNSUPPORTED', 'sliding_window'],
+    [{ '.attention.head_count_kv': [2, 0] }, 'UNSUPPORTED', 'head_count_kv for each layer'],
     [{ '.attention.causal': false }, 'UNSUPPORTED', 'causal'],
     [{ '.rope.dimension_count': 4 }, 'UNSUPPORTED', 'dimension_count'],
     [{ '.rope.scaling.type': 'longrope' }, 'UNSUPPORTED', 'longrope'],
@@ -249,6 +250,20 @@ describe('refusals', () => {
   ])('a folder whose %s is %j is refused', (name, text, code, message) => {
     const files = { ...without(FILES, name), ...(text && { [name]: Buffer.from(text) }) };
     return expectRefusal(folderOf(files), code, message);
+  });
+
+  test('a model that no memory could hold is refused from its header', async () => {
+    const [tensors, metadata] = ggufParts(MODEL);
+    const table = { type: 'F32', shape: [2 ** 24, 32] };
+    const file = ggufFile(
+      {
+        ...tensors,
+        'token_embd.weight': { ...table, offset: 2 ** 31 },
+        'output.weight': { ...table, offset: 2 ** 32 },
+      },
+      metadata,
+    );
+    await expectRefusal(streamOf(file), 'LIMIT', 'bytes of tensors to load');
   });
 
   test('a file that is cut off or of another format, or a bad option, is refused', async () => {

@@ -53,6 +53,12 @@ describe.each([
   });
 });
 
+test('a token that only tokenizer_config.json adds counts too', async () => {
+  const settings = json({ added_tokens_decoder: { 262: { content: '<tool>', special: true } } });
+  const model = await open(fillFolder(newFolder(), { ...hubFiles(MODEL), 'tokenizer_config.json': settings }));
+  expect(model.tokenize('<tool><think>')).toEqual([262, think]);
+});
+
 describe('templates', () => {
   test('one that joins or cuts messages cannot make a special token of them', async () => {
     const model = await openWith(

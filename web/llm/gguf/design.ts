@@ -1,8 +1,21 @@
 // A decoder, as llama.cpp's keys and names describe it.
 import { refuse } from '../../io/format.js';
+import { isList } from '../../options.js';
 import { FAMILIES, GEMMA_LOCAL_BASE, GEMMA_PERIOD, readLayers, type Design, type Reach } from '../design.js';
 import { yarn, yarnGain, type Rotation } from '../rotation.js';
-import { COUNT, either, FLAG, INDEX, listOf, MAGNITUDE, POSITIVE, rowOf, TEXT, type Settings } from '../settings.js';
+import {
+  COUNT,
+  either,
+  FLAG,
+  INDEX,
+  lacks,
+  listOf,
+  MAGNITUDE,
+  POSITIVE,
+  rowOf,
+  TEXT,
+  type Settings,
+} from '../settings.js';
 import type { Layout, Norm, Projection } from '../weights.js';
 
 type Architecture = keyof typeof FAMILIES;
@@ -80,6 +93,9 @@ function reachesOf(architecture: Architecture, settings: Settings, context: numb
 }
 
 export function designOf(architecture: Architecture, settings: Settings): Design {
+  for (const key of ['feed_forward_length', 'attention.head_count', 'attention.head_count_kv']) {
+    if (isList(settings.find(key, either(COUNT, listOf(INDEX))))) lacks(`a ${key} for each layer`);
+  }
   const width = settings.get('embedding_length', COUNT);
   const heads = settings.get('attention.head_count', COUNT);
   const depth = settings.find('attention.key_length', COUNT) ?? width / heads;

@@ -4,7 +4,7 @@ import { pathOf, resolveUrl } from '#files';
 import { messageOf, quote, TensorError } from '../../errors.js';
 import { refuseStandIn } from '../../io/detect.js';
 import { refuse, type Entry } from '../../io/format.js';
-import { checkLimit } from '../../io/limits.js';
+import { checkLimit, LIMITS } from '../../io/limits.js';
 import { Loading, requestOf } from '../../io/loading.js';
 import { withFile } from '../../io/open.js';
 import { typeOf } from '../../io/sources/local.js';
@@ -14,11 +14,13 @@ import { isPlainObject } from '../../options.js';
 
 export type Json = Record<string, unknown>;
 
+export const CONFIG = 'config.json';
 const WEIGHTS = 'model.safetensors';
 const INDEX = 'model.safetensors.index.json';
 
 /** For a file that they lack, storage buckets may answer 403, and the servers of single-page apps their page. */
 const ABSENCE = /: (cannot read it: ENOENT|the server answered HTTP (403|404|410)|.*it is an HTML page)/;
+const NO_ANSWER = /: the request failed: /;
 
 /** The error, which is labelled already, with more to say. */
 export function withAddition(error: TensorError, addition: string): TensorError {
@@ -41,6 +43,7 @@ export class Folder {
   /** The bytes of the files that are finished. */
   #behind = 0;
   #reported = 0;
+  #offline: Promise<boolean> | undefined;
   /** Whether the source has shown that it is a folder, by a closing slash or by having a file. */
   isCertain: boolean;
 
@@ -127,7 +130,8 @@ export class Folder {
       if (!this.isCertain && String.fromCharCode(...(await reader.peek(4))) === 'GGUF')
         refuse('FORMAT', 'it is not JSON');
       checkLimit('header bytes', reader.size ?? 0);
-      const bytes = await reader.whole();
+      const bytes = await reader.peek(LIMITS['header bytes'] + 1);
+      checkLimit('header bytes', bytes.length);
       this.isCertain = true;
       const value = parse(new TextDecoder().decode(bytes));
       this.#behind += bytes.length;
@@ -140,10 +144,20 @@ export class Folder {
       return await reading;
     } catch (error) {
       if (!(error instanceof TensorError)) throw error;
+      if (ABSENCE.test(error.message)) return undefined;
       // Offline, a file that the cache lacks was not there when the others were stored.
-      const isUncached = this.options.cache && (globalThis.navigator as Navigator | undefined)?.onLine === false;
-      if (ABSENCE.test(error.message) || (isUncached && error.code === 'HTTP')) return undefined;
+      if (this.options.cache && NO_ANSWER.test(error.message) && (await this.#isOffline())) return undefined;
       throw error;
     }
+  }
+
+  #isOffline(): Promise<boolean> {
+    const options = { ...this.options, cache: false, onProgress: undefined };
+    return (this.#offline ??= new Loading(this.op, this.#sourceOf(CONFIG), options, 'all')
+      .run((reader) => reader.peek(1))
+      .then(
+        () => false,
+        (error: unknown) => NO_ANSWER.test(messageOf(error)),
+      ));
   }
 }

@@ -23,6 +23,14 @@ function templateOf(settings: Settings): string | undefined {
   return new Settings(templates.find(({ name }) => name === 'default') ?? {}).find('template', TEXT);
 }
 
+/** tokenizer_config.json lists them too, by id, and may have more. */
+function addedTokensOf(definition: Settings, settings: Settings): AddedToken[] {
+  const listed = Object.entries(settings.find('added_tokens_decoder', RECORD) ?? {});
+  const others = listed.map(([id, token]) => ({ ...(token as object), id: Number(id) }));
+  const tokens = [...others, ...(definition.find('added_tokens', listOf(RECORD)) ?? [])] as AddedToken[];
+  return [...new Map(tokens.map((token) => [token.id, token])).values()];
+}
+
 export async function readVocabulary(folder: Folder): Promise<Omit<VocabularyDefinition, 'ends'>> {
   const definition = await folder.json('tokenizer.json');
   const settings = new Settings((await folder.optionalJson('tokenizer_config.json')) ?? {});
@@ -37,7 +45,7 @@ export async function readVocabulary(folder: Folder): Promise<Omit<VocabularyDef
       post_processor: null,
       ...definition,
       pre_tokenizer: withUnicodeClasses(definition.pre_tokenizer ?? null),
-      added_tokens: (definition.added_tokens ?? []) as AddedToken[],
+      added_tokens: addedTokensOf(new Settings(definition), settings),
     },
     template: (await folder.optionalText('chat_template.jinja')) ?? templateOf(settings),
     named: Object.fromEntries(named),
