@@ -21,5 +21,5 @@ for (const name of names as ModelName[]) {
   run(join(pythonEnvironment('torch'), 'python'), [join('tests', 'models', 'reference.py'), ...operands]);
 }
 const files = names.map((name) => `tests/models/${name}.test.cjs`);
-// On the binary that browsers get, whose int8 is also the less precise on some CPUs.
+// On the binary that browsers get.
 if (!jestPasses(['--runInBand', '--verbose', ...files], {}, nodeWithRelaxedSimd())) process.exitCode = 1;

@@ -30,7 +30,7 @@ describeModel(
       const actual = batches.flatMap((batch) => library.tidy(() => demo.model.embed(batch).toArray()));
       const least = Math.min(...expected.tensors.embeddings.toArray().map((row, index) => cosine(row, actual[index])));
       note(`least cosine: ${least.toFixed(6)}`);
-      expect(least).toBeGreaterThanOrEqual(precision === 'int8' ? 0.99 : 0.9999);
+      expect(least).toBeGreaterThanOrEqual(precision === 'int8' ? 0.997 : 0.9999);
       for (const row of actual) expect(Math.hypot(...row)).toBeCloseTo(1, 5);
     });
   },

@@ -10,7 +10,7 @@ export { PackedWeight, type QuantizedDType, type QuantizedEncoding } from '../te
 export interface PackOptions {
   /** Quantises the weights, and makes the layer quantise its input. By default they keep their precision. */
   dtype?: QuantizedDType | undefined;
-  /** How many weights share a scale: a multiple of 16. By default all of an output's for int8, and 32 for int4. */
+  /** How many weights share a scale: a multiple of 16. By default 32 for int4, and up to 128 for an int8 matrix. */
   blockSize?: number | undefined;
 }
 

@@ -56,9 +56,8 @@ template <int kBits, bool kHasTable = false>
 class UnitReader {
  public:
   static constexpr size_t kBytes = size_t{16} * kBits;
-  static constexpr bool kIsBytes = kBits == 8;
   // Whether a code can be 128 or more.
-  static constexpr bool kIsWide = kIsBytes || kHasTable;
+  static constexpr bool kIsWide = kBits == 8 || kHasTable;
 
   FT_INLINE UnitReader() {
     if constexpr (kHasTable) {
@@ -90,7 +89,7 @@ class UnitReader {
     constexpr Piece kPiece = kPieces.all[kIndex];
     if constexpr (kPiece.code != kCode) return u16x8{};
     const u16x8 shifted = load<u16x8>(unit + 16 * size_t{kPiece.vector}) >> (kPiece.from - kPiece.to);
-    return kIsBytes ? shifted : shifted & constant<uint16_t{0x0101 * ((1 << kPiece.width) - 1) << kPiece.to}>();
+    return kBits == 8 ? shifted : shifted & constant<uint16_t{0x0101 * ((1 << kPiece.width) - 1) << kPiece.to}>();
   }
 
   simd::u8x16 table_{};

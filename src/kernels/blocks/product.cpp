@@ -26,7 +26,6 @@ class Multiplier {
   Multiplier(const BlockProduct& product, void* scratch)
       : product_(product),
         slices_(product.matrix),
-        has_one_scale_(product.matrix.row.encoding == Encoding::kInt8 && product.matrix.row.blocks() == 1),
         method_(method_for(slices_)),
         row_tile_(product.rows <= kMostSingleRows ? row_tile(slices_, method_) : nullptr),
         strip_rows_(row_tile_ != nullptr ? 1 : kStripRows),
@@ -68,10 +67,9 @@ class Multiplier {
   size_t rows_of(size_t strip) const { return std::min(strip_rows_, product_.rows - strip * strip_rows_); }
 
   FT_INLINE PanelSlice open(size_t output, const Slice& slice, float* scales, float* mins) const {
-    if (has_one_scale_) return {slices_.units(output, slice), slices_.group_size / 4, nullptr, nullptr};
     slices_.decode_headers(output, slice, scales, mins);
     const Shift shift = slices_.format.shift;
-    for (size_t at = 0; shift == Shift::kZero && at < slice.groups * kPanelOutputs; at += 4)
+    for (size_t at = 0; shift == Shift::kZero && at < slice.blocks * kPanelOutputs; at += 4)
       store(mins + at, -load<f32x4>(mins + at) * load<f32x4>(scales + at));
     return {slices_.units(output, slice), slices_.group_size / 4, scales, shift == Shift::kNone ? nullptr : mins};
   }
@@ -95,8 +93,7 @@ class Multiplier {
           row_tile_(list(rows.first + row, index), panels, sums[row] + column);
       }
     }
-    find_last_scales(columns, scales);
-    for (size_t row = 0; row < rows.size; ++row) finish(sums[row], scales, rows.first + row, columns);
+    for (size_t row = 0; row < rows.size; ++row) finish(product_.epilogue, sums[row], rows.first + row, columns);
   }
 
   [[gnu::noinline]] void multiply_strips(Range strips, Range columns) const {
@@ -108,7 +105,6 @@ class Multiplier {
     PanelSlice panels[kPanels];
     const size_t count = ceil_div(columns.size, kPanelOutputs);
     const Tile tile = strip_tile(method_);
-    find_last_scales(columns, scales);
     for (size_t index = 0; index < slices_.count; ++index) {
       const Slice slice = slices_[index];
       for (size_t panel = 0; panel < count; ++panel) {
@@ -130,13 +126,8 @@ class Multiplier {
         }
         for (size_t panel = 0; panel < count; ++panel)
           tile(list(strip, index), panels[panel], sums[0] + panel * kPanelOutputs);
-        for (size_t row = 0; row < rows_of(strip); ++row) {
-          if (index + 1 == slices_.count) {
-            finish(sums[row], scales, first_row + row, columns);
-          } else {
-            scale_row(product_.result + offset_of(first_row + row, columns), sums[row], 1.0F, columns.size);
-          }
-        }
+        for (size_t row = 0; row < rows_of(strip); ++row)
+          finish(index + 1 == slices_.count ? product_.epilogue : Epilogue{}, sums[row], first_row + row, columns);
       }
     }
   }
@@ -149,21 +140,12 @@ class Multiplier {
       store(sums, Vector<float, kPanelOutputs>{});
   }
 
-  void find_last_scales(Range columns, float* scales) const {
-    for (size_t column = 0; has_one_scale_ && column < columns.size; column += kPanelOutputs)
-      slices_.decode_headers(columns.first + column, {0, 1, 0, 1, 0}, scales + column, nullptr);
-  }
-
-  void finish(float* sums, const float* last_scales, size_t row, Range columns) const {
-    for (size_t at = 0; has_one_scale_ && at < columns.size; at += 4)
-      store(sums + at, load<f32x4>(sums + at) * load<f32x4>(last_scales + at));
-    product_.epilogue.apply(product_.result, sums, row, columns.first, offset_of(row, columns), columns.size);
+  void finish(const Epilogue& epilogue, const float* sums, size_t row, Range columns) const {
+    epilogue.apply(product_.result, sums, row, columns.first, offset_of(row, columns), columns.size);
   }
 
   const BlockProduct& product_;
   Slicing slices_;
-  // For each output, so that it can wait for the sums.
-  bool has_one_scale_;
   Method method_;
   Tile row_tile_;
   size_t strip_rows_;

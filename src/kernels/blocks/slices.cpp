@@ -10,19 +10,6 @@ size_t group_size_of(const BlockRow& row) {
   return fixed != 0 ? fixed : row.block_size % 32 == 0 ? 32 : 16;
 }
 
-// From a value for each block to one for each group, in place.
-void repeat_for_groups(float* values, Slice slice, size_t per_block) {
-  for (size_t block = slice.blocks; block-- != 0;) {
-    const f32x4 halves[] = {load<f32x4>(values + block * kPanelOutputs),
-                            load<f32x4>(values + block * kPanelOutputs + 4)};
-    for (const size_t first = block == 0 ? 0 : block * per_block - slice.skipped_groups; slice.groups > first;) {
-      float* target = values + --slice.groups * kPanelOutputs;
-      store(target, halves[0]);
-      store(target + 4, halves[1]);
-    }
-  }
-}
-
 // Writes one output's values from a unit of bytes.
 void decode_unit(float* values, const uint8_t* words, u16x8 flips, float offset, float scale, float min) {
   FT_UNROLL for (size_t step = 0; step < 4; ++step) {
@@ -41,14 +28,14 @@ Slicing::Slicing(const BlockMatrix& whole)
       bits(info(matrix.row.encoding).bits),
       has_table(format.codes == Codes::kTable),
       group_size(group_size_of(matrix.row)),
+      groups_per_scale(info(matrix.row.encoding).group_size != 0 ? 1 : matrix.row.block_size / group_size),
       count(ceil_div(matrix.row.length, kMaxSliceInputs)),
       codes_(matrix.codes(0)),
       row_bytes_(matrix.row.bytes()),
       block_groups_(matrix.row.block_size / group_size),
       all_groups_(ceil_div(matrix.row.length, group_size)),
       // A header with a scale for each group is decoded whole.
-      groups_(round_up(ceil_div(all_groups_, std::max<size_t>(count, 1)),
-                       info(matrix.row.encoding).group_size != 0 ? block_groups_ : 1)) {}
+      groups_(round_up(ceil_div(all_groups_, std::max<size_t>(count, 1)), block_groups_ / groups_per_scale)) {}
 
 Slice Slicing::operator[](size_t index) const {
   const size_t first = index * groups_;
@@ -58,12 +45,8 @@ Slice Slicing::operator[](size_t index) const {
 }
 
 void Slicing::decode_headers(size_t output, const Slice& slice, float* scales, float* shifts) const {
-  const EncodingInfo& encoding = info(matrix.row.encoding);
-  const size_t before = slice.first_block * encoding.header_bytes * kPanelOutputs;
+  const size_t before = slice.first_block * info(matrix.row.encoding).header_bytes * kPanelOutputs;
   format.decode({matrix.panels + output * row_bytes_ + before, slice.blocks, scales, shifts});
-  if (encoding.group_size != 0 || block_groups_ == 1) return;
-  repeat_for_groups(scales, slice, block_groups_);
-  if (format.shift != Shift::kNone) repeat_for_groups(shifts, slice, block_groups_);
 }
 
 void decode_rows(const BlockMatrix& matrix, size_t first, size_t count, float* values) {
@@ -82,7 +65,8 @@ void decode_rows(const BlockMatrix& matrix, size_t first, size_t count, float* v
       for (size_t output = std::max(panel, first); output < std::min(panel + kPanelOutputs, first + count); ++output) {
         float row[kMaxSliceInputs];
         for (size_t input = 0; input < inputs; input += kUnitInputs) {
-          const size_t at = input / slices.group_size * kPanelOutputs + output - panel;
+          const size_t group = slice.skipped_groups + input / slices.group_size;
+          const size_t at = group / slices.groups_per_scale * kPanelOutputs + output - panel;
           decode_unit(row + input, bytes + input * kPanelOutputs + 4 * (output - panel), flips,
                       slices.format.shift == Shift::kZero ? shifts[at] : static_cast<float>(slices.format.offset),
                       scales[at], slices.format.shift == Shift::kMin ? shifts[at] : -0.0F);

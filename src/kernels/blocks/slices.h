@@ -27,6 +27,7 @@ class Slicing {
   const int bits;
   const bool has_table;
   const size_t group_size;
+  const size_t groups_per_scale;
   const size_t count;
 
   // Whether a code can be 128 or more.
@@ -41,7 +42,7 @@ class Slicing {
   void unpack(size_t output, const Slice& slice, uint8_t* bytes) const {
     unpack_units(bits, has_table, units(output, slice), slice.groups * group_size / kUnitInputs, bytes);
   }
-  // Each as [group][output]. `shifts` is left alone if the format has none.
+  // Each as [scale][output], from the first block on. `shifts` is left alone if the format has none.
   void decode_headers(size_t output, const Slice& slice, float* scales, float* shifts) const;
 
  private:

@@ -82,7 +82,7 @@ class TermWriter {
     offsets_ = i32x4{even, odd, even, odd};
   }
 
-  FT_INLINE void write(std::byte* target, size_t group, const float* values, float scale) const {
+  FT_INLINE void write(std::byte* target, const float* values, float scale) const {
     const auto inverse = splat<f32x4>(1 / scale);
     std::byte* words = target + sizeof(Term);
     i32x4 totals{};
@@ -105,28 +105,26 @@ class TermWriter {
     const i32x4 starts = dot_halves(std::bit_cast<i16x8>(totals & constant<0xFFFF>()), std::bit_cast<i16x8>(offsets_));
     const int32_t low = starts[0] + starts[1];
     const int32_t high = starts[2] + starts[3];
-    store(target,
-          Term{scale, scale * static_cast<float>(sum_lanes(totals)),
-               method_ == Method::kRuns ? (low & 0xFFFF) | high * 0x10000 : low + high, static_cast<uint32_t>(group)});
+    store(target, Term{scale, scale * static_cast<float>(sum_lanes(totals)),
+                       method_ == Method::kRuns ? (low & 0xFFFF) | high * 0x10000 : low + high, 0, 0});
   }
 
   // What a term of that scale leaves of the values, which is at most half of the scale.
-  [[gnu::noinline]] void write_rest(std::byte* target, size_t group, const float* values, float scale) const {
+  [[gnu::noinline]] void write_rest(std::byte* target, const float* values, float scale) const {
     const auto inverse = splat<f32x4>(1 / scale);
     float rest[kMaxGroup];
     for (size_t at = 0; at < size_; at += 4) {
       const auto x = load<f32x4>(values + at);
       store(rest + at, x * inverse - (rounded(x, inverse) - kRounder));
     }
-    write(target, group, rest, 1 / kLargestSum);
+    write(target, rest, 1 / kLargestSum);
     auto* term = reinterpret_cast<Term*>(target);
     term->scale *= scale;
     term->total *= scale;
   }
 
-  FT_INLINE void write_nothing(std::byte* target, size_t group) const {
+  FT_INLINE void write_nothing(std::byte* target) const {
     for (size_t at = 0; at < term_bytes(method_); at += 16) store(opaque(target + at), i32x4{});
-    reinterpret_cast<Term*>(target)->group = static_cast<uint32_t>(group);
   }
 
  private:
@@ -158,22 +156,26 @@ void make_terms(TermList& list, const Slicing& slices, Slice slice, Method metho
   const TermWriter writer(slices, method);
   std::byte* next = list.terms();
   list.count = static_cast<uint32_t>(slice.groups);
-  for (size_t group = 0; group < slice.groups; ++group) {
-    bool has_outlier = false;
-    for (size_t row = 0; row < given; ++row, next += stride) {
-      writer.write(next, group, measured[row].at(group, size), measured[row].scale(group));
-      has_outlier |= measured[row].is_outlier(group);
+  uint16_t weight_scale = 0;
+  for (size_t group = 0, used = slice.skipped_groups; group < slice.groups; ++group, ++used) {
+    if (used == slices.groups_per_scale) {
+      used = 0;
+      ++weight_scale;
     }
-    for (size_t row = given; row < rows; ++row, next += stride) writer.write_nothing(next, group);
-    if (!has_outlier) continue;
-    ++list.count;
-    for (size_t row = 0; row < rows; ++row, next += stride) {
-      if (row < given && measured[row].is_outlier(group)) {
-        writer.write_rest(next, group, measured[row].at(group, size), measured[row].scale(group));
-      } else {
-        writer.write_nothing(next, group);
+    const auto add_term = [&](auto is_wanted, auto write) __attribute__((always_inline)) {
+      auto* first = reinterpret_cast<Term*>(next);
+      for (size_t row = 0; row < rows; ++row, next += stride) {
+        row < given&& is_wanted(measured[row]) ? write(measured[row]) : writer.write_nothing(next);
       }
-    }
+      first->unit = static_cast<uint16_t>(group * size / kUnitInputs);
+      first->weight_scale = weight_scale;
+    };
+    const auto is_outlier = [&](const Row& row) { return row.is_outlier(group); };
+    add_term([](const Row&) { return true; },
+             [&](const Row& row) { writer.write(next, row.at(group, size), row.scale(group)); });
+    if (std::none_of(measured, measured + given, is_outlier)) continue;
+    add_term(is_outlier, [&](const Row& row) { writer.write_rest(next, row.at(group, size), row.scale(group)); });
+    ++list.count;
   }
 }
 

@@ -20,9 +20,11 @@ Method method_for(const Slicing& slices);
 // What one row adds for one group. It is followed by a word for each step, and for kHalves by eight more.
 struct Term {
   float scale;
-  float total;     // Of the values that the bytes stand for.
-  int32_t start;   // What the integer sums start from, to take the codes' offset out.
-  uint32_t group;  // In its slice.
+  float total;    // Of the values that the bytes stand for.
+  int32_t start;  // What the integer sums start from, to take the codes' offset out.
+  // Where in the slice its codes start, and which of the decoded scales they have. Only the first row has these.
+  uint16_t unit;
+  uint16_t weight_scale;
 };
 
 constexpr size_t term_bytes(Method method) { return sizeof(Term) + (method == Method::kHalves ? 64 : 32); }

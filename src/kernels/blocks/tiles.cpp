@@ -7,8 +7,6 @@ namespace {
 
 using namespace simd;
 
-enum class Scaling : uint8_t { kNone, kScales, kScalesAndMins };
-
 // The integer sums of one group.
 template <Method kMethod, size_t kRows, size_t kPanels>
 class GroupSums {
@@ -31,26 +29,23 @@ class GroupSums {
     words_ = opaque(words_ + 4);
   }
 
-  template <Scaling kScaling>
+  template <bool kHasMins>
   FT_INLINE void scale_into(float* target, const float* scales, const float* mins) const {
-    const std::byte* totals = kScaling == Scaling::kScalesAndMins ? opaque(terms_ + offsetof(Term, total)) : nullptr;
+    const std::byte* totals = kHasMins ? opaque(terms_ + offsetof(Term, total)) : nullptr;
     const auto of_vector = [](const float* values, size_t v) {
       return load<f32x4>(values + v / 2 * kPanelScales + v % 2 * 4);
     };
-    f32x4 factors[kVectors] = {};
-    if constexpr (kScaling != Scaling::kNone) {
-      FT_UNROLL for (size_t v = 0; v < kVectors; ++v) factors[v] = of_vector(scales, v);
-    }
+    f32x4 factors[kVectors];
+    FT_UNROLL for (size_t v = 0; v < kVectors; ++v) factors[v] = of_vector(scales, v);
     FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
       const auto scale = broadcast<f32x4>(terms_, row);
-      const f32x4 total = kScaling == Scaling::kScalesAndMins ? broadcast<f32x4>(totals, row) : f32x4{};
+      const f32x4 total = kHasMins ? broadcast<f32x4>(totals, row) : f32x4{};
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
         const i32x4 sum = sums_[row][v];
-        auto value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum);
-        if constexpr (kScaling != Scaling::kNone) value *= factors[v];
+        f32x4 value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum) * factors[v];
         float* at = target + row * kBlockOutputs + 4 * v;
         value = madd(value, scale, load<f32x4>(at));
-        if constexpr (kScaling == Scaling::kScalesAndMins) value = madd(of_vector(mins, v), total, value);
+        if constexpr (kHasMins) value = madd(of_vector(mins, v), total, value);
         store(at, value);
       }
     }
@@ -97,10 +92,8 @@ template <class Reader, Method kMethod, size_t kRows>
   constexpr size_t kStride = kRows * term_bytes(kMethod);
   const PanelSlice panel = slice;
   const Reader reader;
-  const size_t group_bytes = panel.steps / 4 * Reader::kBytes;
   for (const std::byte *terms = list.terms(), *end = terms + list.count * kStride; terms != end; terms += kStride) {
-    const size_t group = load<uint32_t>(terms + offsetof(Term, group));
-    const uint8_t* unit = opaque(panel.units + group * group_bytes);
+    const uint8_t* unit = opaque(panel.units + load<uint16_t>(terms + offsetof(Term, unit)) * Reader::kBytes);
     const uint8_t* next = kPanels == 1 ? unit : opaque(unit + panel.next_units);
     GroupSums<kMethod, kRows, kPanels> integers(terms);
     const auto step = [&]<size_t kStep>() __attribute__((always_inline)) {
@@ -124,13 +117,12 @@ template <class Reader, Method kMethod, size_t kRows>
       unit = opaque(unit + Reader::kBytes);
       if constexpr (kPanels > 1) next = opaque(next + Reader::kBytes);
     });
-    const auto of_group = [&](const float* values) { return opaque(values + group * kPanelOutputs); };
-    if (Reader::kIsBytes && panel.scales == nullptr) {
-      integers.template scale_into<Scaling::kNone>(opaque(sums), nullptr, nullptr);
-    } else if (panel.mins == nullptr) {
-      integers.template scale_into<Scaling::kScales>(opaque(sums), of_group(panel.scales), nullptr);
+    const size_t scale = load<uint16_t>(terms + offsetof(Term, weight_scale));
+    const auto of_group = [&](const float* values) { return opaque(values + scale * kPanelOutputs); };
+    if (panel.mins == nullptr) {
+      integers.template scale_into<false>(opaque(sums), of_group(panel.scales), nullptr);
     } else {
-      integers.template scale_into<Scaling::kScalesAndMins>(opaque(sums), of_group(panel.scales), of_group(panel.mins));
+      integers.template scale_into<true>(opaque(sums), of_group(panel.scales), of_group(panel.mins));
     }
   }
 }

@@ -13,10 +13,9 @@ inline constexpr size_t kRowPanels = 2;
 // One slice of a panel, or of kRowPanels.
 struct PanelSlice {
   const uint8_t* units;
-  size_t steps;  // In a group.
-  // Each is [group][output]. Without scales there are no mins, and the caller scales the sums.
-  const float* scales;
-  const float* mins;
+  size_t steps;           // In a group.
+  const float* scales;    // As Slicing decodes them, like the mins.
+  const float* mins;      // May be null.
   size_t next_units = 0;  // How far on the next panel's are. Its scales and mins are kPanelScales on.
 };
 

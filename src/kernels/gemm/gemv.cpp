@@ -18,15 +18,17 @@ constexpr size_t kBlockDepth = 2048;
 constexpr size_t kBlockOutputs = 2048;
 constexpr size_t kLinesAtOnce = 4;
 
+// Widening it takes registers, so its loops keep less in them.
+template <class Reader>
+constexpr bool kIsFloat16 = std::is_same_v<Reader, QuickFloat16Reader> || std::is_same_v<Reader, Float16Reader>;
+
 // For a matrix that is dense along the depth: several dot products at a time. Their lines are far apart,
 // so that each walks a long run of memory, which the hardware prefetches.
 template <class Reader, class T, class Stored>
 FT_INLINE void add_dots(Reader& reader, T* sums, size_t count, const T* vector, size_t depth, const Stored* matrix,
                         ptrdiff_t stride) {
   using V = Vector<T>;
-  // Widening float16 takes the registers, and the time, that a second sum for each line would.
-  constexpr size_t kSecond =
-      std::is_same_v<Reader, QuickFloat16Reader> || std::is_same_v<Reader, Float16Reader> ? 0 : 1;
+  constexpr size_t kSecond = kIsFloat16<Reader> ? 0 : 1;
   const size_t gap = ceil_div(count, kLinesAtOnce);
   for (size_t first = 0; first < gap; ++first) {
     const Stored* lines[kLinesAtOnce];
@@ -39,8 +41,8 @@ FT_INLINE void add_dots(Reader& reader, T* sums, size_t count, const T* vector, 
       const V x[] = {load<V>(vector + k), load<V>(vector + k + kLanes<V>)};
       FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
         const std::array values = reader.pair(lines[i] + k);
-        FT_UNROLL for (size_t half = 0; half < 2; ++half) partial[i][half] =
-            madd(values[half], x[half], partial[i][half]);
+        partial[i][0] = madd(values[0], x[0], partial[i][0]);
+        partial[i][kSecond] = madd(values[1], x[1], partial[i][kSecond]);
       }
     }
     FT_UNROLL for (size_t i = 0; i < kLinesAtOnce; ++i) {
@@ -123,9 +125,10 @@ template <class Reader, class T>
     if constexpr (Reader::kSplitsPairs) split_pairs(split, vector, block.depth);
     add_dots(reader, sums, block.lines, Reader::kSplitsPairs ? split : vector, block.depth, data, matrix.lines.stride);
   } else {
+    constexpr size_t kLines = kIsFloat16<Reader> ? 3 : kLinesAtOnce;
     size_t k = 0;
-    for (; k + kLinesAtOnce <= block.depth; k += kLinesAtOnce, data += ptrdiff_t{kLinesAtOnce} * stride)
-      add_multiples<kLinesAtOnce>(reader, sums, block.lines, vector + k, data, stride);
+    for (; k + kLines <= block.depth; k += kLines, data += ptrdiff_t{kLines} * stride)
+      add_multiples<kLines>(reader, sums, block.lines, vector + k, data, stride);
     for (; k < block.depth; ++k, data += stride) add_multiples<1>(reader, sums, block.lines, vector + k, data, stride);
     if constexpr (Reader::kSplitsPairs) join_pairs(sums, block.lines);
   }

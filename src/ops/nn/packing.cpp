@@ -30,6 +30,15 @@ void check_weight_shape(const Dims& shape) {
          shape);
 }
 
+int64_t whole_row(int64_t length) { return round_up(std::max<int64_t>(length, 1), kUsualBlock); }
+
+int64_t usual_block(Encoding encoding, const Dims& shape, int64_t length) {
+  if (info(encoding).block_size != 0) return info(encoding).block_size;
+  if (encoding != Encoding::kInt8) return kUsualBlock;
+  // A convolution sums in integers, which needs one scale. The shorter block leaves less padding.
+  return shape.size() > 2 || length < 128 ? whole_row(length) : length % 128 == 0 ? 128 : 64;
+}
+
 const Weight::Body& blocks_of(const Weight& packed) {
   if (!info(packed.encoding()).has_blocks()) fail(ErrorCode::kArgument, "needs a quantised weight");
   return packed.body();
@@ -45,9 +54,8 @@ BlockRow block_row(Encoding encoding, const Dims& shape, std::optional<int64_t> 
   const int64_t length = element_count(shape.sub(1, shape.size()));
   if (length > kMaxRowLength)
     fail(ErrorCode::kLimit, "{} allows {} weights for each output, got shape {}", facts.name, kMaxRowLength, shape);
-  const int64_t whole_row = round_up(std::max<int64_t>(length, 1), kUsualBlock);
   const int64_t fixed = facts.block_size;
-  const int64_t size = block_size.value_or(fixed != 0 ? fixed : encoding == Encoding::kInt8 ? whole_row : kUsualBlock);
+  const int64_t size = block_size.value_or(usual_block(encoding, shape, length));
   if (fixed != 0 && size != fixed) fail(ErrorCode::kArgument, "{} has blocks of {}, not {}", facts.name, fixed, size);
   if (size <= 0 || size % int64_t{kLeastBlock} != 0 || size > kMaxRowLength) {
     fail(ErrorCode::kArgument, "blockSize must be a multiple of {}, up to {}; got {}", kLeastBlock, kMaxRowLength,
@@ -92,10 +100,10 @@ Weight pack(const Tensor& weight, std::optional<Encoding> encoding, std::optiona
     fail(ErrorCode::kGrad, "a packed weight is a snapshot and gets no gradient; pack weight.detach() to freeze it");
   }
   if (encoding) {
+    const BlockRow row = block_row(*encoding, weight.shape(), block_size);
     // A longer block would be mostly padding.
-    const auto longest = static_cast<int64_t>(block_row(Encoding::kInt8, weight.shape(), {}).block_size);
-    const auto wanted = static_cast<int64_t>(block_row(*encoding, weight.shape(), block_size).block_size);
-    Weight packed = empty_weight(*encoding, weight.shape(), std::min(wanted, longest));
+    const int64_t longest = whole_row(static_cast<int64_t>(row.length));
+    Weight packed = empty_weight(*encoding, weight.shape(), std::min(static_cast<int64_t>(row.block_size), longest));
     append_rows(packed, weight);
     return packed;
   }
