@@ -14,7 +14,9 @@ using namespace simd;
 
 // With more, a strip is faster, although it has to unpack.
 constexpr size_t kMostSingleRows = 2;
-constexpr size_t kRowOutputs = kRowPanels * kPanelOutputs;
+// The most that a task takes: for strips, as many as stay in the second-level cache when they are unpacked.
+constexpr size_t kBlockOutputs = 128;
+constexpr size_t kRowOutputs = kRowPanels * 1024;
 
 struct Range {
   size_t first;
@@ -49,8 +51,9 @@ class Multiplier {
     const size_t threads = threads_for(product_work(product_.rows, outputs, length));
     // Threads share the strips only if there are too few outputs.
     const size_t bands = std::min(strips_, outputs < threads * kBlockOutputs / 2 ? threads : 1);
-    const size_t parts = round_up(ceil_div(outputs, kBlockOutputs), bands == 1 ? threads : 1);
-    const size_t step = round_up(ceil_div(outputs, parts), kRowOutputs);
+    const size_t parts =
+        round_up(ceil_div(outputs, row_tile_ != nullptr ? kRowOutputs : kBlockOutputs), bands == 1 ? threads : 1);
+    const size_t step = round_up(ceil_div(outputs, parts), kRowPanels * kPanelOutputs);
     parallel_for(bands * ceil_div(outputs, step), threads, [&](size_t task) {
       const Range columns{task / bands * step, std::min(step, outputs - task / bands * step)};
       const size_t first = task % bands * strips_ / bands;
@@ -74,26 +77,34 @@ class Multiplier {
     return {slices_.units(output, slice), slices_.group_size / 4, scales, shift == Shift::kNone ? nullptr : mins};
   }
 
-  // A panel's slices follow one another, so that its codes are read in one run.
+  // A tile's panels are far apart, and each goes on to the next, so that the hardware has long runs to prefetch.
   [[gnu::noinline]] void multiply_rows(Range rows, Range columns) const {
     alignas(kAlignment) float scales[kRowPanels * kPanelScales];
     alignas(kAlignment) float mins[kRowPanels * kPanelScales];
-    alignas(kAlignment) float sums[kMostSingleRows][kBlockOutputs];
+    alignas(kAlignment) float sums[kMostSingleRows][kRowPanels][kSumsStride];
+    const size_t gap = round_up(ceil_div(columns.size, kRowPanels), kPanelOutputs);
     Slice slice = slices_[0];
-    for (size_t column = 0; column < columns.size; column += kRowOutputs) {
+    for (size_t column = 0; column < gap; column += kPanelOutputs) {
       const size_t output = columns.first + column;
-      // A last panel stands in for the one after it.
-      const size_t next = column + kPanelOutputs < columns.size ? output + kPanelOutputs : output;
-      for (size_t row = 0; row < rows.size; ++row) clear(sums[row] + column, kRowOutputs);
+      // A panel stands in for a partner that it lacks.
+      const size_t partner = column + gap < columns.size ? output + gap : output;
+      for (size_t row = 0; row < rows.size; ++row) {
+        FT_UNROLL for (auto& part : sums[row]) clear(part + column, kPanelOutputs);
+      }
       for (size_t index = 0; index < slices_.count; ++index) {
         if (slices_.count > 1) slice = slices_[index];
         PanelSlice panels = open(output, slice, scales, mins);
-        panels.next_units = open(next, slice, scales + kPanelScales, mins + kPanelScales).units - panels.units;
+        panels.next_units = open(partner, slice, scales + kPanelScales, mins + kPanelScales).units - panels.units;
         for (size_t row = 0; row < rows.size; ++row)
-          row_tile_(list(rows.first + row, index), panels, sums[row] + column);
+          row_tile_(list(rows.first + row, index), panels, sums[row][0] + column);
       }
     }
-    for (size_t row = 0; row < rows.size; ++row) finish(product_.epilogue, sums[row], rows.first + row, columns);
+    for (size_t row = 0; row < rows.size; ++row) {
+      for (size_t done = 0; done < columns.size; done += gap) {
+        finish(product_.epilogue, sums[row][done / gap], rows.first + row,
+               {columns.first + done, std::min(gap, columns.size - done)});
+      }
+    }
   }
 
   [[gnu::noinline]] void multiply_strips(Range strips, Range columns) const {
@@ -101,7 +112,8 @@ class Multiplier {
     alignas(kAlignment) uint8_t bytes[kBlockOutputs * kMaxSliceInputs];
     alignas(kAlignment) float scales[kPanels * kPanelScales];
     alignas(kAlignment) float mins[kPanels * kPanelScales];
-    alignas(kAlignment) float sums[kStripRows][kBlockOutputs] = {};
+    alignas(kAlignment) float sums[kStripRows][kSumsStride];
+    for (auto& row : sums) clear(row, columns.size);
     PanelSlice panels[kPanels];
     const size_t count = ceil_div(columns.size, kPanelOutputs);
     const Tile tile = strip_tile(method_);

@@ -43,7 +43,7 @@ class GroupSums {
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
         const i32x4 sum = sums_[row][v];
         f32x4 value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum) * factors[v];
-        float* at = target + row * kBlockOutputs + 4 * v;
+        float* at = target + (row + v / 2) * kSumsStride + v % 2 * 4;
         value = madd(value, scale, load<f32x4>(at));
         if constexpr (kHasMins) value = madd(of_vector(mins, v), total, value);
         store(at, value);
@@ -93,19 +93,18 @@ template <class Reader, Method kMethod, size_t kRows>
   const PanelSlice panel = slice;
   const Reader reader;
   for (const std::byte *terms = list.terms(), *end = terms + list.count * kStride; terms != end; terms += kStride) {
-    const uint8_t* unit = opaque(panel.units + load<uint16_t>(terms + offsetof(Term, unit)) * Reader::kBytes);
-    const uint8_t* next = kPanels == 1 ? unit : opaque(unit + panel.next_units);
+    const uint8_t* units[kPanels];
+    units[0] = opaque(panel.units + load<uint16_t>(terms + offsetof(Term, unit)) * Reader::kBytes);
+    FT_UNROLL for (size_t i = 1; i < kPanels; ++i) units[i] = opaque(units[i - 1] + panel.next_units);
     GroupSums<kMethod, kRows, kPanels> integers(terms);
     const auto step = [&]<size_t kStep>() __attribute__((always_inline)) {
-      const auto read = [&]<size_t kHalf>(const uint8_t* at) __attribute__((always_inline)) {
-        return reader.template read<2 * kStep + kHalf, kMethod == Method::kHalves>(at);
-      };
-      if constexpr (kPanels == 1) {
-        integers.add({read.template operator()<0>(unit), read.template operator()<1>(unit)});
-      } else {
-        integers.add({read.template operator()<0>(unit), read.template operator()<1>(unit),
-                      read.template operator()<0>(next), read.template operator()<1>(next)});
+      constexpr bool kFlipsOdd = kMethod == Method::kHalves;
+      std::array<u16x8, 2 * kPanels> codes;
+      FT_UNROLL for (size_t i = 0; i < kPanels; ++i) {
+        codes[2 * i] = reader.template read<2 * kStep, kFlipsOdd>(units[i]);
+        codes[2 * i + 1] = reader.template read<2 * kStep + 1, kFlipsOdd>(units[i]);
       }
+      integers.add(codes);
     };
     const auto any_step = [&](size_t k) __attribute__((always_inline)) {
       k == 0   ? step.template operator()<0>()
@@ -113,10 +112,8 @@ template <class Reader, Method kMethod, size_t kRows>
       : k == 2 ? step.template operator()<2>()
                : step.template operator()<3>();
     };
-    walk_depth(panel.steps, any_step, [&] {
-      unit = opaque(unit + Reader::kBytes);
-      if constexpr (kPanels > 1) next = opaque(next + Reader::kBytes);
-    });
+    walk_depth(panel.steps, any_step,
+               [&] { FT_UNROLL for (const uint8_t*& unit : units) unit = opaque(unit + Reader::kBytes); });
     const size_t scale = load<uint16_t>(terms + offsetof(Term, weight_scale));
     const auto of_group = [&](const float* values) { return opaque(values + scale * kPanelOutputs); };
     if (panel.mins == nullptr) {

@@ -5,7 +5,8 @@
 
 namespace ft::kernels {
 
-inline constexpr size_t kBlockOutputs = 128;
+// A page and a line, so that they do not compete for one set of the cache.
+inline constexpr size_t kSumsStride = 1024 + 16;
 
 // One row takes this many panels at a time, which then share its bytes.
 inline constexpr size_t kRowPanels = 2;
@@ -21,7 +22,7 @@ struct PanelSlice {
 
 inline constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups;
 
-// Adds to each row's sums for those panels. Rows of sums are kBlockOutputs apart.
+// Adds to the sums of each row, or of each panel, which are kSumsStride apart.
 using Tile = void (*)(const TermList& list, const PanelSlice& panel, float* sums);
 
 // For one row, and units as they are stored. Null if this binary has none for the method.

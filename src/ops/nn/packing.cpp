@@ -100,10 +100,7 @@ Weight pack(const Tensor& weight, std::optional<Encoding> encoding, std::optiona
     fail(ErrorCode::kGrad, "a packed weight is a snapshot and gets no gradient; pack weight.detach() to freeze it");
   }
   if (encoding) {
-    const BlockRow row = block_row(*encoding, weight.shape(), block_size);
-    // A longer block would be mostly padding.
-    const int64_t longest = whole_row(static_cast<int64_t>(row.length));
-    Weight packed = empty_weight(*encoding, weight.shape(), std::min(static_cast<int64_t>(row.block_size), longest));
+    Weight packed = empty_weight(*encoding, weight.shape(), block_size);
     append_rows(packed, weight);
     return packed;
   }

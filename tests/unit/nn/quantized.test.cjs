@@ -15,7 +15,7 @@ function expectRowsOf(packed, indices) {
 
 const PACKINGS = [
   { dtype: 'int8' },
-  { dtype: 'int8', blockSize: 4096 },
+  { dtype: 'int8', blockSize: 1200 },
   { dtype: 'int8', blockSize: 48 },
   { dtype: 'int4' },
   { dtype: 'int4', blockSize: 16 },
