@@ -85,16 +85,17 @@ class Multiplier {
     const size_t gap = round_up(ceil_div(columns.size, kRowPanels), kPanelOutputs);
     Slice slice = slices_[0];
     for (size_t column = 0; column < gap; column += kPanelOutputs) {
-      const size_t output = columns.first + column;
-      // A panel stands in for a partner that it lacks.
-      const size_t partner = column + gap < columns.size ? output + gap : output;
       for (size_t row = 0; row < rows.size; ++row) {
         FT_UNROLL for (auto& part : sums[row]) clear(part + column, kPanelOutputs);
       }
       for (size_t index = 0; index < slices_.count; ++index) {
         if (slices_.count > 1) slice = slices_[index];
-        PanelSlice panels = open(output, slice, scales, mins);
-        panels.next_units = open(partner, slice, scales + kPanelScales, mins + kPanelScales).units - panels.units;
+        PanelSlice panels[kRowPanels];
+        for (size_t i = 0; i < kRowPanels; ++i) {
+          // The first stands in for any that are past the end.
+          const size_t output = columns.first + (column + i * gap < columns.size ? column + i * gap : column);
+          panels[i] = open(output, slice, scales + i * kPanelScales, mins + i * kPanelScales);
+        }
         for (size_t row = 0; row < rows.size; ++row)
           row_tile_(list(rows.first + row, index), panels, sums[row][0] + column);
       }
@@ -137,7 +138,7 @@ class Multiplier {
           }
         }
         for (size_t panel = 0; panel < count; ++panel)
-          tile(list(strip, index), panels[panel], sums[0] + panel * kPanelOutputs);
+          tile(list(strip, index), panels + panel, sums[0] + panel * kPanelOutputs);
         for (size_t row = 0; row < rows_of(strip); ++row)
           finish(index + 1 == slices_.count ? product_.epilogue : Epilogue{}, sums[row], first_row + row, columns);
       }

@@ -35,14 +35,14 @@ class GroupSums {
     const auto of_vector = [](const float* values, size_t v) {
       return load<f32x4>(values + v / 2 * kPanelScales + v % 2 * 4);
     };
-    f32x4 factors[kVectors];
-    FT_UNROLL for (size_t v = 0; v < kVectors; ++v) factors[v] = of_vector(scales, v);
+    const f32x4 first_scales[] = {of_vector(scales, 0), of_vector(scales, 1)};
     FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
       const auto scale = broadcast<f32x4>(terms_, row);
       const f32x4 total = kHasMins ? broadcast<f32x4>(totals, row) : f32x4{};
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
         const i32x4 sum = sums_[row][v];
-        f32x4 value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum) * factors[v];
+        f32x4 value = convert<f32x4>(kMethod == Method::kRuns ? widened(std::bit_cast<i16x8>(sum)) : sum) *
+                      (v < 2 ? first_scales[v] : of_vector(scales, v));
         float* at = target + (row + v / 2) * kSumsStride + v % 2 * 4;
         value = madd(value, scale, load<f32x4>(at));
         if constexpr (kHasMins) value = madd(of_vector(mins, v), total, value);
@@ -87,15 +87,15 @@ class GroupSums {
 };
 
 template <class Reader, Method kMethod, size_t kRows>
-[[gnu::noinline]] void multiply_terms(const TermList& list, const PanelSlice& slice, float* sums) {
+[[gnu::noinline]] void multiply_terms(const TermList& list, const PanelSlice* panels, float* sums) {
   constexpr size_t kPanels = kRows == 1 ? kRowPanels : 1;
   constexpr size_t kStride = kRows * term_bytes(kMethod);
-  const PanelSlice panel = slice;
+  const PanelSlice panel = *panels;
   const Reader reader;
   for (const std::byte *terms = list.terms(), *end = terms + list.count * kStride; terms != end; terms += kStride) {
     const uint8_t* units[kPanels];
-    units[0] = opaque(panel.units + load<uint16_t>(terms + offsetof(Term, unit)) * Reader::kBytes);
-    FT_UNROLL for (size_t i = 1; i < kPanels; ++i) units[i] = opaque(units[i - 1] + panel.next_units);
+    const size_t before = load<uint16_t>(terms + offsetof(Term, unit)) * Reader::kBytes;
+    FT_UNROLL for (size_t i = 0; i < kPanels; ++i) units[i] = opaque((i == 0 ? panel : panels[i]).units + before);
     GroupSums<kMethod, kRows, kPanels> integers(terms);
     const auto step = [&]<size_t kStep>() __attribute__((always_inline)) {
       constexpr bool kFlipsOdd = kMethod == Method::kHalves;

@@ -9,21 +9,21 @@ namespace ft::kernels {
 inline constexpr size_t kSumsStride = 1024 + 16;
 
 // One row takes this many panels at a time, which then share its bytes.
-inline constexpr size_t kRowPanels = 2;
+inline constexpr size_t kRowPanels = 4;
 
-// One slice of a panel, or of kRowPanels.
+// One slice of a panel.
 struct PanelSlice {
   const uint8_t* units;
-  size_t steps;           // In a group.
-  const float* scales;    // As Slicing decodes them, like the mins.
-  const float* mins;      // May be null.
-  size_t next_units = 0;  // How far on the next panel's are. Its scales and mins are kPanelScales on.
+  size_t steps;         // In a group.
+  const float* scales;  // As Slicing decodes them, like the mins.
+  const float* mins;    // May be null.
 };
 
 inline constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups;
 
-// Adds to the sums of each row, or of each panel, which are kSumsStride apart.
-using Tile = void (*)(const TermList& list, const PanelSlice& panel, float* sums);
+// Adds to the sums of each row, or of each panel, which are kSumsStride apart. The panels' scales, and their mins,
+// are kPanelScales apart.
+using Tile = void (*)(const TermList& list, const PanelSlice* panels, float* sums);
 
 // For one row, and units as they are stored. Null if this binary has none for the method.
 Tile row_tile(const Slicing& slices, Method method);
