@@ -17,8 +17,7 @@ export function quantize(entry: Entry, { encoding, blockSize }: Quantization): E
   const { name, shape } = entry;
   const isWeight = isFloat(entry.dtype) && shape.length >= 2 && shape.length <= 5 && !shape.includes(0);
   if (!isWeight || entry.encoding !== undefined) return entry;
-  // As in `pack`, no block is longer than the one that holds a whole row.
-  const blocks = blocksOf(encoding, shape, blockSize && Math.min(blockSize, blocksOf('int8', shape).blockSize));
+  const blocks = blocksOf(encoding, shape, blockSize);
   async function* rows(): AsyncIterable<Tensor> {
     const weight = await readPacked(entry, blocks);
     try {

@@ -9,7 +9,7 @@ namespace {
 using namespace simd;
 
 // A group gets a second term if its bound is this power of two times the geometric mean of the others'.
-constexpr int32_t kOutlierExponent = 3;
+constexpr int32_t kOutlierExponent = 2;
 constexpr size_t kMaxGroup = 32;
 // Even, so that a group of equal values is exact.
 constexpr float kLargestSum = 126;
