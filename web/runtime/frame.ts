@@ -1,6 +1,7 @@
 // Writes an op's arguments into WASM memory and reads its result. bindings/frame.h has the layout.
 import { describe, fail } from '../errors.js';
 import {
+  ACTIVATIONS,
   ERROR_CODES,
   TAG_BOOLEAN,
   TAG_BYTES,
@@ -23,6 +24,9 @@ const SLOT_BYTES = 16;
 const USUAL_SLOTS = 2048;
 const MAX_SLOTS = 2 ** 26;
 const MAX_LIST_DEPTH = 2;
+
+/** Encoding a name takes as long as a small layer. */
+const ENCODED = new Map<string, Uint8Array>(ACTIVATIONS.map((name) => [name, encodeText(name)]));
 
 /** Marks bytes that are one string argument. A bare Uint8Array is a list of numbers. */
 export class Bytes {
@@ -113,7 +117,7 @@ export class Frame {
       this.#head(slot, isSigned ? TAG_INT64 : TAG_UINT64, 0);
       this.#integers[2 * slot + 1] = value;
     } else if (typeof value === 'string' || value instanceof Bytes) {
-      const bytes = typeof value === 'string' ? encodeText(value) : value.bytes;
+      const bytes = typeof value === 'string' ? (ENCODED.get(value) ?? encodeText(value)) : value.bytes;
       const end = this.used + Math.ceil(bytes.length / SLOT_BYTES);
       if (end > this.#capacity) this.#resize(op, end + this.used);
       this.#head(slot, TAG_BYTES, bytes.length);

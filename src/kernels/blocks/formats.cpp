@@ -13,7 +13,7 @@ using Floats = std::array<f32x4, 2>;
 // Walks the headers of a panel, and writes what they stand for.
 class Header {
  public:
-  FT_INLINE explicit Header(const Headers& run) : run_(run) {}
+  FT_INLINE explicit Header(const Headers& run) : run_(run), zipped_(std::bit_cast<u8x16>(fetch_constant(kZipped))) {}
 
   template <Encoding kEncoding, class Decode>
   FT_INLINE void for_each(Decode decode) {
@@ -24,7 +24,7 @@ class Header {
   FT_INLINE i16x8 signed_byte(size_t at) const { return convert<i16x8>(load<Vector<int8_t, 8>>(address(at))); }
   FT_INLINE u16x8 word(size_t at) const {
     const auto bytes = load<u8x16>(address(at));
-    return std::bit_cast<u16x8>(look_up(bytes, load<u8x16>(opaque(&kZipped[0]))));
+    return std::bit_cast<u16x8>(look_up(bytes, zipped_));
   }
   FT_INLINE Floats half(size_t at) const { return Float16::widen(word(at)); }
   FT_INLINE Floats single(size_t at) const { return join_halves<f32x4>(word(at), word(at + 2)); }
@@ -33,7 +33,7 @@ class Header {
   FT_INLINE void put_shifts(Floats values) { put(run_.shifts, values); }
 
  private:
-  static constexpr uint8_t kZipped[] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
+  alignas(16) static constexpr uint8_t kZipped[] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
 
   FT_INLINE const uint8_t* address(size_t at) const { return run_.bytes + at * kPanelOutputs; }
   FT_INLINE static void put(float*& target, Floats values) {
@@ -43,6 +43,7 @@ class Header {
   }
 
   Headers run_;
+  u8x16 zipped_;
 };
 
 FT_INLINE Floats times(Floats factors, i16x8 integers) {
@@ -81,17 +82,25 @@ void decode_zero_point(Headers run) {
   });
 }
 
-void decode_half(Headers run) {
-  Header h(run);
-  h.for_each<Encoding::kQ40>([&] { h.put_scales(h.half(0)); });
-}
-
-void decode_two_halves(Headers run) {
-  Header h(run);
-  h.for_each<Encoding::kQ41>([&] {
-    h.put_scales(h.half(0));
-    h.put_shifts(h.half(2));
+// For a header of a float16 scale and perhaps a min. These have one for every 32 weights, so it pays to hope that all
+// are normal numbers.
+template <size_t kBytes>
+void decode_halves(Headers run) {
+  constexpr Encoding kEncoding = kBytes == 2 ? Encoding::kQ40 : Encoding::kQ41;
+  const auto decode = [&](auto widen) __attribute__((always_inline)) {
+    Header h(run);
+    h.for_each<kEncoding>([&] {
+      h.put_scales(widen(h.word(0)));
+      if constexpr (kBytes == 4) h.put_shifts(widen(h.word(2)));
+    });
+  };
+  // The least and the greatest exponent both leave zero here.
+  u16x8 least = ~u16x8{};
+  decode([&](u16x8 bits) {
+    least = lesser(least, (bits + constant<uint16_t{0x0400}>()) & constant<uint16_t{0x7800}>());
+    return Float16::widen_normal(bits);
   });
+  if (any(least == 0)) decode([](u16x8 bits) { return Float16::widen(bits); });
 }
 
 void decode_q2k(Headers run) {
@@ -161,23 +170,23 @@ using enum Shift;
 constexpr auto kFirst = static_cast<size_t>(Encoding::kInt8);
 // In the order of encodings.def.
 constexpr BlockFormat kFormats[] = {
-    {4, {0, 8, 16}, {}, 128, kSigned, kNone, decode_int8},              // int8
-    {2, {0, 4, 1}, {}, 8, kUnsigned, kNone, decode_int4},               // int4
-    {6, {0, 2, 1}, {}, 0, kUnsigned, kZero, decode_zero_point},         // uint2
-    {6, {0, 4, 1}, {}, 0, kUnsigned, kZero, decode_zero_point},         // uint4
-    {6, {0, 8, 16}, {}, 0, kUnsigned, kZero, decode_zero_point},        // uint8
-    {2, {0, 8, 16}, {}, 128, kSigned, kNone, decode_half},              // Q8_0
-    {2, {0, 4, 16}, {}, 8, kUnsigned, kNone, decode_half},              // Q4_0
-    {4, {0, 4, 16}, {}, 0, kUnsigned, kMin, decode_two_halves},         // Q4_1
-    {2, {4, 4, 16}, {0, 1, 1}, 16, kUnsigned, kNone, decode_half},      // Q5_0
-    {4, {4, 4, 16}, {0, 1, 1}, 0, kUnsigned, kMin, decode_two_halves},  // Q5_1
-    {16, {0, 2, 32}, {}, 0, kUnsigned, kMin, decode_q2k},               // Q2_K
-    {0, {32, 2, 32}, {0, 1, 32}, 4, kUnsigned, kNone, decode_q3k},      // Q3_K
-    {16, {0, 4, 32}, {}, 0, kUnsigned, kMin, decode_q4k},               // Q4_K
-    {16, {32, 4, 32}, {0, 1, 32}, 0, kUnsigned, kMin, decode_q4k},      // Q5_K
-    {0, {0, 4, 64}, {128, 2, 32}, 32, kUnsigned, kNone, decode_q6k},    // Q6_K
-    {2, {0, 4, 16}, {}, 128, kTable, kNone, decode_half},               // IQ4_NL
-    {8, {0, 4, 16}, {}, 128, kTable, kNone, decode_iq4xs},              // IQ4_XS
+    {4, {0, 8, 16}, {}, 128, kSigned, kNone, decode_int8},               // int8
+    {2, {0, 4, 1}, {}, 8, kUnsigned, kNone, decode_int4},                // int4
+    {6, {0, 2, 1}, {}, 0, kUnsigned, kZero, decode_zero_point},          // uint2
+    {6, {0, 4, 1}, {}, 0, kUnsigned, kZero, decode_zero_point},          // uint4
+    {6, {0, 8, 16}, {}, 0, kUnsigned, kZero, decode_zero_point},         // uint8
+    {2, {0, 8, 16}, {}, 128, kSigned, kNone, decode_halves<2>},          // Q8_0
+    {2, {0, 4, 16}, {}, 8, kUnsigned, kNone, decode_halves<2>},          // Q4_0
+    {4, {0, 4, 16}, {}, 0, kUnsigned, kMin, decode_halves<4>},           // Q4_1
+    {2, {4, 4, 16}, {0, 1, 1}, 16, kUnsigned, kNone, decode_halves<2>},  // Q5_0
+    {4, {4, 4, 16}, {0, 1, 1}, 0, kUnsigned, kMin, decode_halves<4>},    // Q5_1
+    {16, {0, 2, 32}, {}, 0, kUnsigned, kMin, decode_q2k},                // Q2_K
+    {0, {32, 2, 32}, {0, 1, 32}, 4, kUnsigned, kNone, decode_q3k},       // Q3_K
+    {16, {0, 4, 32}, {}, 0, kUnsigned, kMin, decode_q4k},                // Q4_K
+    {16, {32, 4, 32}, {0, 1, 32}, 0, kUnsigned, kMin, decode_q4k},       // Q5_K
+    {0, {0, 4, 64}, {128, 2, 32}, 32, kUnsigned, kNone, decode_q6k},     // Q6_K
+    {2, {0, 4, 16}, {}, 128, kTable, kNone, decode_halves<2>},           // IQ4_NL
+    {8, {0, 4, 16}, {}, 128, kTable, kNone, decode_iq4xs},               // IQ4_XS
 };
 static_assert(kFirst + std::size(kFormats) == kEncodings.size(), "each encoding with blocks needs a format");
 

@@ -48,9 +48,11 @@ class Multiplier {
         }
       }
     });
-    const size_t threads = threads_for(product_work(product_.rows, outputs, length));
+    // A weight of a large model comes from memory, which is worth sharing sooner than arithmetic is.
+    const size_t threads = threads_for(2 * product_work(product_.rows, outputs, length));
     // Threads share the strips only if there are too few outputs.
     const size_t bands = std::min(strips_, outputs < threads * kBlockOutputs / 2 ? threads : 1);
+    // As few as will do, since each run of memory starts with a wait.
     const size_t parts =
         round_up(ceil_div(outputs, row_tile_ != nullptr ? kRowOutputs : kBlockOutputs), bands == 1 ? threads : 1);
     const size_t step = round_up(ceil_div(outputs, parts), kRowPanels * kPanelOutputs);

@@ -11,6 +11,13 @@ struct Float16 {
     return widen(__builtin_shufflevector(halves, halves, 0, 2, 4, 6, 0, 2, 4, 6))[0];
   }
 
+  // Wrong for zero, subnormals, infinities and NaN.
+  FT_INLINE static std::array<simd::f32x4, 2> widen_normal(simd::u16x8 bits) {
+    using namespace simd;
+    const u16x8 high = std::bit_cast<u16x8>(std::bit_cast<i16x8>(bits) >> 3) & constant<uint16_t{0x8FFF}>();
+    return join_halves<f32x4>(bits << 13, high + constant<uint16_t{112 << 7}>());
+  }
+
   // No step has a subnormal float32, on which arithmetic can be slow.
   FT_INLINE static std::array<simd::f32x4, 2> widen(simd::u16x8 bits) {
     using namespace simd;

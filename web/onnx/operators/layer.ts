@@ -1,19 +1,13 @@
 // What the fused products share: activation(sums + bias + residual).
-import { ACTIVATIONS } from '../../generated/constants.js';
+import type { ACTIVATIONS } from '../../generated/constants.js';
 import type { PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
-import { Bytes } from '../../runtime/frame.js';
-import type { Text } from '../../runtime/op-values.js';
-import { encodeText } from '../../text.js';
 import { Tensor } from '../../tensor/tensor.js';
 import type { Node } from '../node.js';
 import { broadcastsTo, widened } from '../values.js';
 
 /** Those that a rewrite moves into a layer. */
 export type Activation = Exclude<(typeof ACTIVATIONS)[number], 'elu' | 'softplus'>;
-
-/** Encoding a name takes as long as a small layer. */
-const ENCODED = new Map<string | undefined, Bytes>(ACTIVATIONS.map((name) => [name, new Bytes(encodeText(name))]));
 
 export const activationOf = (node: Node): Activation | undefined =>
   node.has('activation') ? (node.string('activation') as Activation) : undefined;
@@ -29,15 +23,14 @@ export function activate(x: Tensor, activation: Activation | undefined): Tensor 
  * is added afterwards.
  */
 export function finish(
-  layer: (residual: Tensor | undefined, activation: Text | undefined) => Tensor,
+  layer: (residual: Tensor | undefined, activation: Activation | undefined) => Tensor,
   shapeOf: () => readonly number[],
   residual: Tensor | undefined,
   activation: Activation | undefined,
 ): Tensor {
-  const name = ENCODED.get(activation);
-  if (!residual) return layer(undefined, name);
+  if (!residual) return layer(undefined, activation);
   const fits = broadcastsTo(residual.shape, shapeOf());
-  return fits ? layer(residual, name) : activate(layer(undefined, undefined).add(residual), activation);
+  return fits ? layer(residual, activation) : activate(layer(undefined, undefined).add(residual), activation);
 }
 
 /** The activation that one of onnxruntime's own fused operators names. */
