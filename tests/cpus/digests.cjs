@@ -88,6 +88,7 @@ init({ simd: 'baseline' }).then(() => {
     ...cases.map((layerCase) => [titleOf(layerCase), [layerJob(layerCase)]]),
     ['packed float32', [packedJob({})]],
     ['packed int8', [packedJob({ dtype: 'int8' })]],
+    ['packed int4', [packedJob({ dtype: 'int4' })]],
     ['random', [randomJob]],
   ];
   const digests = jobs.map(([name, list]) => `${name}: ${digestOf(list)}`);

@@ -73,7 +73,7 @@ TEST_P(Convolutions, MatchANaiveLoopAndTheirOwnTransposes) {
   const Tensor result = convolution(2, x, weight, options, {});
   const std::vector<double> expected = naive_convolution(each, x, weight, result.shape());
   EXPECT_EQ(values_of(result), expected);
-  for (const Encoding encoding : {Encoding::kFloat32, Encoding::kInt8})
+  for (const auto encoding : {std::optional<Encoding>(), std::optional(Encoding::kInt8)})
     expect_near(convolution(2, x, pack(weight, encoding), options, {}), expected);
 
   // A convolution is linear in each operand, so all three ways of summing its terms agree.

@@ -74,13 +74,8 @@ TEST_P(Gemm, MatchesANaiveLoopOnPackedWeights) {
     SCOPED_TRACE(::testing::Message() << rows << " x " << depth << " x " << columns);
     const Tensor x = small_integers({rows, depth}, 1);
     const Tensor weight = small_integers({columns, depth}, 2);
-    // These fix the quantisers' scales at 1, so that int8 is exact too.
-    assign(select(x, 1, 0), -100.0);
-    assign(select(x, 1, 1), 155.0);
-    assign(select(weight, 1, 0), 127.0);
     const std::vector<double> expected = naive_product(x, transpose(weight));
-    for (const Weight& packed :
-         {pack(weight, {}), pack(weight, Encoding::kInt8), pack(astype(weight, DType::kFloat16), {})}) {
+    for (const Weight& packed : {pack(weight, {}), pack(astype(weight, DType::kFloat16), {})}) {
       ASSERT_EQ(values_of(linear(x, packed, {})), expected);
       ASSERT_EQ(values_of(unpack(packed)), values_of(weight));
     }

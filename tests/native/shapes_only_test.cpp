@@ -159,6 +159,9 @@ void run_every_op(const Tensor& x) {
   expect_op(trace(x, 0, 1, 2), {2});
   expect_op(linear(x, floats({5, 4}), {floats({5}), floats({3, 5}), "gelu"}), {2, 3, 5});
   expect_op(linear(x, pack(zeros({5, 4}, DType::kFloat32), Encoding::kInt8), {}), {2, 3, 5});
+  const Weight table = empty_weight(Encoding::kQ40, {5, 64}, {});
+  expect_op(embedding({integers({3})}, table, {}), {3, 64});
+  expect_op(portable_rows(table, 1, 2), {2, 36}, DType::kUint8);
   expect_op(convolution(2, x, floats({6, 2, 3, 3}), {{1}, Dims{1}, {1}, 1}, {floats({6}), {}, "relu"}), {6, 3, 4});
   expect_op(convolution(1, x, pack(zeros({5, 3, 2}, DType::kFloat16), {}), {{2}, Dims{0}, {1}, 1}, {}), {2, 5, 2});
   expect_op(transposed_convolution(1, x, floats({3, 5, 2}), {{2}, Dims{0}, {1}, 1}, {0}, {}), {2, 5, 8});

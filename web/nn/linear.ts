@@ -18,7 +18,7 @@ export interface FusedOptions {
 
 /**
  * `x` times the transpose of a weight of shape `[out, in]`, along the last axis, plus a bias of shape `[out]`. The
- * result has the dtype that `x`, the weight, the bias and the residual promote to. An int8 weight takes no part in that.
+ * result has the dtype that `x`, the weight, the bias and the residual promote to. A quantised weight takes no part in that.
  */
 export function linear<D extends DType, W extends DType = DType>(
   x: Tensor<D>,

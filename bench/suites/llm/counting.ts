@@ -20,7 +20,7 @@ export const GENERATED_TOKENS = 21;
 const TOKENS_IN_NUMBER = 5;
 
 /** A prompt whose first digit is not that of the one before gains nothing from a cache of their common prefix. */
-export type Sampler = (promptTokens: number, firstDigit: number) => Promise<Rates>;
+export type Sampler = (promptTokens: number, firstDigit: number, isWarmUp?: boolean) => Promise<Rates>;
 
 export function samplerOf(library: string, page: Page<ModelPage>): Sampler {
   const [vocabulary, settings] = ['tokenizer.json', 'tokenizer_config.json'].map(
@@ -28,7 +28,7 @@ export function samplerOf(library: string, page: Page<ModelPage>): Sampler {
   );
   const tokenizer = new Tokenizer(vocabulary, settings);
   const textOf = (ids: number[]) => tokenizer.decode(ids, { clean_up_tokenization_spaces: false });
-  return async (promptTokens, firstDigit) => {
+  return async (promptTokens, firstDigit, isWarmUp) => {
     const first = 100 * firstDigit + 10;
     const length = Math.ceil((promptTokens + GENERATED_TOKENS) / TOKENS_IN_NUMBER) + 1;
     const { ids } = tokenizer.encode(Array.from({ length }, (_, index) => first + index).join(', '));
@@ -36,7 +36,9 @@ export function samplerOf(library: string, page: Page<ModelPage>): Sampler {
     const { answer, arrivals } = await page.call('generate', { ids: prompt, text: textOf(prompt) }, GENERATED_TOKENS);
     const text = typeof answer === 'string' ? answer : textOf(answer);
     const expected = textOf(ids.slice(promptTokens, promptTokens + GENERATED_TOKENS));
-    if (text !== expected) throw new Error(`${library} wrote ${JSON.stringify(text)}, not ${JSON.stringify(expected)}`);
+    // A warm-up's four numbers are too few to settle what a 4-bit model writes next.
+    if (text !== expected && !isWarmUp)
+      throw new Error(`${library} wrote ${JSON.stringify(text)}, not ${JSON.stringify(expected)}`);
     const last = GENERATED_TOKENS - 1;
     return { reading: arrivals[0] / promptTokens, generating: (arrivals[last] - arrivals[0]) / last };
   };

@@ -54,7 +54,7 @@ interface Result {
 async function timeInTurns({ options }: Context, samplers: Sampler[]): Promise<Timings[]> {
   for (const sample of samplers) {
     const end = performance.now() + WARM_UP_MS;
-    for (let call = 0; performance.now() < end; call++) await sample(WARM_UP_PROMPT, 8 + (call % 2));
+    for (let call = 0; performance.now() < end; call++) await sample(WARM_UP_PROMPT, 8 + (call % 2), true);
   }
   const rates = samplers.map((): Rates[] => []);
   for (let round = 0; round < (options.quick ? 1 : ROUNDS); round++) {

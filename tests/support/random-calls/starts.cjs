@@ -36,7 +36,10 @@ const STARTS = {
   convTranspose1d: [[floats(1, 2, 5), floats(2, 3, 2)]],
   convTranspose2d: [[image, floats(8, 2, 2, 2), floats(2), value({ stride: 2 })]],
   crossEntropy: [[floats(2, 3), indices]],
-  embedding: [[indices, floats(2, 3)]],
+  embedding: [floats(2, 3), packed([2, 3]), packed([2, 3], { dtype: 'int4', blockSize: 16 })].map((table) => [
+    indices,
+    table,
+  ]),
   interpolate: [[image, value({ size: [4, 5], mode: 'bicubic' })]],
   linear: [floats(4, 3), packed([4, 3]), packed([4, 3], { dtype: 'int8' })].map((weight) => [floats(2, 3), weight]),
   maxPool1d: [[floats(1, 2, 5), value(2)]],
