@@ -119,11 +119,16 @@ void decode_column(const Int8Weights& weights, size_t column, size_t channels, f
     return weights.remainders == nullptr ? nullptr : weights.remainders + weights.remainders_before[quad];
   };
   const Remainder* next = remainder(column / 4);
-  for (size_t k = 0; k < weights.depth; ++k) {
-    uint32_t word = words[k * kWidth];
-    if (next != remainder(column / 4 + 1) && next->k == k) word |= next++->words[column % 4];
-    for (size_t channel = k / taps * 4, end = std::min(channel + 4, channels); channel < end; ++channel, word >>= 8)
-      values[channel * taps + k % taps] = scale * static_cast<int8_t>(word);
+  const Remainder* const end = remainder(column / 4 + 1);
+  for (size_t channel = 0, k = 0; channel < channels; channel += 4) {
+    for (size_t tap = 0; tap < taps; ++tap, ++k) {
+      uint32_t word = words[k * kWidth];
+      if (next != end && next->k == k) word |= next++->words[column % 4];
+      const f32x4 quad = scale * convert<f32x4>(convert<i32x4>(std::bit_cast<Vector<int8_t, 4>>(word)));
+      FT_UNROLL for (size_t i = 0; i < 4; ++i) {
+        if (channel + i < channels) values[(channel + i) * taps + tap] = quad[i];
+      }
+    }
   }
 }
 
