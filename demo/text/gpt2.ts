@@ -56,8 +56,8 @@ function decode(x: Tensor, layer: Layer, start: number, end: number): Tensor {
 }
 
 /**
- * The last norm makes a few features a hundred times the size of the rest, which 8 bits cannot span. Those stay in
- * float32; quantised with the others, they would change the likeliest token one time in four.
+ * The last norm makes a few features a hundred times the size of the rest, which magnify the rounding of their
+ * weights. Those stay in float32; quantised, they would change the likeliest token one time in fourteen.
  */
 function int8Head(weights: Weights, words: Tensor, gains: Tensor): (x: Tensor) => Tensor {
   const packed = weights.own(pack(words, { dtype: 'int8' }));

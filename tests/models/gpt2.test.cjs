@@ -34,7 +34,7 @@ describeModel(
       note(`perplexity on ${count} tokens: ${perplexity.toFixed(2)}, and PyTorch's ${passage.perplexity.toFixed(2)}`);
       note(`the same likeliest token: ${(agreement * 100).toFixed(1)}%`);
       expect(Math.abs(perplexity / passage.perplexity - 1)).toBeLessThan(subject.precision === 'int8' ? 0.03 : 1e-3);
-      expect(agreement).toBeGreaterThan(subject.precision === 'int8' ? 0.9 : 0.99);
+      expect(agreement).toBeGreaterThan(subject.precision === 'int8' ? 0.95 : 0.99);
     }, 120_000);
 
     if (subject.precision === 'int8') return;

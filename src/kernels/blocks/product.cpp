@@ -116,19 +116,21 @@ class Multiplier {
     alignas(kAlignment) float scales[kPanels * kPanelScales];
     alignas(kAlignment) float mins[kPanels * kPanelScales];
     alignas(kAlignment) float sums[kStripRows][kSumsStride];
-    for (auto& row : sums) clear(row, columns.size);
+    for (auto& row : sums) clear(row, kBlockOutputs);
     PanelSlice panels[kPanels];
-    const size_t count = ceil_div(columns.size, kPanelOutputs);
+    const size_t count = round_up(ceil_div(columns.size, kPanelOutputs), kStripPanels);
     const Tile tile = strip_tile(method_);
     for (size_t index = 0; index < slices_.count; ++index) {
       const Slice slice = slices_[index];
       for (size_t panel = 0; panel < count; ++panel) {
-        const size_t output = columns.first + panel * kPanelOutputs;
-        const size_t at = panel * kPanelOutputs * slice.groups;
-        panels[panel] = open(output, slice, scales + at, mins + at);
+        // The last stands in for one that is past the end.
+        const size_t output =
+            columns.first + std::min(panel * kPanelOutputs, round_up(columns.size, kPanelOutputs) - kPanelOutputs);
+        panels[panel] = open(output, slice, scales + panel * kPanelScales, mins + panel * kPanelScales);
         if (slices_.bits == 8) continue;
-        slices_.unpack(output, slice, bytes + at * slices_.group_size);
-        panels[panel].units = bytes + at * slices_.group_size;
+        uint8_t* unpacked = bytes + panel * kPanelOutputs * slice.groups * slices_.group_size;
+        slices_.unpack(output, slice, unpacked);
+        panels[panel].units = unpacked;
       }
       for (size_t strip = strips.first; strip < strips.first + strips.size; ++strip) {
         const size_t first_row = strip * kStripRows;
@@ -139,7 +141,7 @@ class Multiplier {
             scale_row(sums[row], product_.result + offset_of(first_row + row, columns), 1.0F, columns.size);
           }
         }
-        for (size_t panel = 0; panel < count; ++panel)
+        for (size_t panel = 0; panel < count; panel += kStripPanels)
           tile(list(strip, index), panels + panel, sums[0] + panel * kPanelOutputs);
         for (size_t row = 0; row < rows_of(strip); ++row)
           finish(index + 1 == slices_.count ? product_.epilogue : Epilogue{}, sums[row], first_row + row, columns);

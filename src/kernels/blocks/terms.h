@@ -1,6 +1,6 @@
 // The input of a product, as bytes with a scale for each group. A group whose values are far larger than the rest of
-// its row's gets a second term, for what the first rounded away. The bytes are the same on every CPU, and each pair of
-// them sums to at most 128, so that a pair of products with any codes fits 16 bits.
+// its row's gets a second term, for what the first rounded away. Each pair of
+// bytes sums to at most 128, so that a pair of products with any codes fits 16 bits.
 #pragma once
 
 #include "kernels/blocks/slices.h"
@@ -13,6 +13,8 @@ enum class Method : uint8_t {
   kBytes,   // By the dot product of four bytes.
   kPairs,   // By the dot product of two, widened at each step.
   kRuns,    // The same, widened once for a group. Only for narrow codes.
+  // As kPairs, for int8. Widening multiplies for nothing, so a few terms whose scales are multiples of one share sums.
+  kScaledPairs,
 };
 
 Method method_for(const Slicing& slices);
@@ -20,11 +22,16 @@ Method method_for(const Slicing& slices);
 // What one row adds for one group. It is followed by a word for each step, and for kHalves by eight more.
 struct Term {
   float scale;
-  float total;    // Of the values that the bytes stand for.
+  union {
+    float total;        // Of the values that the bytes stand for.
+    uint32_t multiple;  // For kScaledPairs, in each half: the term's own scale over `scale`.
+  };
   int32_t start;  // What the integer sums start from, to take the codes' offset out.
-  // Where in the slice its codes start, and which of the decoded scales they have. Only the first row has these.
-  uint16_t unit;
-  uint16_t weight_scale;
+  // Only the first row has the rest.
+  uint8_t unit;          // Where in the slice its codes start.
+  uint8_t weight_scale;  // Among those decoded.
+  bool goes_on;  // For kScaledPairs: whether the next term shares its sums. The first of those has the scale and start
+                 // of all.
 };
 
 constexpr size_t term_bytes(Method method) { return sizeof(Term) + (method == Method::kHalves ? 64 : 32); }
@@ -40,7 +47,7 @@ struct alignas(16) TermList {
   }
 };
 
-inline constexpr size_t kStripRows = 4;
+inline constexpr size_t kStripRows = 2;
 
 // Makes a list for `rows` rows, of which the first `given` are in `x`, and the others zeros.
 void make_terms(TermList& list, const Slicing& slices, Slice slice, Method method, const float* x, size_t given,

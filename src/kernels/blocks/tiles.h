@@ -10,6 +10,7 @@ inline constexpr size_t kSumsStride = 1024 + 16;
 
 // One row takes this many panels at a time, which then share its bytes.
 inline constexpr size_t kRowPanels = 4;
+inline constexpr size_t kStripPanels = 2;
 
 // One slice of a panel.
 struct PanelSlice {
@@ -19,7 +20,7 @@ struct PanelSlice {
   const float* mins;    // May be null.
 };
 
-inline constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups;
+inline constexpr size_t kPanelScales = kPanelOutputs * kMaxSliceGroups + 16;
 
 // Adds to the sums of each row, or of each panel, which are kSumsStride apart. The panels' scales, and their mins,
 // are kPanelScales apart.

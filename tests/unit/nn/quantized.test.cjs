@@ -73,6 +73,12 @@ describe.each(PACKINGS)('%j', (packing) => {
         expectClose(linear(x, packed).slice(':', 8).toArray(), expected, { atol: 0 });
         expectClose(linear(x.slice(0), packed).data, Array(9).fill(expected[0]), { atol: 0 });
       }
+      // Neighbours of opposite signs can both be as large as a byte allows.
+      const signs = tensor(Float32Array.from({ length: 4096 }, (_, index) => (index % 2 ? -1 : 1)));
+      const alternating = pack(signs.broadcastTo([9, 4096]), packing);
+      const sum = alternating.unpack().slice(0).abs().sum().item();
+      for (const rows of [1, 3])
+        expectClose(linear(signs.broadcastTo([rows, 4096]), alternating).data, Array(9 * rows).fill(sum));
     });
   });
 
