@@ -103,7 +103,7 @@ async function compare(context: Context, rows: Row[], threads: number, title: st
     lines.push([row.name, ...cells(ours, theirs), ...cells(oursInt8, theirsInt8)]);
     report.record(name, { ours, theirs, oursInt8, theirsInt8 });
     report.ratioTarget(`${name}: float32 lead`, row.model === 'gpt2' ? 1 : 1.4, lead(ours, theirs));
-    report.ratioTarget(`${name}: int8 lead`, 1.2, lead(oursInt8, theirsInt8));
+    report.ratioTarget(`${name}: int8 lead`, 1.5, lead(oursInt8, theirsInt8));
     if (row.model === 'gpt2') report.ratioTarget(`${name}: int8 over our float32`, 2.5, lead(oursInt8, ours));
   }
   report.table(`Whole models, ${title}`, HEADER, lines, NOTES);
