@@ -48,11 +48,11 @@ test.each([
     /'kComplex' not handled/,
   ],
   [
-    'an encoding that nothing packs',
-    'core/encodings.def',
-    append('ENCODING(kInt2, "int2", kFloat32, true, 4, 1)'),
-    'backends/cpu/weights/packed.cpp',
-    /'kInt2' not handled/,
+    'an encoding with no format',
+    'base/specs/encodings.def',
+    append('ENCODING(kInt2, "int2", kFloat32, kImported, 2, 32, 32, 2)'),
+    'kernels/blocks/formats.cpp',
+    /each encoding with blocks needs a format/,
   ],
   [
     'a primitive with no rule',

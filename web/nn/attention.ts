@@ -1,11 +1,12 @@
 import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { tensor } from '../functions/from-values.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkChoice, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
-import { isHandle, tidy } from '../runtime/handle.js';
+import { tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf } from '../tensor/types.js';
+import { isTypedArray } from '../typed-arrays.js';
 
 /** The options of {@link attention}. */
 export interface AttentionOptions {
@@ -62,6 +63,8 @@ export function rotaryEmbedding<D extends DType>(x: Tensor<D>, options?: RotaryO
   const { offset = 0, base, interleaved = false, depth, positions, frequencies } = checked;
   if (base !== undefined && frequencies !== undefined) fail('ARGUMENT', op, 'takes base or frequencies, not both');
   const toTensor = (values?: Tensor | ArrayLike<number>): Tensor | undefined =>
-    values === undefined || isHandle(values) ? values : tensor(values as number[], { dtype: 'float64' });
+    isList(values) || isTypedArray(values)
+      ? tensor(values as number[], { dtype: 'float64' })
+      : (values as Tensor | undefined);
   return tidy(() => call(op, x, offset, base ?? 10000, interleaved, depth, toTensor(positions), toTensor(frequencies)));
 }

@@ -103,8 +103,8 @@ class Multiplier {
       }
     }
     for (size_t row = 0; row < rows.size; ++row) {
-      for (size_t done = 0; done < columns.size; done += gap) {
-        finish(product_.epilogue, sums[row][done / gap], rows.first + row,
+      for (size_t part = 0, done = 0; done < columns.size; ++part, done += gap) {
+        finish(product_.epilogue, sums[row][part], rows.first + row,
                {columns.first + done, std::min(gap, columns.size - done)});
       }
     }

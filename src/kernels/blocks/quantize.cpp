@@ -28,7 +28,9 @@ FT_INLINE void for_each_unit(const float* values, size_t count, size_t size, Use
 FT_INLINE i32x4 integers_of(f32x4 rounded) { return std::bit_cast<i32x4>(rounded) & constant<0xFF>(); }
 
 void quantize_int8(uint8_t* block, const float* values, size_t count, size_t size, Span span) {
-  const float scale = std::max(std::max(span.high, -span.low) / 127, kSmallestScale);
+  // 127 times a larger one could overflow.
+  constexpr float kLargestScale = 2.6793e36F;
+  const float scale = std::clamp(std::max(span.high, -span.low) / 127, kSmallestScale, kLargestScale);
   store(block, scale);
   const auto inverse = splat<f32x4>(1 / scale);
   const auto code = [&](f32x4 x) { return integers_of(x * inverse + constant<kRounder>()); };

@@ -146,6 +146,16 @@ void sum_float16_block(float* sums, const float* vector, const Factor& matrix, B
   if (!is_done) sum_block<Float16Reader>(sums, vector, matrix, block);
 }
 
+void sum_any_block(float* sums, const float* vector, const Factor& matrix, Block block) {
+  if (matrix.dtype == DType::kFloat16) return sum_float16_block(sums, vector, matrix, block);
+  (matrix.dtype == DType::kBfloat16 ? sum_block<Bfloat16Reader, float>
+                                    : sum_block<PlainReader<float>, float>)(sums, vector, matrix, block);
+}
+
+void sum_any_block(double* sums, const double* vector, const Factor& matrix, Block block) {
+  sum_block<PlainReader<double>>(sums, vector, matrix, block);
+}
+
 template <class T>
 void gemv(const Product& product, const Factor& vector, const Factor& matrix, size_t outputs, ptrdiff_t output_stride) {
   const auto run = [&](size_t first, size_t count) {
@@ -163,15 +173,7 @@ void gemv(const Product& product, const Factor& vector, const Factor& matrix, si
       } else {
         values = static_cast<const T*>(vector.data) + vector.lines[0] + k;
       }
-      if (matrix.dtype == product.dtype) {
-        sum_block<PlainReader<T>>(sums, values, matrix, block);
-      } else if constexpr (std::is_same_v<T, float>) {
-        if (matrix.dtype == DType::kFloat16) {
-          sum_float16_block(sums, values, matrix, block);
-        } else {
-          sum_block<Bfloat16Reader>(sums, values, matrix, block);
-        }
-      }
+      sum_any_block(sums, values, matrix, block);
       T* target = static_cast<T*>(product.c) + static_cast<ptrdiff_t>(first) * output_stride;
       const bool adds = product.accumulates || k > 0;
       for (size_t index = 0; index < count; ++index, target += output_stride)

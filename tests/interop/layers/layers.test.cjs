@@ -95,7 +95,7 @@ describe.each(variants)('%s', (_, variant) => {
 });
 
 test('the grid covers every layer', () => {
-  const elsewhere = /^(pack|Packed|dropout|xavier|kaiming)|Loss$|[cC]rossEntropy/;
+  const elsewhere = /^(pack|Packed|loadWeights|dropout|xavier|kaiming)|Loss$|[cC]rossEntropy/;
   const layers = Object.keys(nn).filter((name) => !elsewhere.test(name));
   expect(layers.sort()).toEqual([...new Set(cases.map(({ layer }) => layer))].sort());
 });

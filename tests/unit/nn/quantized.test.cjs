@@ -147,6 +147,13 @@ test('int8 rounds to the nearest of 127 steps on every CPU, for layers of either
   }
 });
 
+test.each(['int8', 'int4'])('%s keeps the largest and the smallest weights', (dtype) => {
+  tidy(() => {
+    const weight = tensor([3.4028234e38, -3.4028234e38, 1e-33, -1e-33], { shape: [2, 2] });
+    expectClose(pack(weight, { dtype }).unpack().data, weight.data, { rtol: 0.5 / 7, atol: 0 });
+  });
+});
+
 test('int4 is at least as close as rounding the largest value to -8', () => {
   tidy(() => {
     const weight = normal([64, 8, 32], { rng: new Rng(1) });
