@@ -8,7 +8,7 @@ namespace ft::kernels {
 // A page and a line, so that they do not compete for one set of the cache.
 inline constexpr size_t kSumsStride = 1024 + 16;
 
-// One row takes this many panels at a time, which then share its bytes.
+// One row, and a strip, take this many panels at a time, which fills the registers with sums.
 inline constexpr size_t kRowPanels = 4;
 inline constexpr size_t kStripPanels = 2;
 
