@@ -52,3 +52,6 @@ export async function waitForResponse<T>(send: (signal: AbortSignal) => Promise<
     throw error;
   }
 }
+
+/** @internal Whether a value may be given as a `signal`. */
+export const isSignal = (value: unknown): boolean => value === null || 'throwIfAborted' in Object(value);

@@ -36,7 +36,7 @@ Options:
   --quantize TYPE  Store the float matrices and kernels as packed int8 or int4
                    weights, in .ften. --dtype then casts only the other tensors.
   --block-size N   The weights that share a scale, a multiple of 16. By default
-                   32 for int4, and a whole row for int8.
+                   32 for int4, and up to 128 for an int8 matrix.
   --inputs FILE    The model's inputs, by name. By default they are zeros.
   --output FILE    Save the model's outputs.
   --profile        Run it again, and show the time of each kind of step.
@@ -189,7 +189,7 @@ function parseChat(source: string, values: ReturnType<typeof split>['values']): 
     source,
     system: values.system,
     threads: number('threads', COUNT) ?? 'auto',
-    loading: { context: number('context', COUNT), weights: choice('weights', values.weights, ['int8', 'int4']) },
+    loading: { context: number('context', COUNT), weights: choice('weights', values.weights, OWN_ENCODINGS) },
     generating: {
       temperature: number('temperature', MAGNITUDE),
       seed: number('seed', INDEX),

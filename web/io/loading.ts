@@ -2,7 +2,7 @@
 import { describe, fail, TensorError } from '../errors.js';
 import { init } from '../runtime/init.js';
 import { bytesOf } from '../typed-arrays.js';
-import { checkTimeout } from '../waiting.js';
+import { checkTimeout, isSignal } from '../waiting.js';
 import { checkFormatName, withLabel } from './checks.js';
 import { refuse } from './format.js';
 import { integrityOf, MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
@@ -47,7 +47,7 @@ function checkValues(op: string, options: LoadOptions): void {
   );
   check('onProgress', 'a function', isFunction);
   check('fetch', 'a function', isFunction);
-  check('signal', 'an AbortSignal', (signal) => signal === null || 'throwIfAborted' in Object(signal));
+  check('signal', 'an AbortSignal', isSignal);
   check('cache', "a boolean or a cache's name", (cache) => typeof cache === 'boolean' || typeof cache === 'string');
   check('maxBytes', 'a number from 0 up', (bytes) => typeof bytes === 'number' && bytes >= 0);
   checkTimeout(op, options.timeout);

@@ -5,6 +5,7 @@ import type { Progress } from '../io/sources/progress.js';
 import type { LoadOptions } from '../io/types.js';
 import { checkOptions } from '../options.js';
 import { tidy } from '../runtime/handle.js';
+import { isSignal } from '../waiting.js';
 import type { Lease } from './caches.js';
 import { PIECE_TOKENS, type Decoder } from './decoder.js';
 import { sample, SAMPLING_KINDS, type Sampling, type SamplingOptions } from './sampling.js';
@@ -49,7 +50,7 @@ const KINDS: Record<keyof GenerateOptions, Kind<unknown>> = {
   ...SAMPLING_KINDS,
   stop: either(STOP, listOf(STOP)),
   seed: kind('an integer', (value) => typeof value === 'bigint' || Number.isInteger(value)),
-  signal: kind('an AbortSignal', (value) => value === null || 'throwIfAborted' in Object(value)),
+  signal: kind('an AbortSignal', isSignal),
   onProgress: kind('a function', (value) => typeof value === 'function'),
 };
 

@@ -1,4 +1,5 @@
 import { describe, fail, TensorError } from '../errors.js';
+import { OWN_ENCODINGS } from '../generated/constants.js';
 import { withLabel } from '../io/checks.js';
 import { LOADING_OPTIONS } from '../io/loading.js';
 import { labelOf } from '../io/sources/locate.js';
@@ -60,7 +61,7 @@ export async function loadLanguageModel(source: FileSource, options?: LanguageMo
   } = checkOptions(OP, options, [...LOADING_OPTIONS, 'context', 'weights']);
   if (context !== undefined && !COUNT.includes(context))
     fail('ARGUMENT', OP, `context must be ${COUNT.name}, got ${describe(context)}`);
-  if (encoding !== undefined) checkChoice(OP, 'weights', encoding, ['int8', 'int4']);
+  if (encoding !== undefined) checkChoice(OP, 'weights', encoding, OWN_ENCODINGS);
   const weights = new Weights(encoding);
   let decoder: Decoder | undefined;
   try {

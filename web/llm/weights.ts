@@ -7,13 +7,12 @@ import { checkLimit } from '../io/limits.js';
 import { readPacked } from '../io/weights.js';
 import { pack } from '../nn/pack.js';
 import { tidy } from '../runtime/handle.js';
-import { blocksOf, type PackedWeight } from '../tensor/packed-weight.js';
+import { blocksOf, type PackedWeight, type QuantizedDType } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Design } from './design.js';
 import { lacks } from './settings.js';
 
 export type Matrix = Tensor | PackedWeight;
-export type Quantization = 'int8' | 'int4';
 
 export type Projection = 'query' | 'key' | 'value' | 'mixer' | 'gate' | 'up' | 'down';
 export type Norm = 'attentionNorm' | 'queryNorm' | 'keyNorm' | 'mixedNorm' | 'hiddenNorm' | 'downNorm';
@@ -132,7 +131,7 @@ function readPart(
   role: Role,
   layout: Layout,
   modelBytes: number,
-  quantization?: Quantization,
+  quantization?: QuantizedDType,
 ): Promise<Matrix> {
   if (role === 'norm' || role === 'vector') {
     const offset = role === 'norm' && layout.hasCentredNorms ? 1 : 0;
@@ -148,7 +147,7 @@ function readPart(
 export class Weights {
   readonly #held = new Map<string, Matrix>();
 
-  constructor(private readonly quantization: Quantization | undefined) {}
+  constructor(private readonly quantization: QuantizedDType | undefined) {}
 
   /** Checks the entries at once, and gives a function that reads them. */
   plan(design: Design, layout: Layout, entries: readonly Entry[]): () => Promise<Parts> {

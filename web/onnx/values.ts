@@ -34,7 +34,7 @@ export class Sequence {
 /** An optional is its content, or null. */
 export type Value = Tensor | Sizes | Sequence | PackedWeight | null;
 
-export const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
+export const isHalf = (dtype: DType | PackedWeight['dtype']): boolean => dtype === 'float16' || dtype === 'bfloat16';
 export const range = (count: number, first = 0): number[] => Array.from({ length: count }, (_, index) => first + index);
 export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
   a.length === b.length && a.every((size, axis) => size === b[axis]);

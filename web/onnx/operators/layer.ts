@@ -4,7 +4,7 @@ import type { PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
 import { Tensor } from '../../tensor/tensor.js';
 import type { Node } from '../node.js';
-import { broadcastsTo, widened } from '../values.js';
+import { broadcastsTo, isHalf, widened } from '../values.js';
 
 /** Those that a rewrite moves into a layer. */
 export type Activation = Exclude<(typeof ACTIVATIONS)[number], 'elu' | 'softplus'>;
@@ -45,4 +45,4 @@ export function contribActivation(node: Node, parameters: readonly (number | und
 
 /** A model of 16-bit weights computes in float32 from its first layer on, which is faster and more precise. */
 export const inputFor = (x: Tensor, weight: Tensor | PackedWeight): Tensor =>
-  !(weight instanceof Tensor) && weight.encoding.endsWith('float16') ? widened(x) : x;
+  !(weight instanceof Tensor) && isHalf(weight.dtype) ? widened(x) : x;
