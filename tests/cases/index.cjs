@@ -4,7 +4,8 @@ const { readdirSync } = require('node:fs');
 
 /**
  * @typedef {object} Row
- * @property {string} name The method or export, then after a space whatever tells its rows apart.
+ * @property {string} name The method or export, then after a space whatever tells its rows apart. An export of
+ *   another entry has that in front, as in `linalg.solve`.
  * @property {Function} call Takes a tensor for each shape, and then `{ out }` or nothing. It gives a tensor, or an
  *   array or object of them, and makes no others.
  * @property {string} [numpy] The same in Python, of the arrays `a`, `b` and `c`. tests/support/numpy/oracle.py has the
@@ -23,6 +24,7 @@ const { readdirSync } = require('node:fs');
  * @property {number} [floor] Where terms cancel: the least magnitude that `ulps` is measured at.
  * @property {boolean} [anyZero] The sign of a zero is not defined.
  * @property {boolean} [moderate] Values stay small, since overflow would depend on the order of the work.
+ * @property {boolean} [finite] Values stay small, and none is NaN or infinite, since one would spread to every result.
  * @property {boolean} [mixes] Every pair of dtypes is tried.
  * @property {boolean} [needsAxis] A rank-0 input is refused, though NumPy takes it.
  * @property {boolean} [asListed] No empty or rank-0 shapes are derived from `shapes`.

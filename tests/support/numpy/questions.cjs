@@ -33,7 +33,7 @@ function question(row, shapes, dtypes, flavour, layouts) {
 }
 
 function questionsFor(row) {
-  const [harsh, mild] = row.moderate ? ['spiked', 'plain'] : ['wide', 'natural'];
+  const [harsh, mild] = row.finite ? ['plain', 'natural'] : row.moderate ? ['spiked', 'plain'] : ['wide', 'natural'];
   const dtypes = (row.shapes[0].length === 0 ? ['float32'] : DTYPES).filter((dtype) => !row.except?.includes(dtype));
   const questions = dtypes.flatMap((dtype) => {
     const ask = (shapes, flavour, layouts) => question(row, shapes, [dtype, dtype], flavour, layouts);

@@ -1,5 +1,6 @@
 // Every row of tests/cases against NumPy's own answer, across dtypes and layouts.
 const flattensor = require('flattensor');
+const manifest = require('flattensor/package.json');
 
 const { ROWS } = require('../../cases/index.cjs');
 const { askNumpy, questionsFor, tensorsIn } = require('../../support/numpy/questions.cjs');
@@ -98,6 +99,12 @@ test('every public op has a row', () => {
   const names = Object.keys(flattensor);
   for (let owner = Tensor.prototype; Object.getPrototypeOf(owner) !== null; owner = Object.getPrototypeOf(owner)) {
     names.push(...Object.getOwnPropertyNames(owner));
+  }
+  // Layers have a table of their own, and the rest hold no ops.
+  const otherEntries = ['nn', 'optim', 'graphpipe', 'onnx', 'ort', 'llm'];
+  for (const [, entry] of Object.keys(manifest.exports).flatMap((path) => [...path.matchAll(/^\.\/(\w+)$/g)])) {
+    if (otherEntries.includes(entry)) continue;
+    names.push(...Object.keys(require(`flattensor/${entry}`)).map((name) => `${entry}.${name}`));
   }
   const known = new Set([...others, ...ROWS.map((row) => row.name.split(' ')[0])]);
   expect(names.filter((name) => !known.has(name))).toEqual([]);
