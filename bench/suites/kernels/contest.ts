@@ -1,7 +1,6 @@
 // Starts libraries, checks their answers, and times them against each other.
-import { readFileSync } from 'node:fs';
-
 import type { Page } from '../../lib/host.js';
+import { versionOf } from '../../lib/peers/version.js';
 import { messageOf } from '../../lib/report.js';
 import { measure, type Timer, type Timing } from '../../lib/sampler.js';
 import type { Context, Options } from '../../lib/suite.js';
@@ -60,11 +59,6 @@ const PATIENCE_MS = 800;
 
 export function wantsPeer(options: Options, { name, id }: Library): boolean {
   return options.wantsLibrary(name) || options.wantsLibrary(id);
-}
-
-function versionOf(npm: string): string {
-  const manifest = readFileSync(new URL(`../../node_modules/${npm}/package.json`, import.meta.url), 'utf8');
-  return (JSON.parse(manifest) as { version: string }).version;
 }
 
 /** One table's worth of pages, and the notes that they give rise to. */
