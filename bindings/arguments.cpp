@@ -19,8 +19,8 @@ std::string_view Arguments::name() const {
 }
 
 void Arguments::fail_type(const char* wanted) const {
-  constexpr const char* kDescriptions[] = {"nothing",  "a tensor", "",         "a boolean",      "a bigint",
-                                           "a bigint", "a string", "an array", "a packed weight"};
+  constexpr const char* kDescriptions[] = {"nothing",  "a tensor",         "",         "a boolean", "a bigint",
+                                           "a bigint", "a complex number", "a string", "an array",  "a packed weight"};
   std::string_view parameter = name();
   if (parameter.ends_with('?')) parameter.remove_suffix(1);
   fail(ErrorCode::kArgument, "{} must be {}, got {}", parameter, wanted,
@@ -96,13 +96,18 @@ Scalar Arguments::read(As<Scalar>) {
     case Tag::kBoolean: return Scalar(read(As<bool>{}));
     case Tag::kInt64: return Scalar(next_++->integer);
     case Tag::kUint64: return Scalar(static_cast<uint64_t>(next_++->integer));
+    case Tag::kComplex: {
+      const auto* parts = reinterpret_cast<const double*>(next_ + 1);
+      next_ += 2;
+      return {parts[0], parts[1]};
+    }
     case Tag::kBytes: return Scalar(read(As<std::string_view>{}));
     case Tag::kNone:
     case Tag::kTensor:
     case Tag::kList:
     case Tag::kWeight:
     case Tag::kSizes:
-    case Tag::kFailure: fail_type("a number, bigint, boolean or string");
+    case Tag::kFailure: fail_type("a number, bigint, boolean, string or { re, im }");
   }
 }
 

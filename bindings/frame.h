@@ -17,8 +17,9 @@ enum class Tag : uint8_t {
   kBoolean,
   kInt64,
   kUint64,
-  kBytes,  // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
-  kList,   // As an argument, `count` values follow; as a result, `address` holds that many tensors.
+  kComplex,  // As an argument, its two parts fill the next slot; as a result, they lie at `address`.
+  kBytes,    // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
+  kList,     // As an argument, `count` values follow; as a result, `address` holds that many tensors.
   kWeight,
   kSizes,    // A result: `count` int64 values at `address`.
   kFailure,  // A result: the Error at `address`, whose message has `count` bytes.

@@ -47,6 +47,11 @@ void write_result(Slot& slot, const Scalar& scalar) {
   switch (kind_of(scalar.exact_dtype())) {
     case Kind::kString: return point_at(slot, Tag::kBytes, scalar.text().data(), scalar.text().size());
     case Kind::kBool: return point_at(slot, Tag::kBoolean, nullptr, static_cast<size_t>(scalar.integer()));
+    case Kind::kComplex: {
+      static std::array<double, 2> kept;
+      kept = scalar.parts();
+      return point_at(slot, Tag::kComplex, kept.data(), kept.size());
+    }
     case Kind::kFloat:
       slot.tag = Tag::kNumber;
       slot.number = scalar.number();

@@ -1,5 +1,13 @@
 // Questions about dtypes, as the Python Array API standard asks them.
-import { dtypeCode, type DType, type DTypeInfo, type FloatDType, type IntegerDType } from './dtype.js';
+import {
+  dtypeCode,
+  realDType,
+  type ComplexDType,
+  type DType,
+  type DTypeInfo,
+  type FloatDType,
+  type IntegerDType,
+} from './dtype.js';
 import { fail } from './errors.js';
 import { DTYPES } from './generated/constants.js';
 import { checkChoice } from './options.js';
@@ -29,7 +37,8 @@ const KINDS = {
   'unsigned integer': ['uint'],
   integral: ['int', 'uint'],
   'real floating': ['float'],
-  numeric: ['int', 'uint', 'float'],
+  'complex floating': ['complex'],
+  numeric: ['int', 'uint', 'float', 'complex'],
 };
 
 /** A dtype, or the name of a group of them. */
@@ -41,8 +50,9 @@ function infoOf(op: string, dtype: DType | undefined): DTypeInfo {
   return DTYPES[dtype];
 }
 
-/** The limits of a float dtype. */
-export function finfo(dtype: FloatDType): FloatInfo {
+/** The limits of a float dtype, or of the parts of a complex one. */
+export function finfo(given: FloatDType | ComplexDType): FloatInfo {
+  const dtype = realDType(given);
   const { kind, bytes } = infoOf('finfo', dtype);
   if (kind !== 'float') fail('DTYPE', 'finfo', `needs a float dtype, got ${dtype}`);
   const bits = 8 * bytes;
@@ -82,8 +92,9 @@ function precision(dtype: DType): number {
 export function canCast(from: DType, to: DType): boolean {
   const [source, target] = [infoOf('canCast', from), infoOf('canCast', to)];
   if (from === to) return true;
+  if (target.kind === 'complex') return canCast(realDType(from), realDType(to));
   const order = ['bool', 'uint', 'int', 'float'];
-  const isKindWider = source.kind !== 'string' && order.indexOf(source.kind) <= order.indexOf(target.kind);
+  const isKindWider = order.includes(source.kind) && order.indexOf(source.kind) <= order.indexOf(target.kind);
   // Of two floats of one size, each has more precision or more range than the other.
   const hasRange = source.kind !== 'float' || source.bytes < target.bytes;
   return isKindWider && hasRange && precision(from) <= precision(to);

@@ -8,6 +8,8 @@ type OfKind<Kind> = { [D in DType]: (typeof DTYPES)[D]['kind'] extends Kind ? D 
 
 /** float16, bfloat16, float32 and float64. */
 export type FloatDType = OfKind<'float'>;
+/** complex64 and complex128: a real and an imaginary part, of float32 or of float64. */
+export type ComplexDType = OfKind<'complex'>;
 /** The eight integer dtypes. */
 export type IntegerDType = OfKind<'int' | 'uint'>;
 
@@ -15,7 +17,7 @@ export type IntegerDType = OfKind<'int' | 'uint'>;
 export interface DTypeInfo {
   /** The size of an element; 0 for strings, which have no fixed size. */
   readonly bytes: number;
-  readonly kind: 'bool' | 'int' | 'uint' | 'float' | 'string';
+  readonly kind: 'bool' | 'int' | 'uint' | 'float' | 'complex' | 'string';
   /** The code in libtorch and gotch, if they have this dtype. */
   readonly torchCode?: number;
   /** The code in GraphPipe, if it has this dtype. */
@@ -41,6 +43,16 @@ export function dtypeCode(op: string, dtype: DType | undefined): number | undefi
 
 /** @internal A dtype that is not known is no float. */
 export const isFloat = (dtype: DType | undefined): boolean => dtype !== undefined && DTYPES[dtype].kind === 'float';
+
+/** @internal */
+export const isComplex = (dtype: DType | undefined): boolean => dtype !== undefined && DTYPES[dtype].kind === 'complex';
+
+/** The dtype of the parts of each complex dtype. Any other is its own. */
+export type RealOf = { [D in DType]: D extends 'complex64' ? 'float32' : D extends 'complex128' ? 'float64' : D };
+
+/** @internal */
+export const realDType = <D extends DType>(dtype: D): RealOf[D] =>
+  (dtype === 'complex64' ? 'float32' : dtype === 'complex128' ? 'float64' : dtype) as RealOf[D];
 
 /** The size and kind of a dtype, and its codes in other libraries. */
 export function dtypeInfo(dtype: DType): DTypeInfo {

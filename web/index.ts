@@ -4,10 +4,20 @@
  */
 export { customGrad, noGrad, type CustomRule } from './autograd/recording.js';
 export { grad, valueAndGrad, type TensorTree } from './autograd/transforms.js';
-export { dtypeFromTorch, dtypeInfo, type DType, type DTypeInfo, type FloatDType, type IntegerDType } from './dtype.js';
+export type { Complex } from './complex.js';
+export {
+  dtypeFromTorch,
+  dtypeInfo,
+  type ComplexDType,
+  type DType,
+  type DTypeInfo,
+  type FloatDType,
+  type IntegerDType,
+} from './dtype.js';
 export { canCast, finfo, iinfo, isdtype, type DTypeKind, type FloatInfo, type IntegerInfo } from './dtype-queries.js';
 export { TensorError, type TensorErrorCode } from './errors.js';
 export { broadcastArrays, broadcastShapes, resultType, where } from './functions/broadcast.js';
+export { complex } from './functions/complex.js';
 export {
   arange,
   empty,

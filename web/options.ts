@@ -1,3 +1,4 @@
+import { isComplexNumber } from './complex.js';
 import { describe, fail, quote } from './errors.js';
 
 const NO_OPTIONS = Object.freeze({});
@@ -32,7 +33,7 @@ export function checkOptions<T extends object>(
 
 /** For an op that has no options, and would otherwise ignore those of its namesake in another library. */
 export function refuseOptions(op: string, options: unknown): void {
-  const [key] = isPlainObject(options) ? Object.keys(options) : [];
+  const [key] = isPlainObject(options) && !isComplexNumber(options) ? Object.keys(options) : [];
   if (key !== undefined) fail('ARGUMENT', op, `unknown option ${quote(key)}; it takes none`);
 }
 

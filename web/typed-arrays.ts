@@ -15,6 +15,9 @@ export interface DataOf {
   bfloat16: Uint16Array;
   float32: Float32Array;
   float64: Float64Array;
+  /** Each real part, and then its imaginary part. */
+  complex64: Float32Array;
+  complex128: Float64Array;
   string: never;
 }
 
@@ -38,6 +41,8 @@ export const ARRAY_TYPES: Readonly<Record<Exclude<DType, 'string'>, ArrayType>> 
   bfloat16: Uint16Array,
   float32: Float32Array,
   float64: Float64Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
 };
 
 /** @internal Unlike `instanceof`, this knows arrays from other realms. */

@@ -34,6 +34,7 @@ const Op kOps[] = {
 #undef BINARY
 #undef UNARY
     {"resultType", "operands", result_type},
+    {"angle", "x out", angle},
     {"where", "condition a b out", where},
     {"clip", "x min max out", clip},
     {"nanToNum", "x nan posinf neginf out", nan_to_num},

@@ -1,6 +1,7 @@
 #include "ops/shape/views.h"
 
 #include "op_table.h"
+#include "ops/shape/complex.h"
 
 namespace ft::bindings {
 namespace {
@@ -25,6 +26,11 @@ Tensor slice_by(const Tensor& x, Arguments* arguments) {
 }
 
 const Op kOps[] = {
+    {"real", "x", real},
+    {"imag", "x", imag},
+    {"complex", "re im", complex},
+    {"_asPairs", "x", as_pairs},
+    {"_fromPairs", "x", from_pairs},
     {"reshape", "x shape", reshape},
     {"transpose", "x axes", transpose},
     {"swapaxes", "x first second", swap_axes},

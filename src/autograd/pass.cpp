@@ -19,11 +19,14 @@ void check_gradient(const Tensor& gradient, const Dims& shape) {
 }
 
 Tensor first_gradient(const Tensor& root, const Tensor& seed) {
-  if (!is_float(root.dtype())) fail(ErrorCode::kGrad, "only a float tensor has gradients, got {}", root.dtype());
+  if (!is_inexact(root.dtype()))
+    fail(ErrorCode::kGrad, "only a float or complex tensor has gradients, got {}", root.dtype());
   if (seed) {
     check_gradient(seed, root.shape());
-    return dense(seed.detached(), working_float(root.dtype()));
+    return conj(dense(seed.detached(), lane_dtype(root.dtype())));
   }
+  if (is_complex(root.dtype()))
+    fail(ErrorCode::kGrad, "needs a real result, got {}; take real() or abs()", root.dtype());
   if (root.size() != 1) {
     fail(ErrorCode::kGrad, "needs a result with one element, or else a gradient to start from; got shape {}",
          root.shape());
@@ -145,7 +148,7 @@ int32_t BackwardPass::advance() {
 std::vector<Tensor> BackwardPass::paused_tensors() const {
   const Step& step = steps_[remaining_ - 1];
   // A copy, since other steps may share the gradient's storage, and nothing can refuse a write to `data`.
-  Tensor gradient = copy_of(step.gradient, step.node->result.dtype());
+  Tensor gradient = conj(copy_of(step.gradient, step.node->result.dtype()));
   gradient.make_read_only();
   std::vector<Tensor> tensors{gradient, step.node->result};
   for (const Input& input : step.node->inputs) tensors.push_back(input.saved);
@@ -163,7 +166,7 @@ void BackwardPass::resume(std::span<const Tensor> gradients) {
       if (!gradient || !step.wants(index)) continue;
       check_gradient(gradient, step.shape(index));
       // A copy, since the rule may reuse its tensor before the pass ends.
-      step.give(index, copy_of(gradient, step.dtype(index)));
+      step.give(index, conj(copy_of(gradient, step.dtype(index))));
     }
   });
 }
@@ -176,6 +179,7 @@ std::vector<Tensor> BackwardPass::finish() {
     if (!is_leaf(step)) continue;
     const DType dtype = step.node->dtype;
     if (!step.gradient.is_exclusive() || step.gradient.dtype() != dtype) step.gradient = copy_of(step.gradient, dtype);
+    step.gradient = conj(step.gradient);
   }
   std::vector<Tensor> gradients;
   gradients.reserve(target_positions_.size());

@@ -2,10 +2,10 @@
 
 #include "autograd/tape.h"
 #include "core/copy.h"
-#include "ops/common/promotion.h"
 #include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reductions.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/views.h"
 
 namespace ft::autograd {
@@ -19,9 +19,10 @@ const Tensor& Backward::stored_input(int index) const { return node_.inputs[stat
 Tensor Backward::input(int index) const { return widened(stored_input(index)); }
 Tensor Backward::result() const { return widened(node_.result); }
 const Dims& Backward::shape(int index) const { return node_.inputs[static_cast<size_t>(index)].shape; }
-DType Backward::dtype(int index) const { return working_float(node_.inputs[static_cast<size_t>(index)].dtype); }
+DType Backward::dtype(int index) const { return lane_dtype(node_.inputs[static_cast<size_t>(index)].dtype); }
 void Backward::give(int index, Tensor part) const {
   if (!wants(index)) return;
+  if (is_complex(part.dtype()) && !is_complex(dtype(index))) part = real(part);
   if (part.shape() != shape(index)) part = sum_to_shape(part, shape(index));
   if (part.dtype() != dtype(index)) part = copy_of(part, dtype(index));
   accumulate(*totals_[static_cast<size_t>(index)], std::move(part));

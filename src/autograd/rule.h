@@ -9,6 +9,9 @@
 // Rules work in float32 or float64. A gradient is rounded to 16 bits only when it reaches a leaf, since a count, a
 // constant or a sum on the way could lie outside that range.
 //
+// Users see a complex gradient as PyTorch has it: dL/d(real part) + i dL/d(imaginary part). Rules see and give its
+// conjugate, so that the rule of an analytic op is the real one, unchanged.
+//
 // Nothing is recorded while a rule runs. A by-product that a rule needs is one more operand of its primitive.
 #pragma once
 
@@ -54,7 +57,7 @@ class Backward {
   const Dims& shape(int index) const;
   DType dtype(int index) const;
 
-  // Adds to an input's gradient, if that is wanted. `part` may have any layout and float dtype, and
+  // Adds to an input's gradient, if that is wanted. `part` may have any layout and float or complex dtype, and
   // any shape that the input broadcasts to. A wanted gradient that is never given is zero.
   void give(int index, Tensor part) const;
   // A wanted gradient's sum so far, contiguous and of that shape and dtype, for a rule that

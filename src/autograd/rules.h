@@ -18,6 +18,7 @@ Rule<Map> rule_of(const Map& primitive);
 Rule<Select> rule_of(const Select& primitive);
 Rule<Copy> rule_of(const Copy& primitive);
 Rule<Reshape> rule_of(const Reshape& primitive);
+Rule<Reinterpret> rule_of(const Reinterpret& primitive);
 Rule<View> rule_of(const View& primitive);
 Rule<AsStrided> rule_of(const AsStrided& primitive);
 Rule<Concat> rule_of(const Concat& primitive);

@@ -125,7 +125,7 @@ void record_rule(const char* name, std::unique_ptr<const RecordedRule> rule, con
 }
 
 int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs) {
-  if (!wants_gradient(inputs) || !is_float(result.dtype())) return -1;
+  if (!wants_gradient(inputs) || !is_inexact(result.dtype())) return -1;
   if (free_user_rule < 0) {
     user_rule_numbers.push_back(-1);
     free_user_rule = static_cast<int32_t>(user_rule_numbers.size()) - 1;
@@ -136,7 +136,7 @@ int32_t record_user_rule(const Tensor& result, std::span<const Tensor> inputs) {
 }
 
 void record_refusal(const Tensor& result, const Tensor& source, const char* why) {
-  if (!is_grad_enabled || !is_float(result.dtype())) return;
+  if (!is_grad_enabled || !is_inexact(result.dtype())) return;
   link_result("", {&source, 1}, result, kNothing);
   node_of(result)->refusal = why;
   if (!source) node_of(result)->spend();

@@ -15,7 +15,7 @@ enum class DType : uint8_t {
 
 // Code decides by a dtype's kind or by its lanes, in a switch that names them all, and so stops compiling when either
 // list grows.
-enum class Kind : uint8_t { kBool, kInt, kUint, kFloat, kString };
+enum class Kind : uint8_t { kBool, kInt, kUint, kFloat, kComplex, kString };
 
 // The dtypes that arithmetic has loops for. Every other borrows one that holds all its values.
 enum class Lanes : uint8_t {
@@ -24,6 +24,8 @@ enum class Lanes : uint8_t {
   kUint64 = static_cast<uint8_t>(DType::kUint64),
   kFloat32 = static_cast<uint8_t>(DType::kFloat32),
   kFloat64 = static_cast<uint8_t>(DType::kFloat64),
+  kComplex64 = static_cast<uint8_t>(DType::kComplex64),
+  kComplex128 = static_cast<uint8_t>(DType::kComplex128),
   kString = static_cast<uint8_t>(DType::kString),
 };
 
@@ -53,6 +55,18 @@ constexpr DType lane_dtype(DType dtype) { return static_cast<DType>(lanes_of(dty
 constexpr bool is_float(DType dtype) { return kind_of(dtype) == Kind::kFloat; }
 constexpr bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
 constexpr bool is_integer(DType dtype) { return kind_of(dtype) == Kind::kInt || kind_of(dtype) == Kind::kUint; }
+constexpr bool is_complex(DType dtype) { return kind_of(dtype) == Kind::kComplex; }
+// Float or complex: the dtypes that have gradients.
+constexpr bool is_inexact(DType dtype) { return is_float(dtype) || is_complex(dtype); }
+
+// The dtype of each part of a complex number. Any other dtype is its own.
+constexpr DType real_dtype(DType dtype) {
+  return dtype == DType::kComplex64 ? DType::kFloat32 : dtype == DType::kComplex128 ? DType::kFloat64 : dtype;
+}
+// complex128 for itself and float64, and else complex64.
+constexpr DType complex_dtype(DType dtype) {
+  return real_dtype(dtype) == DType::kFloat64 ? DType::kComplex128 : DType::kComplex64;
+}
 
 inline constexpr size_t kMaxWidth = std::ranges::max(kDTypes, {}, &DTypeInfo::width).width;
 

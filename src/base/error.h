@@ -28,6 +28,7 @@ enum class ErrorCode : uint8_t {
   kGrad,
   kInternal,
   kUnsupported,
+  kLinalg,
 };
 
 // The only type thrown. It allocates nothing and fits the C++ runtime's emergency pool, so it can

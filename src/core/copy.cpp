@@ -6,10 +6,16 @@
 
 namespace ft {
 
+void refuse_to_drop_imaginary(DType from, DType to) {
+  if (is_complex(from) && !is_complex(to) && to != DType::kBool)
+    fail(ErrorCode::kDtype, "cannot convert {} to {}; take real(), imag() or abs()", from, to);
+}
+
 void copy(const Tensor& target, const Tensor& source) {
   if ((target.dtype() == DType::kString) != (source.dtype() == DType::kString)) {
     fail(ErrorCode::kDtype, "cannot convert {} to {}", source.dtype(), target.dtype());
   }
+  refuse_to_drop_imaginary(source.dtype(), target.dtype());
   if (target.is_same_view(source)) return;
   // Only for its error: the device broadcasts by itself.
   source.layout().broadcast_to(target.shape());

@@ -6,6 +6,9 @@
 
 namespace ft {
 
+// A DTYPE error for a conversion of complex numbers to real ones. To bool, they convert.
+void refuse_to_drop_imaginary(DType from, DType to);
+
 // target = source, broadcast and converted, and right when the two overlap. Strings and numbers do
 // not convert into each other.
 void copy(const Tensor& target, const Tensor& source);

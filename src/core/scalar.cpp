@@ -20,6 +20,11 @@ Scalar Scalar::load(const void* element, DType dtype) {
       if (dtype == DType::kUint64) return Scalar(*static_cast<const uint64_t*>(element));
       break;
     case Kind::kFloat: break;
+    case Kind::kComplex: {
+      Scalar both(0, 0);
+      kernels::cast(&both.parts_, both.dtype_, element, dtype, 1);
+      return both;
+    }
   }
   double value = 0;
   kernels::cast(&value, DType::kFloat64, element, dtype, 1);
@@ -37,6 +42,7 @@ bool Scalar::is_fraction() const { return is_number() && number_ - std::floor(nu
 double Scalar::number() const {
   if (is_number()) return number_;
   if (dtype_ == DType::kString) fail(ErrorCode::kDtype, "needs a number, got a string");
+  if (is_complex(dtype_)) fail(ErrorCode::kDtype, "needs a real number, got a complex one");
   return dtype_ == DType::kUint64 ? static_cast<double>(static_cast<uint64_t>(integer_))
                                   : static_cast<double>(integer_);
 }
@@ -57,6 +63,7 @@ bool Scalar::fits(DType dtype) const {
 bool Scalar::is_held_by(DType dtype) const {
   // A mix of strings and numbers is for `store` to refuse.
   if (dtype == DType::kString || dtype_ == DType::kString) return true;
+  if (is_complex(dtype)) return is_complex(dtype_) || is_held_by(real_dtype(dtype));
   if (dtype == DType::kBool) return number() == 0 || number() == 1;
   if (is_integer(dtype)) return !is_fraction() && fits(dtype);
   const double rounded = converted(dtype).number();
@@ -67,6 +74,7 @@ void Scalar::store(void* element, DType dtype) const {
   if ((dtype == DType::kString) != (dtype_ == DType::kString)) {
     fail(ErrorCode::kDtype, "cannot store a {} in a {} tensor", dtype == DType::kString ? "number" : "string", dtype);
   }
+  refuse_to_drop_imaginary(dtype_, dtype);
   if (dtype == DType::kString) {
     *static_cast<SharedBytes*>(element) = SharedBytes(text_);
   } else if (dtype == DType::kFloat32 && is_number()) {

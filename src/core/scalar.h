@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
@@ -8,7 +9,7 @@
 
 namespace ft {
 
-// A value as JavaScript has it: a boolean, a number, a bigint or a string, whose bytes are borrowed.
+// A value as JavaScript has it: a boolean, a number, a bigint, a complex number or a string, whose bytes are borrowed.
 class Scalar {
  public:
   Scalar() = default;
@@ -18,6 +19,7 @@ class Scalar {
   explicit Scalar(uint64_t value)
       : dtype_(value > INT64_MAX ? DType::kUint64 : DType::kInt64), integer_(static_cast<int64_t>(value)) {}
   explicit Scalar(std::same_as<bool> auto value) : dtype_(DType::kBool), integer_(value ? 1 : 0) {}
+  Scalar(double re, double im) : dtype_(DType::kComplex128), parts_{re, im} {}
   explicit Scalar(std::string_view value) : dtype_(DType::kString), text_(value) {}
 
   // The element of that dtype at `element`. 64-bit integers become bigints.
@@ -31,18 +33,23 @@ class Scalar {
   // Whether the dtype has this very value, or for a float dtype one that has not been rounded to zero or infinity.
   bool is_held_by(DType dtype) const;
 
-  // The dtype that holds the value exactly: bool, float64, int64, uint64 or string.
+  // The dtype that holds the value exactly: bool, float64, int64, uint64, complex128 or string.
   DType exact_dtype() const { return dtype_; }
   // The dtype of a tensor made from this alone.
-  DType inferred_dtype() const { return is_number() ? DType::kFloat32 : dtype_; }
+  DType inferred_dtype() const {
+    return is_number() ? DType::kFloat32 : dtype_ == DType::kComplex128 ? DType::kComplex64 : dtype_;
+  }
   bool is_number() const { return dtype_ == DType::kFloat64; }
   // NaN and the infinities count as fractions.
   bool is_fraction() const;
 
+  // A DTYPE error for a complex number or a string.
   double number() const;
   // For anything but a fraction or a string. A uint64 gives its bits.
   int64_t integer() const;
   std::string_view text() const { return text_; }
+  // Of a complex number.
+  const std::array<double, 2>& parts() const { return parts_; }
 
  private:
   bool fits(DType dtype) const;
@@ -51,6 +58,7 @@ class Scalar {
   union {
     int64_t integer_ = 0;
     double number_;
+    std::array<double, 2> parts_;
     std::string_view text_;
   };
 };

@@ -24,7 +24,7 @@ Storage::Storage(Device& device, DType dtype, int64_t count)
 
 Storage::~Storage() {
   if (dtype_ == DType::kString && is_on_host()) std::destroy_n(buffer_.data<SharedBytes>(), count_);
-  if (is_exposed_) buffer_.retire(is_float(dtype_) ? kFloatPoison : kIntegerPoison);
+  if (is_exposed_) buffer_.retire(is_inexact(dtype_) ? kFloatPoison : kIntegerPoison);
 }
 
 }  // namespace ft

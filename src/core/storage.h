@@ -18,8 +18,7 @@ class Storage : public RefCounted {
 
   Device& device() const { return device_; }
   bool is_on_host() const { return &device_ == host_device; }
-  DType dtype() const { return dtype_; }
-  int64_t count() const { return static_cast<int64_t>(count_); }
+  uint64_t bytes() const { return uint64_t{count_} * width_of(dtype_); }
   // Null on any device but the host.
   std::byte* data() const { return is_on_host() ? buffer_.data() : nullptr; }
 

@@ -9,10 +9,10 @@
 
 namespace ft {
 
-Tensor::Body::Body(Ref<Storage> elements, const Layout& arrangement, int64_t count)
+Tensor::Body::Body(Ref<Storage> elements, DType type, const Layout& arrangement, int64_t count)
     : storage(std::move(elements)),
       size(static_cast<size_t>(count)),
-      dtype(storage->dtype()),
+      dtype(type),
       is_contiguous(arrangement.is_contiguous()),
       layout(arrangement) {
   // An empty view names no element, so its offset could lie outside the storage.
@@ -29,21 +29,25 @@ Tensor::Body::~Body() {
 Tensor Tensor::empty_on(Device& device, const Dims& shape, DType dtype) {
   const int64_t count = element_count(shape);
   Ref<Storage> storage(new Storage(device, dtype, count));
-  return Tensor(new Body(std::move(storage), Layout::row_major(shape), count));
+  return Tensor(new Body(std::move(storage), dtype, Layout::row_major(shape), count));
 }
 
 Tensor Tensor::empty(const Dims& shape, DType dtype) { return empty_on(*current_device, shape, dtype); }
 
-Tensor Tensor::view(const Layout& layout) const {
+Tensor Tensor::view(const Layout& layout) const { return view_as(dtype(), layout); }
+
+Tensor Tensor::view_as(DType dtype, const Layout& layout) const {
   const int64_t count = element_count(layout.shape);
-  Tensor result(new Body(body_->storage, layout, count));
+  Tensor result(new Body(body_->storage, dtype, layout, count));
   result.body_->is_read_only = is_read_only();
   return result;
 }
 
+int64_t Tensor::capacity() const { return static_cast<int64_t>(storage().bytes() / width_of(dtype())); }
+
 bool Tensor::is_exclusive() const {
   return is_sole_handle() && storage().references == 1 && is_contiguous() && !is_read_only() &&
-         storage().count() == static_cast<int64_t>(size());
+         capacity() == static_cast<int64_t>(size());
 }
 
 void Tensor::move_to_copy() const {
@@ -64,19 +68,23 @@ void Tensor::begin_write() const {
 }
 
 bool Tensor::is_same_view(const Tensor& other) const {
-  return &storage() == &other.storage() && offset() == other.offset() && shape() == other.shape() &&
-         strides() == other.strides();
+  return &storage() == &other.storage() && dtype() == other.dtype() && offset() == other.offset() &&
+         shape() == other.shape() && strides() == other.strides();
 }
 
 bool Tensor::may_overlap(const Tensor& other) const {
   if (&storage() != &other.storage() || size() == 0 || other.size() == 0) return false;
   const Layout::Extent mine = layout().extent();
   const Layout::Extent theirs = other.layout().extent();
-  return mine.lowest <= theirs.highest && theirs.lowest <= mine.highest;
+  const int64_t my_width = info(dtype()).width;
+  const int64_t their_width = info(other.dtype()).width;
+  return mine.lowest * my_width < (theirs.highest + 1) * their_width &&
+         theirs.lowest * their_width < (mine.highest + 1) * my_width;
 }
 
 void Tensor::set_requires_grad(bool value) const {
-  if (value && !is_float(dtype())) fail(ErrorCode::kGrad, "only a float tensor can require gradients, got {}", dtype());
+  if (value && !is_inexact(dtype()))
+    fail(ErrorCode::kGrad, "only a float or complex tensor can require gradients, got {}", dtype());
   if (link() != nullptr) {
     if (!value && !link()->is_leaf) fail(ErrorCode::kGrad, "only a leaf can stop requiring gradients; use detach()");
     link()->is_collecting = value;

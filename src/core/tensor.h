@@ -39,6 +39,8 @@ class Tensor {
 
   // Another layout over the same storage. The caller keeps it within bounds.
   Tensor view(const Layout& layout) const;
+  // The same, with complex numbers taken as floats or the reverse. The layout counts elements of that dtype.
+  Tensor view_as(DType dtype, const Layout& layout) const;
   // The same elements, with no tie to the gradient tape.
   Tensor detached() const { return view(layout()); }
 
@@ -59,6 +61,8 @@ class Tensor {
   size_t size() const { return body_->size; }
   bool is_contiguous() const { return body_->is_contiguous; }
   Storage& storage() const { return *body_->storage.get(); }
+  // How many elements of this dtype the storage has room for.
+  int64_t capacity() const;
 
   // The element at index 0, 0, ... Null on any device but the host.
   template <class T = std::byte>
@@ -79,7 +83,7 @@ class Tensor {
   bool may_overlap(const Tensor& other) const;
 
   bool requires_grad() const { return body_->requires_grad; }
-  // Only float tensors can have the flag set, and only leaves can have it cleared.
+  // Only float and complex tensors can have the flag set, and only leaves can have it cleared.
   void set_requires_grad(bool value) const;
   // Null until the tape first meets the tensor.
   GradientLink* link() const { return body_->link.get(); }
@@ -90,7 +94,7 @@ class Tensor {
   friend class Watch;
 
   struct Body : RefCounted {
-    Body(Ref<Storage> elements, const Layout& arrangement, int64_t count);
+    Body(Ref<Storage> elements, DType type, const Layout& arrangement, int64_t count);
     Body(const Body&) = delete;
     Body& operator=(const Body&) = delete;
     ~Body();

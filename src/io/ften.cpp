@@ -109,7 +109,7 @@ void check_entry(const FtenEntry& entry, size_t position, uint64_t previous_end)
   if (entry.offset != round_up(previous_end, kDataAlignment)) {
     fail(ErrorCode::kFormat, "tensor {} is not at the first multiple of 64 from byte {}", position, previous_end);
   }
-  if (entry.requires_grad && !is_float(entry.dtype)) {
+  if (entry.requires_grad && !is_inexact(entry.dtype)) {
     fail(ErrorCode::kFormat, "tensor {} has the gradient flag, but is {}", position, entry.dtype);
   }
 }

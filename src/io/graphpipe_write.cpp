@@ -21,6 +21,7 @@ std::string_view string_at(const Tensor& strings, size_t index) { return strings
 int64_t size_bound(std::span<const Tensor> parts) {
   int64_t bound = 0;
   for (const Tensor& part : parts) {
+    if (is_complex(part.dtype())) fail(ErrorCode::kDtype, "GraphPipe has no {}; send real() and imag()", part.dtype());
     if (info(part.dtype()).graphpipe_code < 0) {
       fail(ErrorCode::kDtype, "GraphPipe has no {}; cast with astype('{}')", part.dtype(),
            is_float(part.dtype()) ? DType::kFloat32 : DType::kUint8);

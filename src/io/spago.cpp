@@ -45,8 +45,9 @@ Tensor read_spago_matrix(const Tensor& bytes) {
 
 Tensor write_spago_matrix(const Tensor& x) {
   if (x.dtype() != DType::kFloat32 && x.dtype() != DType::kFloat64) {
-    fail(ErrorCode::kDtype, "spaGO holds float32 and float64, not {}; {}", x.dtype(),
-         x.dtype() == DType::kString ? "use the format 'ften'" : "cast with astype('float32')");
+    fail(
+        ErrorCode::kDtype, "spaGO holds float32 and float64, not {}; {}", x.dtype(),
+        x.dtype() == DType::kString || is_complex(x.dtype()) ? "use the format 'ften'" : "cast with astype('float32')");
   }
   Dims shape = x.shape();
   while (shape.size() < 2) shape.push_back(1);

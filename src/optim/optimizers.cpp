@@ -20,6 +20,7 @@ using autograd::gradient_of;
 template <class Update>
 bool update_leaf(const Tensor& leaf, const Update& update, const typename Update::Operands& operands) {
   if (!operands[0]) return false;
+  require_reals(leaf.dtype());
   const NoGrad unrecorded;
   leaf.begin_write();
   run(update, operands, leaf);

@@ -14,6 +14,11 @@ struct Reshape {
   using Operands = Tensors<1>;
 };
 
+// A view of complex numbers as pairs of floats along a last axis, or of those as complex numbers.
+struct Reinterpret {
+  using Operands = Tensors<1>;
+};
+
 // The strides and offset that the view would have over a row-major operand.
 struct View {
   using Operands = Tensors<1>;

@@ -8,7 +8,7 @@
 
 namespace ft::primitives {
 
-// On operands of two axes or more. The leading axes broadcast.
+// On real operands of two axes or more. The leading axes broadcast.
 struct Matmul {
   using Operands = Tensors<2>;
 };

@@ -28,7 +28,7 @@ enum class Reduction : uint8_t {
   kNorm,  // Euclidean.
 };
 
-// The result may or may not have kept the axes. An extreme has at least one element to choose from.
+// Of real numbers. The result may or may not have kept the axes. An extreme has at least one element to choose from.
 struct Reduce {
   using Operands = Tensors<1>;
   Reduction reduction;

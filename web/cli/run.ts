@@ -1,4 +1,6 @@
 // `flattensor run`. What it allocates lasts until the process ends.
+import { isComplexNumber, showComplex } from '../complex.js';
+import { isComplex } from '../dtype.js';
 import { printable, quote } from '../errors.js';
 import { load } from '../io/load.js';
 import { writeFile } from '../io/save.js';
@@ -23,11 +25,12 @@ const tensorsOf = (outputs: Record<string, OnnxValue>): Named[] =>
 
 function showElement(value: unknown): string {
   if (typeof value === 'string') return quote(value);
+  if (isComplexNumber(value)) return showComplex(value, showElement);
   return String(typeof value === 'number' && !Number.isSafeInteger(value) ? Number(value.toPrecision(DIGITS)) : value);
 }
 
 function showValues(x: Tensor): string {
-  if (x.size > SHOWN_ELEMENTS && x.dtype !== 'string') {
+  if (x.size > SHOWN_ELEMENTS && x.dtype !== 'string' && !isComplex(x.dtype)) {
     const figures = { min: x.min(), mean: x.astype('float64').mean(), max: x.max() };
     return Array.from(Object.entries(figures), ([name, figure]) => `${name} ${showElement(figure.item())}`).join(', ');
   }

@@ -1,8 +1,9 @@
 // Tensors from a shape and a rule.
-import { dtypeCode, type DType } from '../dtype.js';
+import { isComplexNumber, type Complex } from '../complex.js';
+import { dtypeCode, type ComplexDType, type DType } from '../dtype.js';
 import { checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
-import { addressOf } from '../runtime/handle.js';
+import { addressOf, tidy } from '../runtime/handle.js';
 import { asElement } from '../tensor/access.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Scalar, Shape } from '../tensor/types.js';
@@ -21,7 +22,9 @@ type DTypeOfScalar<V> = V extends number
     ? 'int64'
     : V extends boolean
       ? 'bool'
-      : 'string';
+      : V extends Complex
+        ? 'complex64'
+        : 'string';
 
 /** @internal Sets the gradient flag of a new tensor, and frees the tensor if it cannot have it. */
 export function withFlag<T extends Tensor>(op: string, made: T, requiresGrad: boolean | undefined): T {
@@ -149,16 +152,24 @@ export function arange<V extends number | bigint, D extends DType = DTypeOfScala
   );
 }
 
+type LinspaceOptions<D extends DType> = CreateOptions<D> & { endpoint?: boolean };
+
 /** `count` evenly spaced values from `start` to `stop`, which `endpoint: false` leaves out. */
-export function linspace<D extends DType = 'float32'>(
-  start: number,
-  stop: number,
-  count = 50,
-  options?: CreateOptions<D> & { endpoint?: boolean },
-): Tensor<NoInfer<D>> {
+export function linspace<D extends DType = 'float32'>(start: number, stop: number, count?: number, options?: LinspaceOptions<D>): Tensor<NoInfer<D>>;
+/** The same, along a line in the complex plane. */
+export function linspace<D extends ComplexDType = 'complex64'>(start: number | Complex, stop: number | Complex, count?: number, options?: LinspaceOptions<D>): Tensor<NoInfer<D>>;
+export function linspace(start: number | Complex, stop: number | Complex, count = 50, options?: LinspaceOptions<DType>): Tensor {
   const { dtype, requiresGrad, endpoint } = checkOptions('linspace', options, [...COMMON, 'endpoint']);
-  const code = dtypeCode('linspace', dtype ?? undefined);
-  return withFlag('linspace', call('linspace', start, stop, count, endpoint ?? true, code), requiresGrad);
+  const spaced = (first: number, last: number, made: DType | undefined): Tensor =>
+    call('linspace', first, last, count, endpoint ?? true, dtypeCode('linspace', made));
+  if (!isComplexNumber(start) && !isComplexNumber(stop))
+    return withFlag('linspace', spaced(start, stop, dtype ?? undefined), requiresGrad);
+  const partsOf = (end: number | Complex): Complex => (isComplexNumber(end) ? end : { re: end, im: 0 });
+  const [from, to] = [partsOf(start), partsOf(stop)];
+  return tidy(() => {
+    const line = call('complex', spaced(from.re, to.re, 'float64'), spaced(from.im, to.im, 'float64'));
+    return withFlag('linspace', callAs('linspace', 'astype', line, dtypeCode('linspace', dtype ?? 'complex64')), requiresGrad);
+  });
 }
 
 /** Options of {@link eye}. */

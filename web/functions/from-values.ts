@@ -1,5 +1,6 @@
 // Tensors from JavaScript values and from bytes.
-import { dtypeCode, type DType } from '../dtype.js';
+import { isComplexNumber, type Complex } from '../complex.js';
+import { dtypeCode, isComplex, type ComplexDType, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { MAX_RANK } from '../generated/constants.js';
 import { checkOptions } from '../options.js';
@@ -18,7 +19,7 @@ import { withFlag, type CreateOptions } from './create.js';
 export type Values = Scalar | TypedArray | readonly Values[];
 
 type Depths<T> = T | readonly Depths<T>[];
-type OwnDType = Exclude<DType, 'bool' | 'float16' | 'bfloat16' | 'string'>;
+type OwnDType = Exclude<DType, 'bool' | 'float16' | 'bfloat16' | 'string' | ComplexDType>;
 
 /** The dtype that {@link tensor} infers for values of type `V`. */
 export type InferredDType<V> = [V] extends [Depths<number>]
@@ -29,11 +30,13 @@ export type InferredDType<V> = [V] extends [Depths<number>]
       ? 'bool'
       : [V] extends [Depths<string>]
         ? 'string'
-        : [V] extends [Depths<Uint8ClampedArray>]
-          ? 'uint8'
-          : [V] extends [TypedArray]
-            ? { [D in OwnDType]: V extends DataOf[D] ? D : never }[OwnDType]
-            : DType;
+        : [V] extends [Depths<Complex>]
+          ? 'complex64'
+          : [V] extends [Depths<Uint8ClampedArray>]
+            ? 'uint8'
+            : [V] extends [TypedArray]
+              ? { [D in OwnDType]: V extends DataOf[D] ? D : never }[OwnDType]
+              : DType;
 
 /** Options of {@link tensor}. */
 export interface TensorOptions<D extends DType> extends CreateOptions<D> {
@@ -47,6 +50,8 @@ const SCALAR_DTYPES: Partial<Record<string, DType>> = {
   boolean: 'bool',
   string: 'string',
 };
+const dtypeOfScalar = (value: unknown): DType | undefined =>
+  isComplexNumber(value) ? 'complex64' : SCALAR_DTYPES[typeof value];
 /** Values cross into C++ in batches of this many, which fit the usual frame. */
 const BATCH = 1000;
 
@@ -65,7 +70,7 @@ function survey(values: unknown, given: DType | undefined): { shape: number[]; d
       fail('LIMIT', 'tensor', `arrays are nested more than ${String(MAX_RANK)} deep`);
     if (isTypedArray(first)) return { shape, dtype: given ?? dtypeOfArray(first) };
   }
-  return { shape, dtype: given ?? SCALAR_DTYPES[typeof first] ?? 'float32' };
+  return { shape, dtype: given ?? dtypeOfScalar(first) ?? 'float32' };
 }
 
 /** Fills a new tensor row by row, checking the nesting and the type of each value. */
@@ -130,18 +135,23 @@ class Filler {
 
   #addValue(value: unknown): void {
     const element = asElement(value, this.dtype);
-    const own = element instanceof Bytes ? 'string' : SCALAR_DTYPES[typeof element];
+    const own = element instanceof Bytes ? 'string' : dtypeOfScalar(element);
     if (own === undefined) {
       if (isRow(value, this.dtype)) this.#failRagged(value, 'a single value', this.shape.length);
       const hint = isHandle(value) ? '; use clone() to copy a tensor, or stack() to join several' : '';
-      fail('ARGUMENT', 'tensor', `values must be numbers, bigints, booleans or strings, got ${describe(value)}${hint}`);
+      fail(
+        'ARGUMENT',
+        'tensor',
+        `values must be numbers, bigints, booleans, strings or { re, im }, got ${describe(value)}${hint}`,
+      );
     }
     this.#checkInferred(own, value);
     if (this.#batch.push(element as Element) === BATCH) this.#flush();
   }
 
   #checkInferred(own: DType, value: unknown): void {
-    if (this.isInferred && own !== this.dtype) {
+    // Real numbers may follow complex ones.
+    if (this.isInferred && own !== this.dtype && !(own === 'float32' && isComplex(this.dtype))) {
       fail(
         'DTYPE',
         'tensor',

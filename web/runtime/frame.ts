@@ -1,10 +1,12 @@
 // Writes an op's arguments into WASM memory and reads its result. bindings/frame.h has the layout.
+import { isComplexNumber } from '../complex.js';
 import { describe, fail } from '../errors.js';
 import {
   ACTIVATIONS,
   ERROR_CODES,
   TAG_BOOLEAN,
   TAG_BYTES,
+  TAG_COMPLEX,
   TAG_FAILURE,
   TAG_INT64,
   TAG_LIST,
@@ -101,6 +103,10 @@ export class Frame {
       return Array.from(new Uint32Array(buffer, address, count), (each) =>
         each === 0 ? undefined : this.#wrap(TAG_TENSOR, each),
       );
+    if (tag === TAG_COMPLEX) {
+      const [re, im] = new Float64Array(buffer, address, count);
+      return { re, im };
+    }
     if (tag === TAG_SIZES) return Array.from(new BigInt64Array(buffer, address, count), Number);
     if (tag !== TAG_FAILURE) return decodeText(new Uint8Array(buffer, address, count).slice());
     const error = new Uint8Array(buffer, address, 1 + count);
@@ -128,6 +134,10 @@ export class Frame {
       if (this.used + length > this.#capacity) this.#resize(op, 2 * this.used + length);
       this.#head(slot, TAG_LIST, length);
       for (let index = 0; index < length; ++index) this.write(op, value[index], depth + 1);
+    } else if (isComplexNumber(value)) {
+      if (this.used === this.#capacity) this.#resize(op, 2 * this.used);
+      this.#head(slot, TAG_COMPLEX, 0);
+      this.#numbers.set([value.re, value.im], 2 * this.used++);
     } else {
       fail(
         'ARGUMENT',

@@ -1,5 +1,5 @@
 // The package's own way to a tensor's elements. Unlike `data`, it does not mark the storage as exposed to users.
-import type { DType } from '../dtype.js';
+import { isComplex, type DType } from '../dtype.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
 import { runtime } from '../runtime/native.js';
@@ -9,7 +9,8 @@ import type { Tensor } from './tensor.js';
 /** A typed array over a contiguous tensor of numbers, which is valid while the tensor lives. */
 export function elementsOf<D extends DType>(tensor: Tensor<D>): DataOf[D] {
   const ArrayType = ARRAY_TYPES[tensor.dtype as Exclude<DType, 'string'>];
-  return new ArrayType(runtime('data').memory.buffer, call('dataAddress', tensor), tensor.size) as DataOf[D];
+  const length = tensor.size * (isComplex(tensor.dtype) ? 2 : 1);
+  return new ArrayType(runtime('data').memory.buffer, call('dataAddress', tensor), length) as DataOf[D];
 }
 
 /** The same, as bytes. Giving their number saves asking C++ for the dtype and the shape. */

@@ -1,5 +1,5 @@
 // From a tensor to nested JavaScript arrays.
-import { dtypeCode, type DType } from '../dtype.js';
+import { dtypeCode, isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { markAsPlain } from '../runtime/returned.js';
@@ -41,11 +41,16 @@ function stringElements(op: string, tensor: Tensor): Uint8Array[] {
   }
 }
 
-function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = false): unknown {
+function nest(shape: readonly number[], elements: ArrayLike<unknown>, dtype: DType): unknown {
+  const isBool = dtype === 'bool';
+  const isPaired = isComplex(dtype);
   let next = 0;
   const build = (axis: number): unknown => {
     const size = shape[axis];
-    if (size === undefined) return isBool ? elements[next++] !== 0 : elements[next++];
+    if (size === undefined) {
+      const value = elements[next++];
+      return isBool ? value !== 0 : isPaired ? { re: value, im: elements[next++] } : value;
+    }
     // A short array that is pushed to reserves room for 17 entries, and a long one made whole is stored as a dictionary.
     const entries = new Array<unknown>(size <= SHORT_ROW ? size : 0);
     for (let index = 0; index < size; ++index) entries[index] = build(axis + 1);
@@ -58,7 +63,8 @@ function nest(shape: readonly number[], elements: ArrayLike<unknown>, isBool = f
 
 export function toNested(tensor: Tensor, isRaw: boolean): unknown {
   const { shape, dtype } = tensor;
-  let entries = 1;
+  // A complex element is an object and two boxed numbers.
+  let entries = isComplex(dtype) ? 4 : 1;
   for (const size of shape) {
     entries *= size;
     if (entries > MAX_ARRAY_ENTRIES) {
@@ -69,9 +75,10 @@ export function toNested(tensor: Tensor, isRaw: boolean): unknown {
       );
     }
   }
-  if (dtype !== 'string') return withElements('toArray', tensor, (elements) => nest(shape, elements, dtype === 'bool'));
+  if (dtype !== 'string') return withElements('toArray', tensor, (elements) => nest(shape, elements, dtype));
   return nest(
     shape,
     stringElements('toArray', tensor).map((bytes) => (isRaw ? bytes.slice() : decodeText(bytes))),
+    dtype,
   );
 }

@@ -1,5 +1,6 @@
 // Tensors as text, abridged as NumPy does.
-import type { DType, FloatDType } from '../dtype.js';
+import { showComplex } from '../complex.js';
+import { realDType, type DType, type FloatDType } from '../dtype.js';
 import { finfo } from '../dtype-queries.js';
 import { quote } from '../errors.js';
 import type { Tensor } from './tensor.js';
@@ -21,6 +22,7 @@ function isNearest(shown: number, value: number, dtype: FloatDType): boolean {
 /** A float gets the fewest digits that tell it from its neighbours. */
 function formatElement(value: Scalar, dtype: DType): string {
   if (typeof value === 'string') return quote(value);
+  if (typeof value === 'object') return showComplex(value, (part) => formatElement(part, realDType(dtype)));
   if (Object.is(value, -0)) return '-0';
   if (typeof value !== 'number' || !Number.isFinite(value)) return String(value);
   const isLarge = Math.abs(value) >= 1e10;

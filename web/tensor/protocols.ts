@@ -1,5 +1,5 @@
 // What a tensor does where JavaScript treats it as any other object.
-import type { DType } from '../dtype.js';
+import { isComplex, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { addressOf, isHandle } from '../runtime/handle.js';
@@ -30,18 +30,20 @@ const narrowed = (value: Scalar): Scalar =>
 
 function asJson(nested: Nested<Scalar>): unknown {
   if (Array.isArray(nested)) return nested.map(asJson);
+  if (typeof nested === 'object') return { re: asJson(nested.re), im: asJson(nested.im) };
   const value = narrowed(nested);
   if (typeof value !== 'bigint' && (typeof value !== 'number' || Number.isFinite(value))) return value;
   return fail('DTYPE', 'toJSON', `JSON cannot hold ${describe(value)}; use save(), or convert toArray() yourself`);
 }
 
-export const toJson = (x: Tensor) => asJson(x.toArray()) as Nested<number | boolean | string>;
+export const toJson = (x: Tensor) => asJson(x.toArray()) as Nested<Exclude<Scalar, bigint>>;
 
 export function toScalar(x: Tensor): Scalar {
   if (x.size !== 1) {
     const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
     fail('SHAPE', 'valueOf', `shape [${x.shape.join(', ')}] is not one number; ${advice}`);
   }
+  if (isComplex(x.dtype)) fail('DTYPE', 'valueOf', 'a complex element is not one number; use item(), real() or abs()');
   // Arithmetic on the number would drop a term of a loss.
   if (x.requiresGrad)
     fail('GRAD', 'valueOf', 'a number has no gradient; use ops such as mul(), or item() for a constant');

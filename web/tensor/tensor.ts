@@ -1,5 +1,5 @@
 /* eslint-disable prefer-rest-params -- A rest parameter would show in the public types, and let options compile. */
-import { DTYPE_NAMES, dtypeCode, type DType } from '../dtype.js';
+import { DTYPE_NAMES, dtypeCode, type DType, type RealOf } from '../dtype.js';
 import { DTYPES, TAG_TENSOR } from '../generated/constants.js';
 import { refuseTrailingOptions, requireOneList } from '../options.js';
 import { call, callAs, callWithOut, wrapResultsIn } from '../runtime/call.js';
@@ -36,6 +36,7 @@ import type {
   OutOptions,
   PreciseFloatOf,
   Promoted,
+  RealFloatOf,
   Scalar,
   Shape,
   SumOf,
@@ -114,7 +115,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return native().isReadOnly(addressOf('isReadOnly', this));
   }
 
-  /** Whether ops on this tensor are recorded for `backward`. Only a float tensor can have it set. */
+  /** Whether ops on this tensor are recorded for `backward`. Only a float or complex tensor can have it set. */
   get requiresGrad(): boolean {
     return native().requiresGrad(addressOf('requiresGrad', this));
   }
@@ -129,7 +130,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
    * even on a read-only view. It stays valid when memory grows, and shows poison, such as NaN, once the storage is freed.
    *
    * Its buffer is shared memory, which `ImageData`, `Blob`, `TextDecoder` and `Response` refuse: give them
-   * `toTypedArray()`. float16 and bfloat16 show their bits. The tensor must be contiguous.
+   * `toTypedArray()`. float16 and bfloat16 show their bits, and complex numbers their parts in turn. The tensor must be contiguous.
    */
   get data(): DataOf[D] {
     const known = this.#describe('data');
@@ -150,7 +151,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return call('contiguous', this);
   }
 
-  /** A copy in another dtype. Integers wrap; float to integer truncates and saturates, and NaN gives 0. */
+  /** A copy in another dtype. Integers wrap; float to integer truncates and saturates, and NaN gives 0. Complex to real is an error. */
   astype<To extends DType>(dtype: To): Tensor<To> {
     refuseTrailingOptions('astype', arguments);
     return call('astype', this, dtypeCode('astype', dtype));
@@ -251,7 +252,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The elements as nested arrays, for `JSON.stringify`. NaN, infinity and integers past 2⁵³ are an error. */
-  toJSON(): Nested<number | boolean | string> {
+  toJSON(): Nested<Exclude<Scalar, bigint>> {
     return protocols.toJson(this);
   }
 
@@ -362,6 +363,18 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return call('unstack', this, axis);
   }
 
+  /** A view of the real parts. */
+  real(): Tensor<RealOf[D]> {
+    refuseTrailingOptions('real', arguments);
+    return call('real', this);
+  }
+
+  /** A view of the imaginary parts. For real numbers, it is new zeros. */
+  imag(): Tensor<RealOf[D]> {
+    refuseTrailingOptions('imag', arguments);
+    return call('imag', this);
+  }
+
   // Element-wise ops on one tensor.
 
   /** The negation. */
@@ -374,12 +387,22 @@ export class Tensor<out D extends DType = DType> extends Handle {
     return callWithOut('positive', options, this);
   }
 
-  /** The absolute value. */
-  abs(options?: OutOptions): Tensor<D> {
+  /** The absolute value, or the magnitude of a complex number. */
+  abs(options?: OutOptions): Tensor<RealOf[D]> {
     return callWithOut('abs', options, this);
   }
 
-  /** -1, 0 or 1; NaN stays NaN. */
+  /** The angle from the positive real axis, from -π to π. */
+  angle(options?: OutOptions): Tensor<RealFloatOf[D]> {
+    return callWithOut('angle', options, this);
+  }
+
+  /** The complex conjugate, or a copy of real numbers. */
+  conj(options?: OutOptions): Tensor<D> {
+    return callWithOut('conj', options, this);
+  }
+
+  /** -1, 0 or 1; NaN stays NaN. A complex number is divided by its magnitude. */
   sign(options?: OutOptions): Tensor<D> {
     return callWithOut('sign', options, this);
   }
@@ -802,17 +825,17 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The variance: the mean squared distance from the mean. */
-  var(axis?: Axes | null, options?: VarianceOptions): Tensor<FloatOf[D]> {
+  var(axis?: Axes | null, options?: VarianceOptions): Tensor<RealFloatOf[D]> {
     return reductions.spread('var', this, axis, options);
   }
 
   /** The standard deviation: the square root of the variance. */
-  std(axis?: Axes | null, options?: VarianceOptions): Tensor<FloatOf[D]> {
+  std(axis?: Axes | null, options?: VarianceOptions): Tensor<RealFloatOf[D]> {
     return reductions.spread('std', this, axis, options);
   }
 
   /** The norm of the elements along the given axes, taken as one vector. By default it is the Euclidean one. */
-  norm(axis?: Axes | null, options?: NormOptions): Tensor<FloatOf[D]> {
+  norm(axis?: Axes | null, options?: NormOptions): Tensor<RealFloatOf[D]> {
     return reductions.norm(this, axis, options);
   }
 

@@ -1,10 +1,13 @@
 // The types of ops' arguments and results. Result dtypes are tables, not conditional types, so that
 // a Tensor<'float32'> is assignable to a Tensor.
-import type { DType, FloatDType, IntegerDType } from '../dtype.js';
+import type { Complex } from '../complex.js';
+import type { ComplexDType, DType, FloatDType, IntegerDType, RealOf } from '../dtype.js';
 import type { Tensor } from './tensor.js';
 
+type InexactDType = FloatDType | ComplexDType;
+
 /** One value. Strings serve string tensors only. */
-export type Scalar = number | bigint | boolean | string;
+export type Scalar = number | bigint | boolean | string | Complex;
 /** Wherever a tensor is taken, so is a scalar. */
 export type Operand = Tensor | Scalar;
 /** The size of each axis. One number stands for a vector of that size. */
@@ -42,11 +45,19 @@ export type ElementOf = {
       ? string
       : D extends 'int64' | 'uint64'
         ? bigint
-        : number;
+        : D extends ComplexDType
+          ? Complex
+          : number;
 };
 
 /** The result of a float op on each dtype. */
-export type FloatOf = { [D in DType]: D extends FloatDType ? D : 'float32' };
+export type FloatOf = { [D in DType]: D extends InexactDType ? D : 'float32' };
+
+/** The result of `angle`, `var`, `std` and `norm` on each dtype. */
+export type RealFloatOf = { [D in DType]: RealOf[FloatOf[D]] };
+
+/** The complex dtype that holds each dtype. */
+export type ComplexOf = { [D in DType]: D extends 'float64' | 'complex128' ? 'complex128' : 'complex64' };
 
 /** The result of `mean`, `median` and `quantile` on each dtype. float32 would merge neighbouring 32-bit integers. */
 export type PreciseFloatOf = { [D in DType]: D extends `${'u' | ''}int${32 | 64}` ? 'float64' : FloatOf[D] };
@@ -55,9 +66,9 @@ export type PreciseFloatOf = { [D in DType]: D extends `${'u' | ''}int${32 | 64}
 export type ResizedOf = { [D in DType]: D extends 'uint8' ? D : FloatOf[D] };
 
 /** The result of `sum`, `prod` and `cumsum` on each dtype. */
-export type SumOf = { [D in DType]: D extends FloatDType ? D : D extends `uint${string}` ? 'uint64' : 'int64' };
+export type SumOf = { [D in DType]: D extends InexactDType ? D : D extends `uint${string}` ? 'uint64' : 'int64' };
 
-type ScalarKind = 'number' | 'bigint' | 'boolean';
+type ScalarKind = 'number' | 'bigint' | 'boolean' | 'complex';
 
 /** An operand's dtype, or the kind of scalar that it is. */
 export type KindOf<O> = O extends { readonly dtype: infer D extends DType }
@@ -68,27 +79,37 @@ export type KindOf<O> = O extends { readonly dtype: infer D extends DType }
       ? 'bigint'
       : O extends boolean
         ? 'boolean'
-        : 'string';
+        : O extends Complex
+          ? 'complex'
+          : 'string';
 
-type WithScalar<A extends DType, B> = B extends 'number'
-  ? A extends FloatDType
-    ? A
-    : Exclude<A, 'bool'> | 'float32'
-  : [A, B] extends ['bool', 'bigint']
-    ? 'int64'
-    : A;
+type WithScalar<A extends DType, B> = B extends 'complex'
+  ? ComplexOf[A]
+  : B extends 'number'
+    ? A extends InexactDType
+      ? A
+      : Exclude<A, 'bool'> | 'float32'
+    : [A, B] extends ['bool', 'bigint']
+      ? 'int64'
+      : A;
 
 type WithTensor<A extends DType, B extends DType> = A extends B | 'bool'
   ? B
   : B extends 'bool'
     ? A
-    : [A, B] extends [FloatDType, FloatDType]
-      ? 'float64' extends A | B
-        ? 'float64'
-        : 'float32'
-      : [A, B] extends [IntegerDType, IntegerDType]
-        ? IntegerDType
-        : Extract<A | B, FloatDType>;
+    : [Extract<A | B, ComplexDType>] extends [never]
+      ? WithRealTensor<A, B>
+      : 'complex128' extends ComplexOf[A | B]
+        ? 'complex128'
+        : 'complex64';
+
+type WithRealTensor<A extends DType, B extends DType> = [A, B] extends [FloatDType, FloatDType]
+  ? 'float64' extends A | B
+    ? 'float64'
+    : 'float32'
+  : [A, B] extends [IntegerDType, IntegerDType]
+    ? IntegerDType
+    : Extract<A | B, FloatDType>;
 
 type PromotionTable = {
   [B in DType | ScalarKind]: { [A in DType]: B extends DType ? WithTensor<A, B> : WithScalar<A, B> };

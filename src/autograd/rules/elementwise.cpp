@@ -1,7 +1,9 @@
 #include "ops/math/elementwise.h"
 
 #include "autograd/rules.h"
+#include "base/error.h"
 #include "ops/common/run.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
 
 namespace ft::autograd {
@@ -34,6 +36,10 @@ void give_scaled(const Backward& step, int index, const Tensor& slope) {
 void pass_to_first(const Map&, Backward& step) { step.give(0, step.gradient()); }
 
 void give_zeros(const Map&, Backward&) {}
+
+void signum(const Map& primitive, Backward&) {
+  if (is_complex(primitive.dtype)) fail(ErrorCode::kGrad, "sign has no complex gradient; use z.div(z.abs())");
+}
 
 void negate(const Map&, Backward& step) {
   const int last = step.input_count() - 1;
@@ -75,7 +81,7 @@ void power(const Map&, Backward& step) {
     give_scaled(step, 0, where(exponent, mul(exponent, binary(kPow, base, sub(exponent, 1.0))), 0.0));
   }
   if (step.wants(1)) {
-    const Tensor is_flat = binary(kLogicalAnd, binary(kEq, base, 0.0), binary(kGe, exponent, 0.0));
+    const Tensor is_flat = binary(kLogicalAnd, binary(kEq, base, 0.0), binary(kGe, real(exponent), 0.0));
     give_scaled(step, 1, where(is_flat, 0.0, mul(step.result(), unary(kLog, base))));
   }
 }
@@ -112,6 +118,7 @@ constexpr Row kRows[] = {
 #undef BINARY
 #undef UNARY
     {kPositive, pass_to_first},
+    {kConj, [](const Map&, Backward& step) { step.give(0, conj(step.gradient())); }},
     {kNeg, negate},
     {kAdd, plus},
     {kSub, minus},
@@ -129,7 +136,7 @@ constexpr Row kRows[] = {
     {kNextafter, pass_to_first},
     {kNextFloat16, pass_to_first},
     {kNextBfloat16, pass_to_first},
-    {kSign, give_zeros},
+    {kSign, signum},
     {kFloor, give_zeros},
     {kCeil, give_zeros},
     {kTrunc, give_zeros},

@@ -7,6 +7,7 @@
 #include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reductions.h"
+#include "ops/shape/complex.h"
 
 namespace ft::autograd {
 namespace {
@@ -53,7 +54,7 @@ void strided_view(const AsStrided& primitive, Backward& step) {
   const Tensor& x = step.stored_input(0);
   if (step.gradient().size() == 0) return;
   const Layout layout{step.gradient().shape(), primitive.strides, primitive.offset};
-  const Tensor sums = zeros({x.storage().count()}, step.dtype(0));
+  const Tensor sums = zeros({x.capacity()}, step.dtype(0));
   const Tensor uses = zeros(sums.shape(), DType::kInt64);
   add_through(sums.view(layout), step.gradient());
   add_through(uses.view(x.layout()), full(x.shape(), 1, DType::kInt64));
@@ -70,6 +71,13 @@ Rule<Copy> rule_of(const Copy&) {
 
 Rule<Reshape> rule_of(const Reshape&) {
   return {"reshape", [](const Reshape&, Backward& step) { step.give(0, reshape(step.gradient(), step.shape(0))); }};
+}
+
+Rule<Reinterpret> rule_of(const Reinterpret&) {
+  return {"complex", [](const Reinterpret&, Backward& step) {
+            const Tensor& gradient = step.gradient();
+            step.give(0, is_complex(gradient.dtype()) ? as_pairs(conj(gradient)) : conj(from_pairs(gradient)));
+          }};
 }
 
 Rule<View> rule_of(const View&) { return {"view", view}; }

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/drivers/map.h"
+#include "kernels/map/complex.h"
 #include "kernels/map/derivatives.h"
 
 namespace ft::cpu {
@@ -22,7 +23,8 @@ void compute_wide(ElementOp op, const Tensor& result, std::initializer_list<Tens
 }
 
 void Cpu::run(const Map& primitive, const TensorList& operands, const Tensor& result) {
-  kernels::MapKernel kernel = kernels::element_kernel(primitive.op, primitive.dtype);
+  kernels::MapKernel kernel =
+      (is_complex(primitive.dtype) ? kernels::complex_kernel : kernels::element_kernel)(primitive.op, primitive.dtype);
   kernel.parameters = primitive.parameters.data();
   map(kernel, result, operands, work_of(primitive.op));
 }

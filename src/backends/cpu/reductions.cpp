@@ -23,6 +23,8 @@ DType exact_lanes(DType dtype) {
     case Lanes::kUint64:
     case Lanes::kFloat32:
     case Lanes::kFloat64:
+    case Lanes::kComplex64:
+    case Lanes::kComplex128:
     case Lanes::kString: return lane_dtype(dtype);
   }
 }

@@ -53,7 +53,7 @@ void wide_softmax(const Softmax& primitive, const Tensor& x, const Tensor& resul
 
 void Cpu::run(const Scan& primitive, const Scan::Operands& operands, const Tensor& result) {
   if (result.size() == 0) return;
-  const DType lanes = lane_dtype(result.dtype());
+  const DType lanes = is_complex(result.dtype()) ? DType::kComplex128 : lane_dtype(result.dtype());
   const Tensor target = target_for(result, lanes);
   const std::byte* source = source_for(target, operands[0]);
   const size_t length = extent(result, primitive.axis);

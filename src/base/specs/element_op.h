@@ -29,6 +29,7 @@ inline constexpr uint32_t kParameters = 1 << 8;
 inline constexpr uint32_t kCostly = 1 << 9;     // Worth threads at a smaller size.
 inline constexpr uint32_t kHot = 1 << 10;       // The float32 loop is worth the bytes of unrolling.
 inline constexpr uint32_t kOfTruths = 1 << 11;  // Only whether an operand is zero matters.
+inline constexpr uint32_t kComplex = 1 << 12;   // It has a row in kernels/map/complex.cpp too.
 inline constexpr uint32_t kComparison = kIntegers | kBools | kStrings | kPredicate;
 inline constexpr uint32_t kLogical = kIntegers | kBools | kPredicate | kOfTruths | kNoFloat64;
 }  // namespace traits

@@ -112,18 +112,20 @@ void cast_loop(void* out, const void* in, const void* /*unused*/, const void* /*
   }
 }
 
-// What stands for each dtype in the loops above, in the order of DType. Strings convert to nothing.
+// What stands for each dtype in the loops above, in the order of DType. Strings convert to nothing, and complex numbers
+// part by part.
 using Elements = std::tuple<bool, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, Float16,
-                            Bfloat16, float, double, void>;
+                            Bfloat16, float, double, void, void, void>;
 static_assert(std::tuple_size_v<Elements> == kDTypes.size(), "each dtype needs its conversions");
 
 template <DType kTo, DType kFrom>
 constexpr MapLoop loop_between() {
-  if constexpr (kTo == DType::kString || kFrom == DType::kString) {
+  using To = std::tuple_element_t<static_cast<size_t>(kTo), Elements>;
+  using From = std::tuple_element_t<static_cast<size_t>(kFrom), Elements>;
+  if constexpr (std::is_void_v<To> || std::is_void_v<From>) {
     return nullptr;
   } else {
-    return cast_loop<std::tuple_element_t<static_cast<size_t>(kTo), Elements>,
-                     std::tuple_element_t<static_cast<size_t>(kFrom), Elements>>;
+    return cast_loop<To, From>;
   }
 }
 
@@ -145,9 +147,32 @@ constexpr Route kRoutes[] = {
 #undef DTYPE
 };
 
+constexpr size_t kBlock = 512;
+
+// From real numbers to complex ones, or from those to bool.
+void cast_across(std::byte* out, DType to, const std::byte* in, DType from, size_t count) {
+  alignas(16) std::byte staged[kBlock * sizeof(double)];
+  for (size_t done = 0; done < count; done += kBlock, in += kBlock * width_of(from)) {
+    const size_t block = std::min(kBlock, count - done);
+    cast(staged, real_dtype(to), in, real_dtype(from), is_complex(from) ? 2 * block : block);
+    for (size_t i = 0; i < block; ++i, out += width_of(to)) {
+      if (to == DType::kComplex64) {
+        store(out, uint64_t{load<uint32_t>(staged + 4 * i)});
+      } else if (to == DType::kComplex128) {
+        store(out, f64x2{load<double>(staged + 8 * i), 0});
+      } else {
+        *out = staged[2 * i] | staged[2 * i + 1];
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void cast(void* out, DType to, const void* in, DType from, size_t count) {
+  if (is_complex(to) != is_complex(from))
+    return cast_across(static_cast<std::byte*>(out), to, static_cast<const std::byte*>(in), from, count);
+  if (is_complex(to)) return cast(out, real_dtype(to), in, real_dtype(from), 2 * count);
   const Route& route = kRoutes[static_cast<size_t>(from)];
   const DType lanes = lane_dtype(from);
   const MapKernel widen{route.to_lanes, lanes, 1, {from}};
@@ -155,7 +180,6 @@ void cast(void* out, DType to, const void* in, DType from, size_t count) {
   if (from == lanes) return finish(count, out, in);
   if (to == lanes) return widen(count, out, in);
 
-  constexpr size_t kBlock = 512;
   alignas(16) std::byte staged[kBlock * kMaxWidth];
   for (size_t done = 0; done < count; done += kBlock) {
     const size_t block = std::min(kBlock, count - done);

@@ -1,6 +1,7 @@
 #include "kernels/map/derivatives.h"
 
 #include "kernels/math/activation.h"
+#include "kernels/math/complex.h"
 
 namespace ft::kernels {
 namespace {
@@ -12,6 +13,8 @@ template <class V>
 [[gnu::noinline]] V shared_exp(V x) {
   return exp(x);
 }
+
+FT_INLINE Complex shared_exp(Complex z) { return exp(z); }
 
 template <class V>
 FT_INLINE V logistic(V x) {
@@ -71,7 +74,7 @@ template <class Op, class V>
 void derivative_loop(void* out, const void* gradient, const void* first, const void* last, size_t count) {
   using T = Lane<V>;
   V p[2] = {};
-  if constexpr (Op::kArity == 1) {
+  if constexpr (Op::kArity == 1 && IsVector<V>) {
     FT_UNROLL for (int i = 0; i < 2; ++i) p[i] = splat<V>(static_cast<T>(static_cast<const double*>(last)[i]));
   }
   FT_NO_UNROLL for (size_t i = 0; i < count; i += kLanes<V>) {
@@ -85,11 +88,21 @@ struct Row {
   uint8_t operand;
   MapLoop float32;
   MapLoop float64;
+  MapLoop complex128;
 };
 
 template <ElementOp kOp, int kOperand>
+constexpr MapLoop complex_loop() {
+  if constexpr (info(kOp).has(traits::kComplex)) {
+    return derivative_loop<Formula<kOp, kOperand>, Complex>;
+  } else {
+    return nullptr;
+  }
+}
+
+template <ElementOp kOp, int kOperand>
 constexpr Row kRow{kOp, kOperand, derivative_loop<Formula<kOp, kOperand>, f32x4>,
-                   derivative_loop<Formula<kOp, kOperand>, f64x2>};
+                   derivative_loop<Formula<kOp, kOperand>, f64x2>, complex_loop<kOp, kOperand>()};
 
 constexpr Row kRows[] = {
 #define UNARY(id, ...) kRow<ElementOp::id, 0>,
@@ -104,7 +117,10 @@ constexpr Row kRows[] = {
 MapKernel derivative_kernel(ElementOp op, int operand, DType dtype) {
   const Row* row = kRows;
   while (row->op != op || row->operand != operand) ++row;
-  return {dtype == DType::kFloat64 ? row->float64 : row->float32,
+  if (is_complex(dtype)) dtype = DType::kComplex128;
+  return {is_complex(dtype)          ? row->complex128
+          : dtype == DType::kFloat64 ? row->float64
+                                     : row->float32,
           dtype,
           static_cast<uint8_t>(info(op).arity + 1),
           {dtype, dtype, dtype}};

@@ -122,6 +122,11 @@ void select_loop(void* out, const void* a, const void* b, const void* c, size_t 
   }
 }
 
+void select_vectors(void* out, const void* a, const void* b, const void* c, size_t count) {
+  for (size_t i = 0; i < count; ++i)
+    static_cast<u32x4*>(out)[i] = static_cast<const u32x4*>(static_cast<const uint8_t*>(a)[i] != 0 ? b : c)[i];
+}
+
 }  // namespace
 
 MapKernel element_kernel(ElementOp op, DType dtype) {
@@ -137,13 +142,15 @@ MapKernel element_kernel(ElementOp op, DType dtype) {
     case Lanes::kFloat32: return kernel(row.float32);
     case Lanes::kFloat64: return kernel(row.float64);
     case Lanes::kString: return kernel(row.string);
+    case Lanes::kComplex64:
+    case Lanes::kComplex128: __builtin_trap();
   }
 }
 
 MapKernel select_kernel(DType dtype) {
-  static_assert(kMaxWidth == 8);
+  static_assert(kMaxWidth == 16);
   constexpr MapLoop kByWidth[] = {select_loop<uint8_t>, select_loop<uint16_t>, select_loop<uint32_t>,
-                                  select_loop<uint64_t>};
+                                  select_loop<uint64_t>, select_vectors};
   return {kByWidth[std::countr_zero(width_of(dtype))], dtype, 3, {DType::kBool, dtype, dtype}};
 }
 

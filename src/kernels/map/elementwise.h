@@ -7,7 +7,7 @@
 
 namespace ft::kernels {
 
-// The kernel for operands of `dtype`, which the op's traits must allow. It may work in a wider
+// The kernel for operands of a real `dtype`, which the op's traits must allow. It may work in a wider
 // dtype: the strided driver converts.
 MapKernel element_kernel(ElementOp op, DType dtype);
 

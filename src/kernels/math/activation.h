@@ -8,7 +8,11 @@ namespace ft::math {
 // A constant in the precision of V.
 template <class V, double kValue>
 FT_INLINE V real() {
-  return constant<static_cast<Lane<V>>(kValue)>();
+  if constexpr (std::is_class_v<V>) {
+    return kValue;
+  } else {
+    return constant<static_cast<Lane<V>>(kValue)>();
+  }
 }
 
 template <class V>

@@ -149,12 +149,13 @@ void copy_bits(size_t width, const Plane& target, const Plane& source, size_t ro
     return transpose_words(target, source, rows, columns);
   }
   if (columns < 4 && rows > columns) return copy_bits(width, transposed(target), transposed(source), columns, rows);
-  static_assert(kMaxWidth == 8);
+  static_assert(kMaxWidth == 16);
   switch (width) {
     case 1: return copy_rows<uint8_t>(target, source, rows, columns);
     case 2: return copy_rows<uint16_t>(target, source, rows, columns);
     case 4: return copy_rows<uint32_t>(target, source, rows, columns);
-    default: return copy_rows<uint64_t>(target, source, rows, columns);
+    case 8: return copy_rows<uint64_t>(target, source, rows, columns);
+    default: return copy_rows<u32x4>(target, source, rows, columns);
   }
 }
 

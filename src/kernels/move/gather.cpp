@@ -85,11 +85,12 @@ void copy_indexed(DType dtype, const IndexedMove& move) {
     });
   }
   if (dtype == DType::kString) return copy_each<SharedBytes>(move);
-  static_assert(kMaxWidth == 8);
+  static_assert(kMaxWidth == 16);
   switch (width_of(dtype)) {
     case 1: return copy_each<uint8_t>(move);
     case 2: return copy_each<uint16_t>(move);
     case 8: return copy_each<uint64_t>(move);
+    case 16: return copy_each<u32x4>(move);
     default:
       const bool is_common = move.target_jump == 0 && move.target.column_step == 4 && move.source.column_step == 0 &&
                              move.positions.column_step == 4;
@@ -100,6 +101,13 @@ void copy_indexed(DType dtype, const IndexedMove& move) {
 void add_indexed(DType dtype, const IndexedMove& move) {
   switch (kind_of(dtype)) {
     case Kind::kFloat: return dtype == DType::kFloat32 ? add_each<float>(move) : add_each<double>(move);
+    case Kind::kComplex: {
+      IndexedMove imaginary = move;
+      imaginary.target.data += width_of(dtype) / 2;
+      imaginary.source.data += width_of(dtype) / 2;
+      add_indexed(real_dtype(dtype), move);
+      return add_indexed(real_dtype(dtype), imaginary);
+    }
     case Kind::kBool: return each_element<uint8_t>(move, [](uint8_t& sum, uint8_t term) { sum |= term; });
     case Kind::kString: return;
     case Kind::kInt:

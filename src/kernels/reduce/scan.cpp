@@ -1,6 +1,7 @@
 #include "kernels/reduce/scan.h"
 
 #include "base/simd.h"
+#include "kernels/math/complex.h"
 
 namespace ft::kernels {
 namespace {
@@ -73,6 +74,20 @@ struct Scanner {
   }
 };
 
+// It starts from the first row, since a product with 1 would turn an infinite part into NaN.
+void scan_complex(ScanOp op, const ScanBlock& block) {
+  auto* out = static_cast<math::Complex*>(block.out);
+  const auto* in = static_cast<const math::Complex*>(block.in);
+  for (size_t left = block.count; left != 0; --left) {
+    for (size_t row = 0; row < block.length; ++row, in += block.width, out += block.width) {
+      for (size_t i = 0; i < block.columns; ++i) {
+        const math::Complex* before = row == 0 ? nullptr : out + i - block.width;
+        out[i] = row == 0 ? in[i] : op == ScanOp::kSum ? *before + in[i] : *before * in[i];
+      }
+    }
+  }
+}
+
 template <ScanOp kOp>
 void scan_as(DType dtype, const ScanBlock& block) {
   switch (lanes_of(dtype)) {
@@ -80,6 +95,8 @@ void scan_as(DType dtype, const ScanBlock& block) {
     case Lanes::kFloat64: return Scanner<kOp, double>::run(block);
     case Lanes::kInt64:
     case Lanes::kUint64: return Scanner<kOp, int64_t>::run(block);
+    case Lanes::kComplex128: return scan_complex(kOp, block);
+    case Lanes::kComplex64:
     case Lanes::kInt32:
     case Lanes::kString: __builtin_trap();
   }

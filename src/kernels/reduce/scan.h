@@ -20,7 +20,7 @@ struct ScanBlock {
   size_t columns;
 };
 
-// For float32, which accumulates in float64; float64; and 64-bit integers.
+// For float32, which accumulates in float64; float64; complex128; and 64-bit integers.
 void scan(ScanOp op, DType dtype, const ScanBlock& block);
 
 }  // namespace ft::kernels

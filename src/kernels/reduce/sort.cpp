@@ -150,6 +150,8 @@ MapKernel key_kernel(DType dtype) {
     case Lanes::kUint64: return kernel(key_loop<uint64_t>, DType::kUint64);
     case Lanes::kFloat32: return kernel(key_loop<float>, DType::kFloat32);
     case Lanes::kFloat64: return kernel(key_loop<double>, DType::kFloat64);
+    case Lanes::kComplex64:
+    case Lanes::kComplex128:
     case Lanes::kString: __builtin_trap();
   }
 }
@@ -172,6 +174,8 @@ void search_sorted(DType dtype, const Search& search) {
     case Lanes::kFloat32: return search_each<float>(search);
     case Lanes::kFloat64: return search_each<double>(search);
     case Lanes::kString: return search_each<SharedBytes>(search);
+    case Lanes::kComplex64:
+    case Lanes::kComplex128: __builtin_trap();
   }
 }
 

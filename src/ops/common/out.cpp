@@ -8,9 +8,10 @@
 namespace ft {
 
 DType Out::widened(DType dtype) const {
-  const DType wanted = tensor_ == nullptr ? dtype : tensor_->dtype();
+  DType wanted = tensor_ == nullptr ? dtype : tensor_->dtype();
   if (wanted == dtype || wanted == DType::kString || dtype == DType::kString) return dtype;
-  if (is_float(dtype)) return promote(dtype, wanted);
+  if (!is_complex(dtype)) wanted = real_dtype(wanted);
+  if (is_inexact(dtype)) return promote(dtype, wanted);
   const bool has_room = kind_rank(wanted) > kind_rank(dtype) || width_of(wanted) > width_of(dtype);
   if (!has_room || width_of(dtype) == 8) return dtype;
   const bool holds_operands = kind_of(wanted) == Kind::kInt || (is_integer(wanted) && kind_of(dtype) != Kind::kInt);

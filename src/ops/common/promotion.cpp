@@ -9,6 +9,10 @@ namespace {
 
 [[noreturn]] void fail_strings() { fail(ErrorCode::kDtype, "needs numbers, got a string tensor"); }
 
+[[noreturn]] void fail_complex(DType dtype) {
+  fail(ErrorCode::kDtype, "is not defined for {}; take real(), imag() or abs()", dtype);
+}
+
 DType promote_mixed_integers(DType with_sign, DType without_sign) {
   if (width_of(with_sign) > width_of(without_sign)) return with_sign;
   if (without_sign == DType::kUint64)
@@ -20,6 +24,7 @@ DType promote_with_scalar(DType dtype, const Scalar& scalar) {
   if (dtype == DType::kString || dtype == DType::kBool || scalar.exact_dtype() == DType::kString) {
     return promote(dtype, scalar.inferred_dtype());
   }
+  if (is_complex(scalar.exact_dtype())) return complex_dtype(dtype);
   return is_integer(dtype) && scalar.is_fraction() ? DType::kFloat32 : dtype;
 }
 
@@ -32,12 +37,14 @@ int kind_rank(DType dtype) {
     case Kind::kInt:
     case Kind::kUint: return 1;
     case Kind::kFloat: return 2;
+    case Kind::kComplex: return 3;
   }
 }
 
 DType promote(DType a, DType b) {
   if (a == b) return a;
   if (a == DType::kString || b == DType::kString) fail(ErrorCode::kDtype, "cannot combine {} with {}", a, b);
+  if (is_complex(a) || is_complex(b)) return std::max(complex_dtype(a), complex_dtype(b));
   if (kind_rank(a) != kind_rank(b)) return kind_rank(a) > kind_rank(b) ? a : b;
   if (kind_of(a) != kind_of(b))
     return kind_of(a) == Kind::kInt ? promote_mixed_integers(a, b) : promote_mixed_integers(b, a);
@@ -54,7 +61,7 @@ DType promote(const Operand& a, const Operand& b) {
 
 DType promote(std::span<const Tensor> tensors) {
   // Starting from a float keeps the answer from depending on the order.
-  const auto floating = std::ranges::find_if(tensors, [](const Tensor& each) { return is_float(each.dtype()); });
+  const auto floating = std::ranges::find_if(tensors, [](const Tensor& each) { return is_inexact(each.dtype()); });
   DType result = (floating != tensors.end() ? *floating : tensors.front()).dtype();
   for (const Tensor& each : tensors) result = promote(result, each.dtype());
   return result;
@@ -63,7 +70,8 @@ DType promote(std::span<const Tensor> tensors) {
 DType promote_to_compare(const Operand& a, const Operand& b) {
   const DType dtype = promote(a, b);
   const auto has_integers = [](const Operand& each) { return each.is_tensor() && is_integer(each.tensor().dtype()); };
-  if (!is_float(dtype) || !(has_integers(a) || has_integers(b))) return dtype;
+  if (!is_inexact(dtype) || !(has_integers(a) || has_integers(b))) return dtype;
+  if (is_complex(dtype)) return DType::kComplex128;
   const auto fits_float32 = [](const Operand& each) {
     return each.is_tensor() ? precise_float(each.tensor().dtype()) != DType::kFloat64
                             : static_cast<float>(each.scalar().number()) == each.scalar().number();
@@ -75,6 +83,7 @@ DType float_dtype(DType dtype) {
   switch (kind_of(dtype)) {
     case Kind::kFloat: return dtype;
     case Kind::kString: fail_strings();
+    case Kind::kComplex: fail_complex(dtype);
     case Kind::kBool:
     case Kind::kInt:
     case Kind::kUint: return DType::kFloat32;
@@ -87,6 +96,7 @@ DType precise_float(DType dtype) {
 
 DType sum_dtype(DType dtype) {
   switch (kind_of(dtype)) {
+    case Kind::kComplex:
     case Kind::kFloat: return dtype;
     case Kind::kString: fail_strings();
     case Kind::kBool:
@@ -99,6 +109,15 @@ DType working_float(DType dtype) { return lane_dtype(float_dtype(dtype)); }
 
 void require_numbers(DType dtype) {
   if (dtype == DType::kString) fail_strings();
+}
+
+void require_reals(DType dtype) {
+  require_numbers(dtype);
+  require_ordered(dtype);
+}
+
+void require_ordered(DType dtype) {
+  if (is_complex(dtype)) fail_complex(dtype);
 }
 
 void require_floats(DType dtype, const char* what) {

@@ -19,7 +19,7 @@ DType promote(std::span<const Tensor> tensors);
 // The dtype to compare them in. Where an integer meets a float, it is wide enough to round neither.
 DType promote_to_compare(const Operand& a, const Operand& b);
 
-// Bool and integers become float32; a string is a DTYPE error.
+// Bool and integers become float32; a complex number or a string is a DTYPE error.
 DType float_dtype(DType dtype);
 // The same, but float64 for the integers that float32 would merge with their neighbours.
 DType precise_float(DType dtype);
@@ -29,6 +29,10 @@ DType sum_dtype(DType dtype);
 DType working_float(DType dtype);
 
 void require_numbers(DType dtype);
+// Numbers that are not complex.
+void require_reals(DType dtype);
+// Reals or strings.
+void require_ordered(DType dtype);
 // `what` names the argument in the message.
 void require_floats(DType dtype, const char* what);
 

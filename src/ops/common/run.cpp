@@ -12,7 +12,7 @@ bool wants_gradient(std::span<const Tensor> operands) {
 }
 
 bool prepare_to_record(std::span<const Tensor> operands, Tensor& result) {
-  if (!wants_gradient(operands) || !is_float(result.dtype())) return false;
+  if (!wants_gradient(operands) || !is_inexact(result.dtype())) return false;
   if (std::ranges::any_of(operands, [&](const Tensor& each) { return each.is_same(result); }))
     result = result.detached();
   return true;

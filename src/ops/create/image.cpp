@@ -24,7 +24,7 @@ Tensor brightness(const Tensor& pixels) {
 
 Tensor from_pixels(const Tensor& pixels, int64_t channels, DType dtype) {
   if (!is_channel_count(channels)) fail(ErrorCode::kArgument, "channels must be 1, 3 or 4, got {}", channels);
-  if (dtype == DType::kInt8 || dtype == DType::kBool || dtype == DType::kString) {
+  if (dtype == DType::kInt8 || dtype == DType::kBool || is_complex(dtype) || dtype == DType::kString) {
     fail(ErrorCode::kDtype, "{} cannot hold levels from 0 to 255", dtype);
   }
   const Tensor levels = channels == 1 ? brightness(pixels) : narrow(pixels, 2, 0, channels);
@@ -32,7 +32,7 @@ Tensor from_pixels(const Tensor& pixels, int64_t channels, DType dtype) {
 }
 
 Tensor to_pixels(const Tensor& image) {
-  require_numbers(image.dtype());
+  require_reals(image.dtype());
   if (image.size() == 0 || (image.rank() != 2 && (image.rank() != 3 || !is_channel_count(image.dim(2))))) {
     fail(ErrorCode::kShape, "needs [height, width] or [height, width, channels] with 1, 3 or 4 channels, got {}",
          image.shape());

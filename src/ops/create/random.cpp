@@ -61,7 +61,7 @@ Tensor permutation(const RandomKey& key, int64_t count) {
 }
 
 Tensor categorical(const RandomKey& key, const Tensor& logits, std::optional<int64_t> samples) {
-  require_numbers(logits.dtype());
+  require_reals(logits.dtype());
   if (logits.rank() == 0) fail(ErrorCode::kShape, "logits must have at least one axis");
   Dims shape = logits.shape().sub(0, logits.rank() - 1);
   if (samples) shape.push_back(*samples);

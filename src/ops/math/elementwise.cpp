@@ -6,6 +6,7 @@
 #include "core/copy.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
 
 namespace ft {
@@ -19,6 +20,9 @@ DType operand_dtype(const ElementOpInfo& op, DType promoted) {
   switch (kind_of(promoted)) {
     case Kind::kString: is_allowed = op.has(kStrings); break;
     case Kind::kFloat: is_allowed = !op.has(kNoFloats); break;
+    case Kind::kComplex:
+      if (!op.has(kComplex)) require_reals(promoted);
+      break;
     case Kind::kBool: is_allowed = op.has(kBools); [[fallthrough]];
     case Kind::kInt:
     case Kind::kUint:
@@ -68,7 +72,7 @@ void refuse_negative_exponents(const Tensor& exponents) {
 }
 
 Tensor truths(const Operand& operand) {
-  if (!operand.is_tensor()) return Scalar(operand.scalar().number() != 0).to_tensor(DType::kBool);
+  if (!operand.is_tensor()) return operand.scalar().to_tensor(DType::kBool);
   require_numbers(operand.tensor().dtype());
   return operand.tensor().dtype() == DType::kBool ? operand.tensor() : copy_of(operand.tensor(), DType::kBool);
 }
@@ -89,6 +93,7 @@ Tensor logical(ElementOp op, const Operand& a, const Operand& b, Out out) {
 
 Tensor unary_with(ElementOp op, const Tensor& x, const ElementParameters& parameters, Out out) {
   if (op == ElementOp::kBitwiseNot && x.dtype() == DType::kBool) op = ElementOp::kLogicalNot;
+  if (op == ElementOp::kAbs && is_complex(x.dtype())) return binary(ElementOp::kHypot, real(x), imag(x), out);
   const DType dtype = operand_dtype(info(op), x.dtype());
   if (info(op).has(kKeepsIntegers) && dtype != x.dtype()) return out.finish(clone(x));
   return apply(op, computing_dtype(op, dtype, out), {&x, 1}, parameters, out);
@@ -112,14 +117,18 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
   const auto to_input = op == ElementOp::kMul || op == ElementOp::kDiv ? prepare_factor : prepare;
   const std::array inputs{to_input(a, dtype), to_input(b, dtype)};
   if (op == ElementOp::kPow) {
-    if (!is_float(dtype)) refuse_negative_exponents(inputs[1]);
-    if (!b.is_tensor() && b.scalar().number() == 2)
+    if (!is_inexact(dtype)) refuse_negative_exponents(inputs[1]);
+    if (!b.is_tensor() && !is_complex(b.scalar().exact_dtype()) && b.scalar().number() == 2)
       return apply(ElementOp::kSquare, dtype, std::array{inputs[0]}, {}, out);
   } else if (op == ElementOp::kNextafter && is_half(dtype)) {
     op = dtype == DType::kFloat16 ? ElementOp::kNextFloat16 : ElementOp::kNextBfloat16;
   }
   return apply(op, dtype, inputs, {}, out);
 }
+
+Tensor conj(const Tensor& x) { return x && is_complex(x.dtype()) ? unary(ElementOp::kConj, x) : x; }
+
+Tensor angle(const Tensor& x, Out out) { return binary(ElementOp::kAtan2, imag(x), real(x), out); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out out) {
   require_numbers(condition.dtype());
@@ -131,7 +140,7 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out ou
 }
 
 Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optional<Operand>& high, Out out) {
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   if (!high) return low ? binary(ElementOp::kClipBelow, x, *low, out) : out.finish(clone(x));
   // A fractional upper bound lifts the lower one too, which then need not fit the integer dtype.
   const DType dtype = out.widened(promote(x, *high));
@@ -140,6 +149,7 @@ Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optio
 }
 
 Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf, std::optional<double> neginf, Out out) {
+  if (is_complex(x.dtype())) return out.finish(from_pairs(nan_to_num(as_pairs(x), nan, posinf, neginf)));
   const double largest = is_float(x.dtype()) ? next_float(INFINITY, false, x.dtype()) : 0;
   return unary_with(ElementOp::kNanToNum, x, {nan, posinf.value_or(largest), neginf.value_or(-largest)}, out);
 }
@@ -148,7 +158,7 @@ Tensor isclose(const Operand& a, const Operand& b, double rtol, double atol, boo
   const DType promoted = promote_to_compare(a, b);
   require_numbers(promoted);
   // float32 would merge neighbouring integers.
-  const DType dtype = is_float(promoted) ? promoted : DType::kFloat64;
+  const DType dtype = is_inexact(promoted) ? promoted : DType::kFloat64;
   return apply(ElementOp::kIsclose, dtype, std::array{prepare(a, dtype), prepare(b, dtype)},
                {rtol, atol, equal_nan ? 1.0 : 0.0}, out);
 }

@@ -19,6 +19,10 @@ inline Tensor sub(const Operand& a, const Operand& b) { return binary(ElementOp:
 inline Tensor mul(const Operand& a, const Operand& b) { return binary(ElementOp::kMul, a, b); }
 inline Tensor div(const Operand& a, const Operand& b) { return binary(ElementOp::kDiv, a, b); }
 
+// x itself unless it is complex.
+Tensor conj(const Tensor& x);
+Tensor angle(const Tensor& x, Out out = {});
+
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out out = {});
 Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optional<Operand>& high, Out out = {});
 // A missing replacement for an infinity is the dtype's largest or lowest finite value.

@@ -7,7 +7,10 @@
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/scans.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
+#include "ops/shape/views.h"
 
 namespace ft {
 namespace {
@@ -47,12 +50,60 @@ DType checked_dtype(Reduction reduction, const Tensor& x, AxisSet axes, Out out)
   }
 }
 
+// The last of the running products along each line.
+Tensor complex_product(const Tensor& z, AxisSet axes, bool keepdims) {
+  const Dims shape = result_shape(z.shape(), axes, keepdims);
+  const Tensor rows = lines_as_rows(z, axes);
+  // The sum of nothing keeps the result on the tape.
+  if (rows.dim(1) == 0) return reshape(add(sum(rows, Dims{1}), 1.0), shape);
+  return clone(reshape(select(scan(ScanOp::kProduct, rows, 1), 1, rows.dim(1) - 1), shape));
+}
+
+Tensor reduce_complex(Reduction reduction, const Tensor& z, AxisSet axes, bool keepdims, double correction) {
+  using enum Reduction;
+  const auto along = [&](Reduction each, const Tensor& x) {
+    return reduce_with(each, x, axes_in(axes), keepdims, correction);
+  };
+  switch (reduction) {
+    case kProd: return complex_product(z, axes, keepdims);
+    case kNansum: return along(kSum, where(unary(ElementOp::kIsnan, z), 0.0, z));
+    case kNanmean: return div(along(kNansum, z), along(kCountNonzero, binary(ElementOp::kEq, z, z)));
+    case kAny:
+    case kAll:
+    case kCountNonzero: return along(reduction, astype(z, DType::kBool));
+    case kLogsumexp:
+    case kMin:
+    case kMax:
+    case kNanmin:
+    case kNanmax:
+    case kArgmin:
+    case kArgmax: require_reals(z.dtype()); break;
+    case kSum:
+    case kMean:
+    case kVariance:
+    case kDeviation:
+    case kNorm: break;
+  }
+  const Tensor re = along(reduction, real(z));
+  const Tensor im = along(reduction, imag(z));
+  if (reduction == kSum || reduction == kMean) return complex(re, im);
+  return binary(reduction == kVariance ? ElementOp::kAdd : ElementOp::kHypot, re, im);
+}
+
 }  // namespace
+
+Tensor lines_as_rows(const Tensor& x, AxisSet axes) {
+  Dims permutation = axes_in(axis_set({}, x.rank()) & ~axes);
+  permutation.append(axes_in(axes));
+  return reshape(transpose(x, permutation), {kept_shape(x.shape(), axes).product(), reduced_count(x.shape(), axes)});
+}
 
 Tensor reduce_with(Reduction reduction, const Tensor& x, const std::optional<Dims>& axes, bool keepdims,
                    double correction, Out out) {
   const AxisSet set = axis_set(axes, x.rank());
   require_numbers(x.dtype());
+  if (is_complex(x.dtype()))
+    return out.finish(reduce_complex(reduction, as_dtype(x, out.widened(x.dtype())), set, keepdims, correction));
   return out.finish(run(primitives::Reduce{reduction, set, correction}, {x},
                         Tensor::empty(result_shape(x.shape(), set, keepdims), checked_dtype(reduction, x, set, out))));
 }
@@ -67,6 +118,7 @@ Tensor allclose(const Operand& a, const Operand& b, double rtol, double atol, bo
 
 Tensor norm(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, double order, Out out) {
   if (order == 2) return reduce(Reduction::kNorm, x, axes, keepdims, out);
+  if (is_complex(x.dtype())) return norm(unary(ElementOp::kAbs, x), axes, keepdims, order, out);
   const AxisSet set = axis_set(axes, x.rank());
   const DType dtype = out.widened(float_dtype(x.dtype()));
   if (std::isnan(order)) fail(ErrorCode::kArgument, "ord must be a number, got NaN");

@@ -25,6 +25,9 @@ inline Tensor mean(const Tensor& x, const std::optional<Dims>& axes = {}, bool k
 Tensor reduce_with(Reduction reduction, const Tensor& x, const std::optional<Dims>& axes, bool keepdims,
                    double correction, Out out = {});
 
+// The lines of a tensor along some axes, as the rows of a matrix.
+Tensor lines_as_rows(const Tensor& x, AxisSet axes);
+
 Tensor allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan);
 
 // The vector norm of any order, the infinities included.

@@ -1,6 +1,7 @@
 #include "ops/math/sorting.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "core/copy.h"
@@ -9,6 +10,7 @@
 #include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/scans.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
 #include "ops/shape/indexing.h"
 #include "ops/shape/joining.h"
@@ -25,6 +27,7 @@ void require_int32_indices(int64_t length) {
 
 // Without a count, the whole order.
 Tensor order_along(const Tensor& x, int64_t axis, std::optional<int64_t> count, bool is_descending) {
+  require_ordered(x.dtype());
   const Tensor rows = swap_axes(x, axis, -1);
   if (count && (*count < 0 || *count > rows.dim(-1))) {
     fail(ErrorCode::kArgument, "k must be from 0 to {}, the size of axis {}; got {}", rows.dim(-1), axis, *count);
@@ -32,6 +35,14 @@ Tensor order_along(const Tensor& x, int64_t axis, std::optional<int64_t> count, 
   require_int32_indices(rows.dim(-1));
   const Dims shape = rows.shape().with(rows.rank() - 1, count.value_or(rows.dim(-1)));
   return dense(swap_axes(run(primitives::Order{is_descending}, {rows}, Tensor::empty(shape, DType::kInt32)), axis, -1));
+}
+
+// An order of a vector in which equal elements are neighbours, and NaNs come last.
+Tensor grouping_order(const Tensor& x) {
+  if (!is_complex(x.dtype())) return argsort(x, 0);
+  const Tensor keys = where(unary(ElementOp::kIsnan, x), NAN, x.detached());
+  const Tensor order = argsort(imag(keys), 0);
+  return take(order, {argsort(take(real(keys), {order}, 0), 0)}, 0);
 }
 
 }  // namespace
@@ -54,6 +65,7 @@ Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_vie
   if (sorted.rank() != 1) fail(ErrorCode::kShape, "needs a sorted vector, got shape {}", sorted.shape());
   require_int32_indices(sorted.dim(0));
   const DType dtype = promote_to_compare(sorted, values);
+  require_ordered(dtype);
   const Tensor wanted = as_dtype(values.to_tensor(dtype), dtype);
   return run(primitives::Search{side == "right"}, {as_dtype(sorted, dtype), wanted},
              Tensor::empty(wanted.shape(), DType::kInt32));
@@ -61,6 +73,12 @@ Tensor searchsorted(const Tensor& sorted, const Operand& values, std::string_vie
 
 Tensor isin(const Tensor& x, const Operand& candidates) {
   const DType dtype = promote_to_compare(x, candidates);
+  if (is_complex(dtype)) {
+    // There is no order to search by, so each distinct value is given a number.
+    const Tensor both = concat(std::array{as_dtype(x, dtype), candidates.to_tensor(dtype)}, {});
+    const std::vector<Tensor> ids = split_at(unique(both, false, true, false)[1], std::array{x.shape().product()}, 0);
+    return binary(ElementOp::kLogicalAnd, isin(reshape(ids[0], x.shape()), ids[1]), binary(ElementOp::kEq, x, x));
+  }
   const Tensor sorted = sort(as_dtype(candidates.to_tensor(dtype), dtype), {});
   if (sorted.size() == 0) return zeros(x.shape(), DType::kBool);
   // Leaving the last out of the search keeps every place in range.
@@ -85,7 +103,7 @@ std::vector<Tensor> nonzero(const Tensor& x) {
 
 std::vector<Tensor> unique(const Tensor& x, bool wants_indices, bool wants_inverse, bool wants_counts) {
   const Tensor elements = flattened(x);
-  const Tensor order = argsort(elements, 0);
+  const Tensor order = grouping_order(elements);
   const Tensor sorted = take(elements.detached(), {order}, 0);
   const int64_t size = sorted.dim(0);
   const Tensor is_first = full({size}, Scalar(true), {});
@@ -94,7 +112,7 @@ std::vector<Tensor> unique(const Tensor& x, bool wants_indices, bool wants_inver
     const Tensor differs = narrow(is_first, 0, 1, size - 1);
     binary(ElementOp::kNe, narrow(sorted, 0, 1, size - 1), before, Out(differs));
     // The NaNs come last, and count as one value.
-    if (is_float(x.dtype()))
+    if (is_inexact(x.dtype()))
       binary(ElementOp::kLogicalAnd, differs, binary(ElementOp::kEq, before, before), Out(differs));
   }
   const Tensor starts = true_positions(is_first, DType::kInt32);

@@ -31,11 +31,9 @@ class RankedLines {
       : dtype_(out.widened(precise_float(x.dtype()))) {
     const AxisSet reduced = axis_set(axes, x.rank());
     shape_ = result_shape(x.shape(), reduced, keepdims);
-    Dims permutation = axes_in(axis_set({}, x.rank()) & ~reduced);
-    permutation.append(axes_in(reduced));
     const int64_t length = reduced_count(x.shape(), reduced);
     rows_ = length == 0 ? full({shape_.product(), 1}, std::numeric_limits<double>::quiet_NaN(), kWide)
-                        : reshape(transpose(x, permutation), {shape_.product(), length});
+                        : lines_as_rows(x, reduced);
     order_ = argsort(rows_, 1);
   }
 
@@ -67,7 +65,7 @@ DType summary_dtype(DType dtype) { return working_float(precise_float(dtype)); }
 // Adds up the weights, or counts, in float64 or int32.
 Tensor tally(const Tensor& bins, const Tensor& weights, int64_t length) {
   if (!weights) return scatter_add(zeros({length}, DType::kInt32), {reshape(bins, {-1})}, 1.0, 0);
-  require_numbers(weights.dtype());
+  require_reals(weights.dtype());
   if (weights.shape() != bins.shape()) {
     fail(ErrorCode::kShape, "weights must have the values' shape, {}; got {}", bins.shape(), weights.shape());
   }
@@ -149,7 +147,8 @@ Tensor quantile(const Tensor& x, std::span<const double> levels, bool is_list, c
 }
 
 Tensor bincount(const Tensor& x, const Tensor& weights, int64_t least_length) {
-  if (is_float(x.dtype()) || x.dtype() == DType::kString) fail(ErrorCode::kDtype, "needs integers, got {}", x.dtype());
+  if (is_inexact(x.dtype()) || x.dtype() == DType::kString)
+    fail(ErrorCode::kDtype, "needs integers, got {}", x.dtype());
   if (x.rank() != 1) fail(ErrorCode::kShape, "needs a vector, got shape {}", x.shape());
   if (least_length < 0) fail(ErrorCode::kArgument, "minlength must not be negative, got {}", least_length);
   if (x.size() != 0) {
@@ -167,7 +166,7 @@ Tensor bincount(const Tensor& x, const Tensor& weights, int64_t least_length) {
 
 std::vector<Tensor> histogram(const Tensor& x, int64_t bins, std::span<const double> range, const Tensor& weights,
                               bool is_density) {
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   if (bins < 1) fail(ErrorCode::kArgument, "bins must be at least 1, got {}", bins);
   if (!range.empty() && range.size() != 2)
     fail(ErrorCode::kArgument, "range must be two numbers, got {}", range.size());
@@ -180,7 +179,7 @@ std::vector<Tensor> histogram(const Tensor& x, int64_t bins, std::span<const dou
 }
 
 std::vector<Tensor> histogram_between(const Tensor& x, const Tensor& edges, const Tensor& weights, bool is_density) {
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   if (edges.rank() != 1 || edges.size() < 2) {
     fail(ErrorCode::kShape, "bins must be a count, or a vector of two edges or more; got shape {}", edges.shape());
   }

@@ -51,7 +51,7 @@ Tensor suppress_boxes(const Tensor& boxes, const Tensor& scores, std::optional<I
          groups->tensor.shape());
   }
   if (threshold != threshold) fail(ErrorCode::kArgument, "iouThreshold must not be NaN");
-  require_numbers(scores.dtype());
+  require_reals(scores.dtype());
   const NoGrad unrecorded;
   const Tensor by_score = argsort(scores, 0, true);
   Tensor ordered = picked(dense_input(boxes, working_float(boxes.dtype())), by_score);

@@ -53,6 +53,7 @@ DType Fusion::check(const Tensor& x, const LayerWeight& weight, int64_t outputs,
     residual.layout().broadcast_to(result_shape);
     dtype = promote(dtype, residual.dtype());
   }
+  require_ordered(dtype);
   find_activation();
   return dtype;
 }

@@ -9,7 +9,7 @@ namespace ft {
 
 Tensor dense_input(const Tensor& x, DType dtype) {
   if (!x || (x.is_contiguous() && x.dtype() == dtype)) return x;
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   return astype(x, dtype);
 }
 

@@ -77,7 +77,7 @@ struct IntegerLayer {
 }  // namespace
 
 Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero) {
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   require_integers(zero, 2);
   check_quantization(scale, zero, zero.dtype());
   return run(Quantize{false}, {x, scale, zero}, Tensor::empty(x.shape(), zero.dtype()));

@@ -14,7 +14,7 @@ Tensor resize_axis(const Tensor& x, int64_t axis, int64_t outputs, std::span<con
   const int along = normalize_axis(axis, x.rank());
   const int64_t inputs = x.dim(along);
   const auto size = static_cast<double>(inputs);
-  require_numbers(x.dtype());
+  require_reals(x.dtype());
   // The bound on the stretch bounds the taps.
   if (inputs == 0 || placement.size() != 5 || radius < 1 || radius > 2 || !(stretch >= 1 && stretch <= 4 * size))
     fail(ErrorCode::kArgument, "cannot resize axis {} of shape {} in this way", along, x.shape());

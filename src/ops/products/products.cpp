@@ -45,7 +45,7 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 Tensor outer(const Tensor& a, const Tensor& b) { return mul(reshape(a, {-1, 1}), reshape(b, {-1})); }
 
 Tensor vecdot(const Tensor& a, const Tensor& b, int64_t axis) {
-  const std::array rows{move_axes(a, {axis}, {-1}), move_axes(b, {axis}, {-1})};
+  const std::array rows{move_axes(conj(a), {axis}, {-1}), move_axes(b, {axis}, {-1})};
   if (rows[0].dim(-1) != rows[1].dim(-1)) {
     fail(ErrorCode::kShape, "shapes {} and {} must be equal on axis {}", a.shape(), b.shape(), axis);
   }

@@ -19,7 +19,7 @@ Tensor contiguous(const Tensor& x) { return x.is_contiguous() && !x.is_read_only
 void assign(const Tensor& target, const Operand& value) {
   Tensor source = value.to_tensor(target.dtype());
   // Integers have no gradient to lose.
-  if (is_float(target.dtype())) refuse_recorded_value(source);
+  if (is_inexact(target.dtype())) refuse_recorded_value(source);
   target.begin_write();
   // As in NumPy, a source may have extra leading axes of size one.
   while (source.rank() > target.rank() && source.dim(0) == 1) source = select(source, 0, 0);

@@ -90,7 +90,7 @@ Tensor accumulate(Select select, const Tensor& x, const Tensor& indices, const O
 void scatter(Select select, const Tensor& x, const Dims& shape, const Tensor& indices, const Operand& values,
              int64_t axis) {
   const Tensor source = values.to_tensor(x.dtype());
-  if (is_float(x.dtype())) refuse_recorded_value(source);
+  if (is_inexact(x.dtype())) refuse_recorded_value(source);
   x.begin_write();
   const NoGrad unrecorded;
   const auto apart = [&](const Tensor& input, DType dtype) {

@@ -23,7 +23,7 @@ Tensor appended(const Tensor& x, const Tensor& tail, int64_t given_axis, int64_t
     return room.view(layout);
   };
   Tensor result = part(0, length + tail.dim(axis));
-  if (result.size() == 0 || result.layout().extent().highest >= room.storage().count())
+  if (result.size() == 0 || result.layout().extent().highest >= room.capacity())
     fail(ErrorCode::kInternal, "there is no room to append");
   if (capacity != 0) copy(part(0, length), x);
   copy(part(length, tail.dim(axis)), tail);

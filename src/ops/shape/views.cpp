@@ -151,7 +151,7 @@ Tensor as_read_only(const Tensor& x) { return broadcast_to(x, x.shape()); }
 Tensor as_strided(const Tensor& x, const Dims& shape, const Dims& strides, int64_t offset) {
   if (shape.size() != strides.size())
     fail(ErrorCode::kShape, "shape {} and strides {} must have the same length", shape, strides);
-  const int64_t stored = x.storage().count();
+  const int64_t stored = x.capacity();
   Layout layout{shape, strides, x.offset() + offset};
   const bool is_empty = element_count(shape) == 0;
   // Each term is bounded first, so that their sum cannot overflow.

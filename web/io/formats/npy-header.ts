@@ -26,7 +26,7 @@ const GROWTH_DIGITS = 21;
 
 const REFUSED_KINDS: Partial<Record<string, string>> = {
   O: 'an object array, whose data is a pickle',
-  c: 'a complex array; save its real and imaginary parts',
+  c: 'a complex long double array; save it as complex128',
   M: 'a datetime array; save it as int64',
   m: 'a timedelta array; save it as int64',
   f: 'a long double (extended-precision) array; save it as float64',

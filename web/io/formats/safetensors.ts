@@ -1,7 +1,6 @@
 // safetensors: a 64-bit length, that many bytes of JSON, and the data.
 import type { DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
-import { DTYPES } from '../../generated/constants.js';
 import { isPlainObject } from '../../options.js';
 import { encodeText } from '../../text.js';
 import { isShardIndex } from '../detect.js';
@@ -29,6 +28,7 @@ const DTYPES_BY_CODE = new Map<unknown, DType>([
   ['U64', 'uint64'],
   ['I64', 'int64'],
   ['F64', 'float64'],
+  ['C64', 'complex64'],
   ['F32', 'float32'],
   ['U32', 'uint32'],
   ['I32', 'int32'],
@@ -58,7 +58,7 @@ function toEntry(source: ByteSource, dataStart: number, name: string, record: un
   if (typeof code !== 'string' || !isSizeList(shape) || !isSizeList(offsets) || offsets.length !== 2) {
     return complain('needs a dtype, a shape of whole numbers and two data_offsets');
   }
-  const kind = /^F[468](_|$)/.test(code) ? `${code.charAt(1)}-bit float ` : code === 'C64' ? 'complex ' : '';
+  const kind = /^F[468](_|$)/.test(code) ? `${code.charAt(1)}-bit float ` : '';
   const dtype = DTYPES_BY_CODE.get(code) ?? complain(`has the ${kind}dtype ${quote(code)}, which is not supported`);
   const [begin = 0, end = 0] = offsets;
   const layout = { dtype, shape };
@@ -112,7 +112,8 @@ export async function open(source: ByteSource, _names: unknown, loading: Loading
 
 export async function write(sink: ByteSink, { metadata, entries }: Contents): Promise<void> {
   for (const entry of entries) {
-    if (DTYPES[entry.dtype].bytes === 0) refuseDType('safetensors', entry);
+    if (![...DTYPES_BY_CODE.values()].includes(entry.dtype))
+      refuseDType('safetensors', entry, entry.dtype === 'complex128' ? 'complex64' : undefined);
     if (entry.name === METADATA_KEY) refuse('ARGUMENT', `safetensors reserves the name ${METADATA_KEY}`);
   }
   // An object would move names such as "10" to the front.

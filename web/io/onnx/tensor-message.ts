@@ -26,6 +26,8 @@ const FIELD_OF: Partial<Record<DType, number>> = {
   float32: FLOATS,
   int64: INT64S,
   float64: DOUBLES,
+  complex64: FLOATS,
+  complex128: DOUBLES,
   uint32: UINT64S,
   uint64: UINT64S,
 };

@@ -57,6 +57,7 @@ void multiply_batches(const Tensor& result, const Tensor& a, const Tensor& b) {
 DType working_dtype(DType dtype) {
   switch (kind_of(dtype)) {
     case Kind::kFloat:
+    case Kind::kComplex:
     case Kind::kString: return lane_dtype(dtype);
     case Kind::kBool:
     case Kind::kInt:
