@@ -52,7 +52,8 @@ int64_t decode_utf8(std::string_view text, uint32_t* points) {
 void swap_bytes(const Tensor& x) {
   const size_t width = width_of(real_dtype(x.dtype()));
   std::byte* element = x.data();
-  for (size_t left = x.size() * (is_complex(x.dtype()) ? 2 : 1); left > 0; --left, element += width) std::reverse(element, element + width);
+  for (size_t left = x.size() * (is_complex(x.dtype()) ? 2 : 1); left > 0; --left, element += width)
+    std::reverse(element, element + width);
 }
 
 Tensor strings_from_rows(const Tensor& rows) {

@@ -1,8 +1,8 @@
 const ft = require('flattensor');
-const { DTYPES } = require('../support/checks/naive.cjs');
+const { COMPLEX_DTYPES, DTYPES } = require('../support/checks/naive.cjs');
 
 const NUMBERS = DTYPES.filter((dtype) => dtype !== 'string');
-const LIKE = { shapes: [[[3, 4]]] };
+const LIKE = { shapes: [[[3, 4]]], kinds: 'biufc' };
 
 /** A row for each numeric dtype. `invalid` replaces the first argument to make the call throw. */
 function creator(name, args, numpy, { options, invalid = [-1], dtypes = NUMBERS, ...more } = {}) {
@@ -38,6 +38,8 @@ module.exports = [
     options: { endpoint: false },
   }),
   creator('linspace', [-5, 2, 4], 'np.linspace(-5, 2, 4, dtype=int)', { dtypes: ['int32'] }),
+  creator('linspace', [{ re: 1, im: -2 }, 4, 5], 'np.linspace(1 - 2j, 4, 5)', { dtypes: COMPLEX_DTYPES }),
+  creator('full', [[2], { re: 0.1, im: -2 }], 'np.full(2, 0.1 - 2j)', { dtypes: COMPLEX_DTYPES }),
   creator('eye', [3], 'np.eye(3)'),
   creator('eye', [3, 5], 'np.eye(3, 5, -1)', { options: { k: -1 } }),
   creator(
@@ -61,7 +63,7 @@ module.exports = [
       invalid: new Uint8Array(3),
     },
   ),
-  { name: 'zerosLike', numpy: 'np.zeros_like(a)', call: (a) => ft.zerosLike(a), ...LIKE, kinds: 'biufs' },
+  { name: 'zerosLike', numpy: 'np.zeros_like(a)', call: (a) => ft.zerosLike(a), ...LIKE, kinds: 'biufcs' },
   { name: 'onesLike', numpy: 'np.ones_like(a)', call: (a) => ft.onesLike(a), ...LIKE },
   { name: 'fullLike', numpy: 'np.full_like(a, 3)', call: (a) => ft.fullLike(a, 3), ...LIKE },
   {
@@ -70,6 +72,6 @@ module.exports = [
     call: (a) => ft.emptyLike(a),
     shapes: [[[0, 4]]],
     asListed: true,
-    kinds: 'biufs',
+    kinds: 'biufcs',
   },
 ].flat();

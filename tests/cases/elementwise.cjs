@@ -1,4 +1,4 @@
-const { where } = require('flattensor');
+const { complex, where } = require('flattensor');
 
 const ONE = [[[9, 13]], [[2, 3, 5]]];
 // prettier-ignore
@@ -11,14 +11,20 @@ const REAL = { ...SMOOTH, operands: 'float', ulps: 4 };
 const POSITIVE = { ...REAL, domain: [0.3, 3] };
 const WITHIN_ONE = { ...REAL, domain: [-0.9, 0.9] };
 const NO_BOOL = { ...SMOOTH, kinds: 'iuf' };
+const NUMERIC = { ...SMOOTH, kinds: 'iufc' };
+const COMPLEX = { kinds: 'biufc' };
+const ROUNDS = { complexUlps: 4 };
 const TEST = { result: 'bool' };
-const ORDER = { ...TEST, operands: 'compare', kinds: 'biufs' };
-const TRUTH = { ...TEST, operands: 'own' };
+const ORDER = { ...TEST, operands: 'compare' };
+const TRUTH = { ...TEST, ...COMPLEX, operands: 'own' };
 const BITS = { kinds: 'biu' };
 
 function unary(name, numpy, more) {
   return { name, numpy, shapes: ONE, out: true, call: (a, options) => a[name](options), ...more };
 }
+
+/** NumPy's complex `log1p` and `expm1` cancel, so the answers are found in extended precision. */
+const analytic = (name, more) => unary(name, `np.${name}(extended(a))`, { ...more, ...COMPLEX, complexUlps: 8 });
 
 function binary(name, numpy, more) {
   const row = {
@@ -48,43 +54,48 @@ const close = (name, options, numpy) => ({
   numpy: `np.${numpy}`,
   shapes: TWO,
   ...TEST,
+  ...COMPLEX,
   operands: 'compare',
   call: (a, b, more) => a[name.split(' ')[0]](b, { ...options, ...more }),
 });
 
 module.exports = [
-  unary('neg', '-a', NO_BOOL),
-  unary('positive', '+a', NO_BOOL),
-  unary('abs', 'abs(a)', SMOOTH),
-  unary('sign', 'np.sign(a)', NO_BOOL),
-  unary('square', 'np.square(a)', NO_BOOL),
+  unary('neg', '-a', NUMERIC),
+  unary('positive', '+a', NUMERIC),
+  unary('abs', 'abs(a)', { ...SMOOTH, ...COMPLEX, ...ROUNDS, result: 'part' }),
+  unary('conj', 'np.conj(a)', { ...SMOOTH, ...COMPLEX }),
+  unary('angle', 'np.angle(a)', { ...REAL, ...COMPLEX, result: 'part' }),
+  unary('sign', 'np.sign(a)', { ...NUMERIC, ...ROUNDS }),
+  unary('square', 'np.square(a)', { ...NUMERIC, ...ROUNDS }),
   unary('relu', 'np.maximum(a, 0)', { ...NO_BOOL, anyZero: true }),
-  ...['floor', 'ceil', 'trunc', 'round'].map((name) => unary(name, `np.${name}(a)`, SMOOTH)),
-  unary('reciprocal', '1 / a', { ...POSITIVE, ulps: undefined }),
-  unary('sqrt', 'np.sqrt(a)', { ...POSITIVE, ulps: undefined }),
-  unary('rsqrt', '1 / np.sqrt(a)', POSITIVE),
-  ...['exp', 'expm1', 'sin', 'cos', 'sinh', 'cosh', 'tanh'].map((name) => unary(name, `np.${name}(a)`, REAL)),
-  ...['atan', 'asinh'].map((name) => unary(name, `np.${name}(a)`, REAL)),
-  ...['log', 'log1p', 'log2', 'log10'].map((name) => unary(name, `np.${name}(a)`, POSITIVE)),
-  ...['tan', 'asin', 'acos', 'atanh'].map((name) => unary(name, `np.${name}(a)`, WITHIN_ONE)),
-  unary('acosh', 'np.acosh(a)', { ...REAL, domain: [1.2, 3] }),
+  ...['floor', 'ceil', 'trunc'].map((name) => unary(name, `np.${name}(a)`, SMOOTH)),
+  unary('round', 'np.round(a)', { ...SMOOTH, ...COMPLEX }),
+  unary('reciprocal', '1 / a', { ...POSITIVE, ...COMPLEX, ...ROUNDS, ulps: undefined }),
+  unary('sqrt', 'np.sqrt(a)', { ...POSITIVE, ...COMPLEX, ...ROUNDS, ulps: undefined }),
+  unary('rsqrt', '1 / np.sqrt(a)', { ...POSITIVE, ...COMPLEX }),
+  ...['exp', 'expm1', 'sin', 'cos', 'sinh', 'cosh', 'tanh', 'atan', 'asinh'].map((name) => analytic(name, REAL)),
+  ...['log', 'log1p', 'log2', 'log10'].map((name) => analytic(name, POSITIVE)),
+  ...['tan', 'asin', 'acos', 'atanh'].map((name) => analytic(name, WITHIN_ONE)),
+  analytic('acosh', { ...REAL, domain: [1.2, 3] }),
   unary('erf', 'np.vectorize(math.erf, otypes=[float])(a)', REAL),
   unary('sigmoid', 'np.exp(np.minimum(a, 0)) / (1 + np.exp(-abs(a)))', REAL),
-  ...['isnan', 'isinf', 'isfinite', 'signbit'].map((name) => unary(name, `np.${name}(a)`, TEST)),
-  unary('logicalNot', 'np.logical_not(a)', TEST),
+  ...['isnan', 'isinf', 'isfinite'].map((name) => unary(name, `np.${name}(a)`, { ...TEST, ...COMPLEX })),
+  unary('signbit', 'np.signbit(a)', TEST),
+  unary('logicalNot', 'np.logical_not(a)', { ...TEST, ...COMPLEX }),
   unary('bitwiseNot', '~a', BITS),
-  unary('nanToNum', 'np.nan_to_num(a)', { ...SMOOTH, except: ['bfloat16'] }),
+  unary('nanToNum', 'np.nan_to_num(a)', { ...SMOOTH, ...COMPLEX, except: ['bfloat16'] }),
   unary('nanToNum with replacements', 'np.nan_to_num(a, nan=1.5, posinf=7, neginf=-9)', {
+    ...COMPLEX,
     call: (a, options) => a.nanToNum({ nan: 1.5, posinf: 7, neginf: -9, ...options }),
   }),
 
-  binary('add', 'a + b', SMOOTH),
-  binary('sub', 'a - b', NO_BOOL),
-  binary('mul', 'a * b', { ...SMOOTH, widensFactors: true }),
-  binary('div', 'a / b', { ...POSITIVE, ulps: undefined, widensFactors: true }),
+  binary('add', 'a + b', { ...SMOOTH, ...COMPLEX }),
+  binary('sub', 'a - b', NUMERIC),
+  binary('mul', 'a * b', { ...SMOOTH, ...COMPLEX, ...ROUNDS, widensFactors: true }),
+  binary('div', 'a / b', { ...POSITIVE, ...COMPLEX, ...ROUNDS, ulps: undefined, widensFactors: true }),
   binary('floorDiv', 'a // b', { ...NO_BOOL, domain: [0.3, 3] }),
   binary('mod', 'a % b', { ...NO_BOOL, domain: [0.3, 3] }),
-  binary('pow', 'a ** b', { ...NO_BOOL, ulps: 2, domain: [0.3, 3] }),
+  binary('pow', 'a ** b', { ...NUMERIC, ulps: 2, complexUlps: 32, domain: [0.3, 3] }),
   binary('maximum', 'np.maximum(a, b)', { ...SMOOTH, anyZero: true }),
   binary('minimum', 'np.minimum(a, b)', { ...SMOOTH, anyZero: true }),
   binary('atan2', 'np.atan2(a, b)', REAL),
@@ -93,7 +104,7 @@ module.exports = [
   binary('copysign', 'np.copysign(a, b)', { ...REAL, ulps: undefined }),
   binary('nextafter', 'np.nextafter(a, b)', { operands: 'float', anyZero: true, except: ['bfloat16'] }),
   ...Object.entries({ eq: '==', ne: '!=', lt: '<', le: '<=', gt: '>', ge: '>=' }).map(([name, sign]) =>
-    binary(name, `a ${sign} b`, ORDER),
+    binary(name, `a ${sign} b`, { ...ORDER, kinds: name === 'eq' || name === 'ne' ? 'biufcs' : 'biufs' }),
   ),
   binary('logicalAnd', 'np.logical_and(a, b)', TRUTH),
   binary('logicalOr', 'np.logical_or(a, b)', TRUTH),
@@ -142,12 +153,21 @@ module.exports = [
     },
   ].map((row) => ({ ...row, ...SMOOTH, out: true, anyZero: true })),
   {
+    name: 'complex',
+    numpy: 'joined(a, b)',
+    call: complex,
+    shapes: TWO,
+    operands: 'float',
+    result: 'complex',
+    ...SMOOTH,
+  },
+  {
     name: 'where',
     numpy: 'np.where(a, b, c)',
     call: where,
     shapes: THREE,
     roles: ['mask'],
-    kinds: 'biufs',
+    kinds: 'biufcs',
     out: true,
     mixes: true,
     ...SMOOTH,

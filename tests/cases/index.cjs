@@ -14,13 +14,15 @@ const { readdirSync } = require('node:fs');
  * @property {Array<'value' | 'mask' | 'sorted' | { below: number, from?: number }>} [roles] What each input is: by default
  *   a value, which is tried in every dtype; or bool; or values in order; or integers in a range.
  * @property {number | bigint | boolean} [scalar] A JavaScript operand that `call` passes. In Python it is the last array.
- * @property {string} [kinds] What the values may promote to: `b`ool, `i`nt, `u`int, `f`loat, `s`tring. By default `biuf`.
+ * @property {string} [kinds] What the values may promote to: `b`ool, `i`nt, `u`int, `f`loat, `c`omplex, `s`tring. By default `biuf`.
  * @property {'promote' | 'float' | 'compare' | 'own'} [operands] Whether values convert to their common dtype (the
  *   default), to that lifted to a float, to that but with no integer rounded, or not at all.
  * @property {string | string[]} [result] The dtype of each result: `same` as the operands (the default), the `float`,
- *   `precise` or `sum` dtype of that, `working` or `summary` (float32 or float64), or a dtype's name.
+ *   `precise` or `sum` dtype of that, `working` or `summary` (float32 or float64), its `part`, the float
+ *   `magnitude` of that, the `complex` dtype that holds it, or a dtype's name.
  * @property {boolean} [widensFactors] An integer tensor beside a float16 one is not rounded to that first.
  * @property {number} [ulps] The error allowed against NumPy's float64 answer. Without it, results must be the same.
+ * @property {number} [complexUlps] Takes the place of `ulps` for complex operands. Either is measured at the whole number's size.
  * @property {number} [floor] Where terms cancel: the least magnitude that `ulps` is measured at.
  * @property {boolean} [anyZero] The sign of a zero is not defined.
  * @property {boolean} [moderate] Values stay small, since overflow would depend on the order of the work.

@@ -1,9 +1,9 @@
 const { concat, meshgrid, stack } = require('flattensor');
 
-const MOVES = { kinds: 'biufs', differentiable: true };
+const MOVES = { kinds: 'biufcs', differentiable: true };
 const CUBE = { ...MOVES, shapes: [[[4, 3, 5]]] };
-const WRITES = { kinds: 'biufs', operands: 'own', writes: true };
-const ADDS = { differentiable: true, moderate: true, ulps: 4, floor: 8 };
+const WRITES = { kinds: 'biufcs', operands: 'own', writes: true };
+const ADDS = { kinds: 'biufc', differentiable: true, moderate: true, ulps: 4, floor: 8 };
 const BY_INDEX = { roles: ['value', { below: 5 }] };
 const BY_MASK = { roles: ['value', 'mask'] };
 
@@ -106,7 +106,7 @@ module.exports = [
   row('roll flat', 'np.roll(a, 8)', (a) => a.roll(8), CUBE),
   ...['constant', 'edge', 'reflect', 'symmetric', 'wrap'].map(pad),
   row('pad with a value', 'np.pad(a, (1, 2), constant_values=1)', (a) => a.pad([1, 2], { value: 1 }), CUBE, {
-    kinds: 'biuf',
+    kinds: 'biufc',
   }),
   row('tril', 'np.tril(a, 1)', (a) => a.tril(1), CUBE),
   row('triu', 'np.triu(a, -1)', (a) => a.triu(-1), CUBE),

@@ -1,7 +1,7 @@
 const { einsum } = require('flattensor');
 
 // The floor is the size of the terms, which may cancel.
-const PRODUCT = { moderate: true, ulps: 8, floor: 32, differentiable: true };
+const PRODUCT = { kinds: 'biufc', moderate: true, ulps: 8, floor: 32, differentiable: true };
 
 const row = (name, numpy, call, shapes, more) => ({ name, numpy, call, shapes, ...PRODUCT, ...more });
 

@@ -8,10 +8,12 @@ const AXES = [
 ];
 
 const SMOOTH = { differentiable: true };
+const COMPLEX = { kinds: 'biufc' };
 // The floor is the size of the terms, which may cancel.
-const SUM = { ...SMOOTH, result: 'sum', moderate: true, ulps: 8, floor: 32 };
+const SUM = { ...SMOOTH, ...COMPLEX, result: 'sum', moderate: true, ulps: 8, floor: 32 };
 const REAL = { ...SMOOTH, result: 'float', moderate: true, ulps: 8, floor: 4 };
 const CENTRE = { ...REAL, result: 'precise' };
+const SIZE = { ...REAL, ...COMPLEX, result: 'magnitude' };
 const EXTREME = { ...SMOOTH, anyZero: true };
 const PRODUCT = { ...SUM, ulps: 32, floor: 0, anyZero: true };
 
@@ -42,32 +44,32 @@ function along(name, numpy, axes, more) {
   }));
 }
 
-const norm = (ord, python) => reduction(`norm ${ord}`, `norm, ord=${python}`, { ...REAL, ulps: 16 }, { ord });
+const norm = (ord, python) => reduction(`norm ${ord}`, `norm, ord=${python}`, { ...SIZE, ulps: 16 }, { ord });
 
 module.exports = [
   reduction('sum', 'np.sum', SUM),
   reduction('nansum', 'np.nansum', SUM),
   reduction('prod', 'np.prod', PRODUCT),
-  reduction('mean', 'np.mean', CENTRE),
-  reduction('nanmean', 'np.nanmean', CENTRE),
-  reduction('var', 'np.var', REAL),
-  reduction('std', 'np.std', REAL),
-  reduction('var of a sample', 'np.var, ddof=1', REAL, { correction: 1 }),
-  reduction('std of a sample', 'np.std, ddof=1.5', REAL, { correction: 1.5 }),
+  reduction('mean', 'np.mean', { ...CENTRE, ...COMPLEX }),
+  reduction('nanmean', 'np.nanmean', { ...CENTRE, ...COMPLEX }),
+  reduction('var', 'np.var', SIZE),
+  reduction('std', 'np.std', SIZE),
+  reduction('var of a sample', 'np.var, ddof=1', SIZE, { correction: 1 }),
+  reduction('std of a sample', 'np.std, ddof=1.5', SIZE, { correction: 1.5 }),
   reduction('logsumexp', 'logsumexp', REAL),
   reduction('median', 'median', { ...CENTRE, ulps: 1 }),
   ...['min', 'max', 'nanmin', 'nanmax'].map((name) => reduction(name, `np.${name}`, EXTREME)),
   reduction('argmin', 'over_axes, of=np.argmin', { result: 'int32' }),
   reduction('argmax', 'over_axes, of=np.argmax', { result: 'int32' }),
-  reduction('countNonzero', 'np.count_nonzero', { result: 'int32' }),
-  reduction('any', 'np.any', { result: 'bool' }),
-  reduction('all', 'np.all', { result: 'bool' }),
-  reduction('norm', 'norm', REAL),
+  reduction('countNonzero', 'np.count_nonzero', { ...COMPLEX, result: 'int32' }),
+  reduction('any', 'np.any', { ...COMPLEX, result: 'bool' }),
+  reduction('all', 'np.all', { ...COMPLEX, result: 'bool' }),
+  reduction('norm', 'norm', SIZE),
   norm(1, '1'),
   norm(3, '3'),
   norm(Infinity, 'np.inf'),
   norm(-Infinity, '-np.inf'),
-  reduction('norm 0', 'norm, ord=0', { result: 'float' }, { ord: 0 }),
+  reduction('norm 0', 'norm, ord=0', { ...COMPLEX, result: 'magnitude' }, { ord: 0 }),
   { name: 'sum over no axes', numpy: 'np.sum(a, axis=())', call: (a) => a.sum([]), shapes: SHAPES, ...SUM },
 
   along('cumsum', 'np.cumsum(a, AXIS)', [null, 0, 1, -1], SUM),
@@ -83,5 +85,6 @@ module.exports = [
     // NumPy has no bfloat16 to round the steps to.
     except: args[0] > 1 ? ['bfloat16'] : [],
     ...SMOOTH,
+    ...COMPLEX,
   })),
 ].flat();

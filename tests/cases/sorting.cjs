@@ -1,6 +1,7 @@
 // Lines of 70 are past insertion sort, and long enough for a heap.
 const SHAPES = [[[4, 3, 5]], [[3, 70]]];
 const ANY = { kinds: 'biufs', shapes: SHAPES };
+const UNORDERED = { kinds: 'biufcs' };
 const VALUES = { ...ANY, differentiable: true };
 const BINNED = { shapes: SHAPES, moderate: true, operands: 'own', ulps: 4, floor: 4 };
 
@@ -46,6 +47,7 @@ const unique = (name, parts) => ({
   result: ['same', ...parts.map(() => 'int32')],
   anyZero: true,
   ...ANY,
+  ...UNORDERED,
 });
 
 const quantile = (q, axis, method, keepdims = false) => ({
@@ -88,12 +90,20 @@ module.exports = [
     numpy: 'np.isin(a, b)',
     call: (a, b) => a.isin(b),
     ...ANY,
+    ...UNORDERED,
     shapes: PAIRS,
     operands: 'compare',
     result: 'bool',
     mixes: true,
   },
-  { name: 'nonzero', numpy: 'np.nonzero(a)', call: (a) => a.nonzero(), shapes: SHAPES, result: 'int32' },
+  {
+    name: 'nonzero',
+    numpy: 'np.nonzero(a)',
+    call: (a) => a.nonzero(),
+    kinds: 'biufc',
+    shapes: SHAPES,
+    result: 'int32',
+  },
   unique('unique', []),
   unique('uniqueCounts', ['counts']),
   unique('uniqueInverse', ['inverse']),

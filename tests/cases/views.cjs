@@ -2,7 +2,7 @@ const { broadcastArrays } = require('flattensor');
 const { DTYPES } = require('../support/checks/naive.cjs');
 
 const CUBE = [[[4, 3, 6]]];
-const MOVES = { kinds: 'biufs', shapes: CUBE, differentiable: true };
+const MOVES = { kinds: 'biufcs', shapes: CUBE, differentiable: true };
 
 const view = (name, numpy, call, more) => ({ name, numpy, call, ...MOVES, view: true, ...more });
 const copy = (name, numpy, call, more) => ({ name, numpy, call, ...MOVES, ...more });
@@ -10,7 +10,7 @@ const write = (name, statement, call, more) => ({
   name,
   numpy: statement,
   call,
-  kinds: 'biufs',
+  kinds: 'biufcs',
   operands: 'own',
   writes: true,
   ...more,
@@ -52,6 +52,8 @@ module.exports = [
   view('split', 'np.split(a, 2, -1)', (a) => a.split(2, -1)),
   view('split at indices', 'np.split(a, [1, 3, 9])', (a) => a.split([1, 3, 9])),
   view('unstack', 'np.unstack(a, axis=1)', (a) => a.unstack(1)),
+  view('real', 'a.real', (a) => a.real(), { kinds: 'biufc', result: 'part' }),
+  view('imag', 'a.imag', (a) => a.imag(), { kinds: 'biufc', result: 'part', differentiable: false }),
   view('detach', 'a', (a) => a.detach(), { differentiable: false }),
 
   copy('clone', 'a', (a) => a.clone()),

@@ -155,10 +155,25 @@ export function arange<V extends number | bigint, D extends DType = DTypeOfScala
 type LinspaceOptions<D extends DType> = CreateOptions<D> & { endpoint?: boolean };
 
 /** `count` evenly spaced values from `start` to `stop`, which `endpoint: false` leaves out. */
-export function linspace<D extends DType = 'float32'>(start: number, stop: number, count?: number, options?: LinspaceOptions<D>): Tensor<NoInfer<D>>;
+export function linspace<D extends DType = 'float32'>(
+  start: number,
+  stop: number,
+  count?: number,
+  options?: LinspaceOptions<D>,
+): Tensor<NoInfer<D>>;
 /** The same, along a line in the complex plane. */
-export function linspace<D extends ComplexDType = 'complex64'>(start: number | Complex, stop: number | Complex, count?: number, options?: LinspaceOptions<D>): Tensor<NoInfer<D>>;
-export function linspace(start: number | Complex, stop: number | Complex, count = 50, options?: LinspaceOptions<DType>): Tensor {
+export function linspace<D extends ComplexDType = 'complex64'>(
+  start: number | Complex,
+  stop: number | Complex,
+  count?: number,
+  options?: LinspaceOptions<D>,
+): Tensor<NoInfer<D>>;
+export function linspace(
+  start: number | Complex,
+  stop: number | Complex,
+  count = 50,
+  options?: LinspaceOptions<DType>,
+): Tensor {
   const { dtype, requiresGrad, endpoint } = checkOptions('linspace', options, [...COMMON, 'endpoint']);
   const spaced = (first: number, last: number, made: DType | undefined): Tensor =>
     call('linspace', first, last, count, endpoint ?? true, dtypeCode('linspace', made));
@@ -168,7 +183,11 @@ export function linspace(start: number | Complex, stop: number | Complex, count 
   const [from, to] = [partsOf(start), partsOf(stop)];
   return tidy(() => {
     const line = call('complex', spaced(from.re, to.re, 'float64'), spaced(from.im, to.im, 'float64'));
-    return withFlag('linspace', callAs('linspace', 'astype', line, dtypeCode('linspace', dtype ?? 'complex64')), requiresGrad);
+    return withFlag(
+      'linspace',
+      callAs('linspace', 'astype', line, dtypeCode('linspace', dtype ?? 'complex64')),
+      requiresGrad,
+    );
   });
 }
 

@@ -12,7 +12,8 @@ function toData(type: Tensor.Type, values: unknown): Tensor.DataType {
   if (type === 'string') {
     return Array.isArray(values) ? (values as string[]) : fail('ARGUMENT', 'Tensor', 'strings must be in an array');
   }
-  if (!Object.hasOwn(ARRAY_TYPES, type) || isComplex(type)) fail('UNSUPPORTED', 'Tensor', `there is no type ${describe(type)}`);
+  if (!Object.hasOwn(ARRAY_TYPES, type) || isComplex(type))
+    fail('UNSUPPORTED', 'Tensor', `there is no type ${describe(type)}`);
   const ArrayType = (type === 'float16' && Float16Array) || (ARRAY_TYPES[type] as ArrayType);
   // A Uint16Array would take the numbers for bits.
   const takesNumbers = !type.includes('float') || ArrayType.name.includes('Float');

@@ -30,9 +30,9 @@ function seededTensor(shape, seed, [low, high] = [-1, 1], options = {}) {
 
 /** Weighs every float that `outputs` holds differently, so that no error in a gradient can cancel out. */
 function weightedSum(outputs) {
-  const floats = (outputs instanceof Tensor ? [outputs] : Object.values(outputs)).filter((each) =>
-    /float/.test(each.dtype),
-  );
+  const floats = (outputs instanceof Tensor ? [outputs] : Object.values(outputs))
+    .flatMap((each) => (/complex/.test(each.dtype) ? [each.real(), each.imag()] : [each]))
+    .filter((each) => /float/.test(each.dtype));
   return floats.map((each, index) => each.mul(seededTensor(each.shape, 90 + index)).sum()).reduce((a, b) => a.add(b));
 }
 
@@ -46,17 +46,17 @@ function slopeAlong(leaf, direction, evaluate) {
   return { slope: (ahead - behind) / (2 * STEP), noise: (1e-14 * Math.max(Math.abs(ahead), 10)) / STEP };
 }
 
-/** `evaluate` gives a tensor, or several, from the leaves, which are contiguous float64. */
+/** `evaluate` gives a tensor, or several, from the leaves, which are contiguous float64 or complex128. */
 function expectRightGradients(leaves, evaluate) {
   weightedSum(evaluate()).backward();
   for (const leaf of leaves) {
-    expect([leaf.grad.shape, leaf.grad.dtype]).toEqual([leaf.shape, 'float64']);
+    expect([leaf.grad.shape, leaf.grad.dtype]).toEqual([leaf.shape, leaf.dtype]);
     const gradient = leaf.grad.data;
-    const count = Math.min(PROBES, leaf.size);
+    const count = Math.min(PROBES, gradient.length);
     const directions = Array.from({ length: count }, (_, probe) =>
-      gradient.map((__, index) => Number(index === Math.floor((probe * leaf.size) / count))),
+      gradient.map((__, index) => Number(index === Math.floor((probe * gradient.length) / count))),
     );
-    for (const direction of [...directions, seededValues(leaf.size, 77)]) {
+    for (const direction of [...directions, seededValues(gradient.length, 77)]) {
       const { slope, noise } = slopeAlong(leaf, direction, evaluate);
       const predicted = gradient.reduce((sum, value, index) => sum + value * direction[index], 0);
       expectClose([predicted], [slope], { rtol: 1e-6, atol: noise });

@@ -3,7 +3,8 @@ const { stack, tensor, tidy } = require('flattensor');
 
 const INTEGER_DTYPES = ['int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64'];
 const FLOAT_DTYPES = ['float16', 'bfloat16', 'float32', 'float64'];
-const DTYPES = ['bool', ...INTEGER_DTYPES, ...FLOAT_DTYPES, 'string'];
+const COMPLEX_DTYPES = ['complex64', 'complex128'];
+const DTYPES = ['bool', ...INTEGER_DTYPES, ...FLOAT_DTYPES, 'string', ...COMPLEX_DTYPES];
 
 /** Nested arrays that hold `valueAt(...index)`, which is called in row-major order. */
 function build(shape, valueAt, index = []) {
@@ -15,6 +16,7 @@ function build(shape, valueAt, index = []) {
 function elementOf(dtype, number) {
   if (dtype === 'string') return `#${number}`;
   if (dtype === 'bool') return number % 3 === 0;
+  if (COMPLEX_DTYPES.includes(dtype)) return { re: number, im: 0.5 - number };
   return dtype.endsWith('int64') ? BigInt(number) : number;
 }
 
@@ -52,6 +54,7 @@ const sizeOf = (shape) => shape.reduce((product, size) => product * size, 1);
 module.exports = {
   build,
   counting,
+  COMPLEX_DTYPES,
   DTYPES,
   eachLayout,
   elementOf,

@@ -1,7 +1,8 @@
 // Sample tensors for the formats of other programs, and a form in which to compare them bit for bit.
-const { dtypeInfo, load, tensor, tidy } = require('flattensor');
+const { complex, dtypeInfo, load, tensor, tidy } = require('flattensor');
 
 const { seededValues } = require('../checks/expect.cjs');
+const { COMPLEX_DTYPES } = require('../checks/naive.cjs');
 
 const SIZED = ['int', 'uint'].flatMap((kind) => [8, 16, 32, 64].map((bits) => `${kind}${bits}`));
 const FLOATS = ['float16', 'float32', 'float64'];
@@ -11,15 +12,21 @@ const DTYPES_OF = {
   spago: ['float32', 'float64'],
   graphpipe: [...SIZED, ...FLOATS, 'string'],
   cntk: [...FLOATS, 'int8', 'int16'],
-  npy: ['bool', ...SIZED, ...FLOATS, 'string'],
-  npz: ['bool', ...SIZED, ...FLOATS, 'string'],
-  safetensors: ['bool', ...SIZED, ...FLOATS, 'bfloat16'],
+  npy: ['bool', ...SIZED, ...FLOATS, ...COMPLEX_DTYPES, 'string'],
+  npz: ['bool', ...SIZED, ...FLOATS, ...COMPLEX_DTYPES, 'string'],
+  safetensors: ['bool', ...SIZED, ...FLOATS, 'bfloat16', 'complex64'],
 };
 
 const TEXTS = ['plain', '', 'größe', '日本語', '🙂 ok', 'a\0b', '\ufeffmark'];
 
 /** A tensor that is not contiguous, with values over much of its dtype's range. */
 function sampleTensor(dtype, shape = [3, 5]) {
+  if (COMPLEX_DTYPES.includes(dtype)) {
+    return tidy(() => {
+      const parts = sampleTensor('float64', [...shape, 2]).T;
+      return complex(...parts.unstack()).astype(dtype).T;
+    });
+  }
   const count = shape.reduce((product, size) => product * size, 1);
   const scale = dtypeInfo(dtype).kind === 'float' ? 100 : 256 ** dtypeInfo(dtype).bytes / 2;
   const shift = dtype.startsWith('uint') ? 1 : 0;

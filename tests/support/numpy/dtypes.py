@@ -16,12 +16,22 @@ def kind(dtype: str) -> str:
     return "f" if "float" in dtype else dtype[0]
 
 
+def part(dtype: str) -> str:
+    return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)
+
+
+def complex_of(dtype: str) -> str:
+    return "complex128" if part(dtype) == "float64" else "complex64"
+
+
 def promote(first: str, second: str) -> str:
     kinds = {kind(first), kind(second)}
     if first == second:
         return first
     if "s" in kinds:
         raise Refusal("DTYPE")
+    if "c" in kinds:
+        return "complex128" if "float64" in (part(first), part(second)) else "complex64"
     if kinds == {"f"}:
         return "float64" if "float64" in (first, second) else "float32"
     if "f" in kinds:
@@ -36,7 +46,7 @@ def promote_with_scalar(dtype: str, scalar: float) -> str:
     """A JavaScript number is a Python float here, and a bigint an int."""
     if kind(dtype) in "bs":
         return promote(dtype, {bool: "bool", int: "int64", float: "float32"}[type(scalar)])
-    if kind(dtype) == "f":
+    if kind(dtype) in "fc":
         return dtype
     if scalar != int(scalar):
         return "float32"
@@ -46,12 +56,15 @@ def promote_with_scalar(dtype: str, scalar: float) -> str:
 
 
 def result_dtype(rule: str, dtype: str) -> str:
-    is_float = kind(dtype) == "f"
-    is_fine = dtype == "float64" or (not is_float and dtype[-2:] in ("32", "64"))
+    is_float = kind(dtype) in "fc"
+    is_fine = part(dtype) == "float64" or (not is_float and dtype[-2:] in ("32", "64"))
     return {
         "same": dtype,
         "float": dtype if is_float else "float32",
-        "precise": "float64" if is_fine else dtype if is_float else "float32",
+        "precise": dtype if is_float else "float64" if is_fine else "float32",
+        "part": part(dtype),
+        "magnitude": part(dtype) if is_float else "float32",
+        "complex": complex_of(dtype),
         "summary": "float64" if is_fine else "float32",
         "working": "float64" if dtype == "float64" else "float32",
         "sum": dtype if is_float else "uint64" if kind(dtype) == "u" else "int64",
@@ -64,6 +77,8 @@ def cast(values: Array, dtype: str) -> Array:
         raise Refusal("DTYPE")
     if dtype == "string":
         return values.astype("U40")
+    if values.dtype.kind == "c" and kind(dtype) not in "cb":
+        raise Refusal("DTYPE")
     if dtype == "bfloat16":
         exact = values.astype(np.longdouble)
         spacing = np.ldexp(np.longdouble(1), np.maximum(np.frexp(exact)[1], -125) - 8)

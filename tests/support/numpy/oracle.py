@@ -17,7 +17,11 @@ Json = dict[str, Any]
 
 
 def wide(a: Array) -> Array:
-    return a.astype(np.float64)
+    return a.astype(np.complex128 if a.dtype.kind == "c" else np.float64)
+
+
+def extended(a: Array) -> Array:
+    return a.astype(np.clongdouble) if a.dtype.kind == "c" else a
 
 
 def over_axes(a: Array, axis: Axes, keepdims: bool, of: Callable[..., Any]) -> Any:
@@ -74,14 +78,23 @@ def add_at(a: Array, index: Any, values: Array) -> Array:
     return a
 
 
+def joined(re: Array, im: Array) -> Array:
+    """A product with 1j would turn infinities into NaN."""
+    return np.stack(np.broadcast_arrays(wide(re), wide(im)), -1).view(np.complex128)[..., 0]
+
+
 def assign(a: Array, index: Any, values: Array) -> Array:
     a[index] = values
     return a
 
 
+def parse_complex(text: str) -> complex:
+    return complex(*map(float, text.split()))
+
+
 def read_input(given: Json) -> Array:
     dtype = given["dtype"]
-    parse: Callable[[str], Any] = {"s": str, "f": float}.get(kind(dtype), int)
+    parse: Callable[[str], Any] = {"s": str, "f": float, "c": parse_complex}.get(kind(dtype), int)
     held = {"string": "U40", "bfloat16": "float32"}.get(dtype, dtype)
     return np.array([parse(text) for text in given["values"]], held).reshape(given["shape"])
 
@@ -103,8 +116,8 @@ def operand_dtype(row: Json, dtypes: list[str]) -> str:
         dtype = "float32"
     else:
         dtype = functools.reduce(promote_with_scalar, read_scalar(row), functools.reduce(promote, dtypes))
-    if rule == "compare" and kind(dtype) == "f" and any(kind(each) in "iu" for each in dtypes):
-        dtype = "float64"
+    if rule == "compare" and kind(dtype) in "fc" and any(kind(each) in "iu" for each in dtypes):
+        dtype = promote(dtype, "float64")
     if any(kind(each) not in row.get("kinds", "biuf") for each in (dtypes if rule == "own" else [dtype])):
         raise Refusal("DTYPE")
     return dtype
@@ -118,6 +131,10 @@ def encode(result: Any, dtype: str) -> Json:
     return {"dtype": dtype, "shape": values.shape, "data": base64.b64encode(sent.tobytes()).decode()}
 
 
+def rounds(row: Json, held: str) -> bool:
+    return (held in "fc" and "ulps" in row) or (held == "c" and "complexUlps" in row)
+
+
 def answer(row: Json, inputs: list[Json]) -> list[Json]:
     dtype = operand_dtype(row, [each["dtype"] for each in inputs if each["isValue"]])
     if row.get("needsAxis") and inputs[0]["shape"] == []:
@@ -127,7 +144,7 @@ def answer(row: Json, inputs: list[Json]) -> list[Json]:
         if row.get("widensFactors") and dtype == "float16" and value.dtype.kind in "iu" and "scalar" not in row:
             return value.astype(np.float32)
         converted = value.copy() if row.get("operands") == "own" and not row.get("writes") else cast(value, dtype)
-        return wide(converted) if "ulps" in row and converted.dtype.kind == "f" else converted
+        return wide(converted) if rounds(row, converted.dtype.kind) else converted
 
     arrays = [convert(each["array"]) if each["isValue"] else each["array"] for each in inputs]
     arrays += [convert(np.array(scalar)) for scalar in read_scalar(row)]

@@ -4,7 +4,7 @@ const { join } = require('node:path');
 
 const { DTYPES } = require('../checks/naive.cjs');
 const { pythonIn } = require('./python.cjs');
-const { inputFor } = require('./values.cjs');
+const { inputFor, PARTS } = require('./values.cjs');
 
 const STRIDED = ['contiguous', 'transposed', 'stepped', 'reversed'];
 const INDEX_DTYPES = ['int32', 'int64', 'uint8', 'int16'];
@@ -22,6 +22,9 @@ function edgeShapes([shapes]) {
 /** `dtypes` are those of the first value and of the others. */
 function question(row, shapes, dtypes, flavour, layouts) {
   let values = 0;
+  // Where complex arithmetic meets an infinity, the order of the work decides which parts are NaN.
+  if ((row.ulps ?? row.complexUlps) && dtypes.some((dtype) => dtype in PARTS) && flavour !== 'natural')
+    flavour = 'plain';
   const inputs = shapes.map((shape, slot) => {
     const role = roleOf(row, slot);
     const other = role === 'mask' ? 'bool' : INDEX_DTYPES[DTYPES.indexOf(dtypes[0]) % INDEX_DTYPES.length];
@@ -53,7 +56,10 @@ function questionsFor(row) {
   ];
 }
 
-const asText = (value) => (Object.is(value, -0) ? '-0' : String(typeof value === 'boolean' ? Number(value) : value));
+function asText(value) {
+  if (typeof value === 'object') return `${asText(value.re)} ${asText(value.im)}`;
+  return Object.is(value, -0) ? '-0' : String(typeof value === 'boolean' ? Number(value) : value);
+}
 
 function decode({ dtype, shape, data }) {
   if (dtype === 'string') return { dtype, shape, values: data };

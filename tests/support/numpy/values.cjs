@@ -11,6 +11,8 @@ const FLOATS = {
   float64: { bits: 53, least: -1022, greatest: 1023 },
 };
 
+const PARTS = { complex64: 'float32', complex128: 'float64' };
+
 const STRINGS = ['', 'a', 'ab', 'b', 'B', 'é', '\uffee', '😀', 'a longer string than the rest'];
 
 /** The distance between neighbouring floats at a magnitude. */
@@ -68,6 +70,8 @@ function draw(random, { dtype, flavour, role }) {
     return random.between(role.from ?? (dtype.startsWith('u') ? 0 : -role.below), role.below);
   if (dtype === 'string') return random.pick(STRINGS);
   if (dtype === 'bool') return random.next() < 0.6;
+  if (dtype in PARTS)
+    return { re: drawFloat(random, PARTS[dtype], flavour), im: drawFloat(random, PARTS[dtype], flavour) };
   return dtype in FLOATS ? drawFloat(random, dtype, flavour) : drawInteger(random, dtype, flavour);
 }
 
@@ -130,4 +134,4 @@ function inLayout(input, layout) {
   return tidy(() => tensor(elements, { dtype: input.dtype }).asStrided(input.shape, strides, offset));
 }
 
-module.exports = { FLOATS, inLayout, inputFor, ulp };
+module.exports = { FLOATS, inLayout, inputFor, PARTS, ulp };

@@ -1,5 +1,5 @@
 // Every differentiable row of the ops' case table, against finite differences.
-const { full, grad, Tensor, tensor, tidy } = require('flattensor');
+const { complex, full, grad, Tensor, tensor, tidy } = require('flattensor');
 const { adaptiveAvgPool2d, mseLoss } = require('flattensor/nn');
 const { ROWS } = require('../../cases/index.cjs');
 const { expectClose, usage } = require('../../support/checks/expect.cjs');
@@ -21,16 +21,24 @@ function constantFor(role, shape, seed) {
 }
 
 /** The leaves of a row, and a function that calls it on them. With `isRepeated`, one leaf serves equal shapes. */
-function prepare(row, shapes, { leafShape, view }, { isRepeated = false, dtype = 'float64', rounding = dtype } = {}) {
+function prepare(
+  row,
+  shapes,
+  { leafShape, view },
+  { isRepeated = false, dtype = 'float64', rounding = dtype, complexSlots = [] } = {},
+) {
   const leaves = new Map();
   const makers = shapes.map((shape, index) => {
     const role = roleOf(row, index);
     if (role !== 'value') return () => constantFor(role, shape, index + 1);
     const key = isRepeated ? String(shape) : index;
     if (!leaves.has(key)) {
-      const leaf = seededTensor(leafShape(shape), index + 1, row.domain ?? [-2, 2])
-        .astype(rounding)
-        .astype(dtype);
+      const part = (seed) => seededTensor(leafShape(shape), seed, row.domain ?? [-2, 2]);
+      const leaf = complexSlots.includes(index)
+        ? complex(part(index + 1), part(index + 11))
+        : part(index + 1)
+            .astype(rounding)
+            .astype(dtype);
       leaves.set(key, Object.assign(leaf, { requiresGrad: true }));
     }
     return () => view(leaves.get(key), shape);
@@ -78,6 +86,21 @@ describe.each(ROWS.filter((row) => row.differentiable && row.scalar !== 300))('$
     }),
   );
 
+  // `sign` says that it has no complex gradient.
+  if (row.kinds?.includes('c') && !/^(sign|astype)/.test(row.name)) {
+    test(
+      'has them for complex values, and for those beside real ones',
+      eachShape((shapes) => {
+        const all = shapes.map((_, slot) => slot);
+        const mixed = row.mixes ? all.slice(-2).map((slot) => [slot]) : [];
+        for (const complexSlots of [all, ...mixed]) {
+          const { leaves, evaluate } = prepare(row, shapes, ARRANGEMENTS.strided, { complexSlots });
+          expectRightGradients(leaves, evaluate);
+        }
+      }),
+    );
+  }
+
   test(
     'has the same gradients in float32',
     eachShape((shapes) => {
@@ -102,7 +125,7 @@ describe.each(ROWS.filter((row) => row.differentiable && row.scalar !== 300))('$
 
 test('no op quietly drops a gradient that the table does not know of', () => {
   // These give floats that do not depend smoothly on the values, or are meant to cut the tape.
-  const CONSTANT = /^(detach|\w+Like|norm 0|oneHot|histogram)/;
+  const CONSTANT = /^(detach|\w+Like|norm 0|oneHot|histogram|imag)/;
   const dropping = ROWS.filter((row) => !row.differentiable && !row.writes && !CONSTANT.test(row.name)).filter((row) =>
     tidy(() => {
       if (!isAccepted(row, row.shapes[0])) return false;

@@ -1,10 +1,12 @@
 // Every row of tests/cases against NumPy's own answer, across dtypes and layouts.
+const { inspect } = require('node:util');
+
 const flattensor = require('flattensor');
 const manifest = require('flattensor/package.json');
 
 const { ROWS } = require('../../cases/index.cjs');
 const { askNumpy, questionsFor, tensorsIn } = require('../../support/numpy/questions.cjs');
-const { FLOATS, inLayout, inputFor, ulp } = require('../../support/numpy/values.cjs');
+const { FLOATS, inLayout, inputFor, PARTS, ulp } = require('../../support/numpy/values.cjs');
 
 const { Tensor, TensorError, tidy } = flattensor;
 
@@ -26,16 +28,30 @@ function agrees(got, wanted, dtype, { ulps, floor = 0, anyZero }) {
   return Math.abs(got - wanted) <= allowed * ulp(Math.max(Math.abs(wanted), floor), dtype);
 }
 
-const show = (value) => (Object.is(value, -0) ? '-0' : String(value));
+/** The error of each part of a complex number is measured at the magnitude of the whole. */
+function partAgrees(got, values, index, dtype, { ulps, floor = 0, anyZero }) {
+  const whole = ulps && Math.hypot(values[index], values[index ^ 1]);
+  return agrees(got, values[index], PARTS[dtype], { ulps, floor: Math.max(floor, whole || 0), anyZero });
+}
+
+const show = (value) => (Object.is(value, -0) ? '-0' : typeof value === 'object' ? inspect(value) : String(value));
 
 function difference(result, { dtype, shape, values }, { row, inputs }) {
   if (result.dtype !== dtype || String(result.shape) !== String(shape)) {
     return `${result.dtype} [${result.shape}], not ${dtype} [${shape}]`;
   }
   const got = dtype === 'string' ? [result.toArray()].flat(Infinity) : result.toTypedArray();
-  const at = got.findIndex((value, index) => !agrees(value, values[index], dtype, row));
+  const isComplex = dtype in PARTS;
+  const ulps = inputs.some((input) => input.dtype in PARTS) ? (row.complexUlps ?? row.ulps) : row.ulps;
+  const at = got.findIndex((value, index) =>
+    isComplex
+      ? !partAgrees(value, values, index, dtype, { ...row, ulps })
+      : !agrees(value, values[index], dtype, { ...row, ulps }),
+  );
   if (at < 0) return undefined;
-  const from = inputs.filter((input) => String(input.shape) === String(shape)).map((input) => show(input.values[at]));
+  const from = inputs
+    .filter((input) => String(input.shape) === String(shape))
+    .map((input) => show(input.values[isComplex ? at >> 1 : at]));
   return `${show(got[at])} at ${at}, not ${show(values[at])} (the inputs there: ${from.join(', ')})`;
 }
 

@@ -1,6 +1,6 @@
 const { canCast, dtypeFromTorch, dtypeInfo, finfo, iinfo, isdtype, resultType, tensor } = require('flattensor');
 const { expectError } = require('../../support/checks/expect.cjs');
-const { DTYPES, FLOAT_DTYPES, INTEGER_DTYPES } = require('../../support/checks/naive.cjs');
+const { COMPLEX_DTYPES, DTYPES, FLOAT_DTYPES, INTEGER_DTYPES } = require('../../support/checks/naive.cjs');
 
 test('finfo and iinfo give the limits of IEEE 754 and of two’s complement', () => {
   expect(finfo('float16')).toEqual({ bits: 16, eps: 2 ** -10, max: 65504, min: -65504, smallestNormal: 2 ** -14 });
@@ -15,7 +15,8 @@ test('finfo and iinfo give the limits of IEEE 754 and of two’s complement', ()
 test('isdtype', () => {
   const members = (kind) => DTYPES.filter((dtype) => isdtype(dtype, kind));
   expect(members('integral')).toEqual(INTEGER_DTYPES);
-  expect(members('numeric')).toEqual([...INTEGER_DTYPES, ...FLOAT_DTYPES]);
+  expect(members('numeric')).toEqual([...INTEGER_DTYPES, ...FLOAT_DTYPES, ...COMPLEX_DTYPES]);
+  expect(members('complex floating')).toEqual(COMPLEX_DTYPES);
   expect(members(['bool', 'signed integer'])).toEqual(['bool', 'int8', 'int16', 'int32', 'int64']);
   expectError(() => isdtype('int8', 'integer'), 'ARGUMENT');
 });

@@ -22,8 +22,7 @@ export const DTYPE_OF: readonly (DType | undefined)[] = [
   'bfloat16',
 ];
 
-const LACKING =
-  'float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2 int2';
+const LACKING = 'float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2 int2';
 const FIRST_LACKING = 17;
 
 /** The name of any element type, for messages. */
