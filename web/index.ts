@@ -3,7 +3,8 @@
  * @module flattensor
  */
 export { customGrad, noGrad, type CustomRule } from './autograd/recording.js';
-export { grad, valueAndGrad, type TensorTree } from './autograd/transforms.js';
+export { grad, valueAndGrad } from './autograd/transforms.js';
+export type { TensorTree } from './autograd/tree.js';
 export { dtypeFromTorch, dtypeInfo, type DType, type DTypeInfo, type FloatDType, type IntegerDType } from './dtype.js';
 export { canCast, finfo, iinfo, isdtype, type DTypeKind, type FloatInfo, type IntegerInfo } from './dtype-queries.js';
 export { TensorError, type TensorErrorCode } from './errors.js';

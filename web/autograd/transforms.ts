@@ -1,35 +1,23 @@
 // Gradients as functions, which leave every `grad` alone.
 import { describe, fail } from '../errors.js';
 import { zerosLike } from '../functions/create.js';
-import { isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';
 import { runPass, withRecording } from '../tensor/pass.js';
-import { Tensor } from '../tensor/tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { checkFunction } from './checks.js';
+import { foundGradients, mapTree, type TensorTree } from './tree.js';
 
-/** A tensor, or tensors nested in arrays and plain objects. */
-export type TensorTree = Tensor | readonly TensorTree[] | { readonly [name: string]: TensorTree };
-
-const MAX_TREE_DEPTH = 64;
+const INPUT = 'the first argument';
 
 let isDifferentiating = false;
-
-function mapTree(op: string, tree: unknown, change: (leaf: Tensor) => Tensor, depth = 0): unknown {
-  if (tree instanceof Tensor) return change(tree as Tensor);
-  if (depth === MAX_TREE_DEPTH) fail('LIMIT', op, `the first argument nests more than ${String(depth)} deep`);
-  const mapBranch = (branch: unknown): unknown => mapTree(op, branch, change, depth + 1);
-  if (Array.isArray(tree)) return tree.map(mapBranch);
-  if (!isPlainObject(tree)) fail('ARGUMENT', op, `the first argument must hold only tensors, got ${describe(tree)}`);
-  return Object.fromEntries(Object.entries(tree).map(([name, branch]) => [name, mapBranch(branch)]));
-}
 
 function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Tensor): { value: Tensor; grad: Input } {
   // Rules are not themselves recorded, so the outer gradient would come out as zero.
   if (isDifferentiating) fail('GRAD', op, 'cannot run inside another grad(); gradients of gradients are not supported');
   const targets: Tensor[] = [];
   const given: Tensor[] = [];
-  const leaves = mapTree(op, input, (tensor) => {
+  const leaves = mapTree(op, INPUT, input, (tensor) => {
     const leaf = callAs(op, 'detach', tensor);
     given.push(tensor);
     callAs(op, 'setRequiresGrad', leaf, true);
@@ -50,8 +38,12 @@ function differentiate<Input>(op: string, input: Input, fn: (input: Input) => Te
   if (reachesOthers || given.some((tensor) => tensor.requiresGrad)) {
     for (const each of [constant, ...gradients]) if (each) callAs(op, 'refuseSecondGradient', each);
   }
+  for (const each of gradients) if (each) foundGradients.add(each);
   gradients.reverse();
-  return { value: constant, grad: mapTree(op, input, (tensor) => gradients.pop() ?? zerosLike(tensor)) as Input };
+  return {
+    value: constant,
+    grad: mapTree(op, INPUT, input, (tensor) => gradients.pop() ?? zerosLike(tensor)) as Input,
+  };
 }
 
 /**

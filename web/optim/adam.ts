@@ -1,12 +1,12 @@
 import { checkRange } from '../autograd/checks.js';
 import { fail } from '../errors.js';
-import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { Optimizer, type Settings, type Slot } from './optimizer.js';
-import type { ParameterSet } from './parameters.js';
+import type { Method, Settings, Slot } from './groups.js';
+import { Optimizer, type ScheduleOptions } from './optimizer.js';
+import type { ParameterGroup, ParameterSet } from './parameters.js';
 
-/** The options of {@link Adam} and {@link AdamW}. */
+/** The options of {@link Adam} and {@link AdamW}, which each group can replace. */
 export interface AdamOptions {
   /** The learning rate. The default is 0.001. */
   lr?: number;
@@ -32,32 +32,40 @@ function plan(op: string, { beta1, beta2, eps, weightDecay }: Settings): string[
   return ['mean', 'meanSquare'];
 }
 
+function methodOf(isDecoupled: boolean): Method {
+  const name = isDecoupled ? 'AdamW' : 'Adam';
+  const settingsOf = (options: AdamOptions): AdamSettings => {
+    const { lr = 0.001, betas = [0.9, 0.999], eps = 1e-8, weightDecay = isDecoupled ? 0.01 : 0 } = options;
+    const pair: unknown = betas;
+    if (!Array.isArray(pair) || pair.length !== 2) refuseBetas(name);
+    const [beta1, beta2] = betas;
+    return { lr, beta1, beta2, eps, weightDecay, decoupled: Number(isDecoupled) };
+  };
+  return { name, options: ['lr', 'betas', 'eps', 'weightDecay'], settingsOf, plan };
+}
+
 /** Adam. Its weight decay adds to the gradient. */
 export class Adam extends Optimizer {
   /** @internal */
   protected static readonly isDecoupled: boolean = false;
 
-  constructor(parameters: ParameterSet, options?: AdamOptions) {
-    const { isDecoupled } = new.target;
-    const op = isDecoupled ? 'AdamW' : 'Adam';
-    const checked = checkOptions(op, options, ['lr', 'betas', 'eps', 'weightDecay']);
-    const { lr = 0.001, betas = [0.9, 0.999], eps = 1e-8, weightDecay = isDecoupled ? 0.01 : 0 } = checked;
-    const pair: unknown = betas;
-    if (!Array.isArray(pair) || pair.length !== 2) refuseBetas(op);
-    const [beta1, beta2] = betas;
-    super(op, parameters, lr, { beta1, beta2, eps, weightDecay, decoupled: Number(isDecoupled) }, plan);
+  constructor(
+    parameters: ParameterSet | Iterable<ParameterGroup<AdamOptions>>,
+    options?: AdamOptions & ScheduleOptions,
+  ) {
+    super(methodOf(new.target.isDecoupled), parameters, options);
   }
 
   /** @internal */
   protected update({ parameter, moments, steps }: Slot<readonly [Tensor, Tensor]>, settings: AdamSettings): boolean {
-    const { beta1, beta2, eps, weightDecay, decoupled } = settings;
+    const { lr, beta1, beta2, eps, weightDecay, decoupled } = settings;
     return callAs(
       'step',
       'adamStep',
       parameter,
       ...moments,
       steps + 1,
-      this.lr,
+      lr,
       beta1,
       beta2,
       eps,

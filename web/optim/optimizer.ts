@@ -1,119 +1,129 @@
 import { checkRange } from '../autograd/checks.js';
-import { withRecording } from '../tensor/pass.js';
-import { dtypeInfo } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
-import { full, zeros } from '../functions/create.js';
 import { makeOpaque } from '../opaque.js';
-import { isPlainObject } from '../options.js';
+import { checkOptions, isPlainObject } from '../options.js';
 import { addressOf, DISPOSE, tidy } from '../runtime/handle.js';
-import { Tensor } from '../tensor/tensor.js';
-import { namedLeaves, type ParameterSet } from './parameters.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { newGroups, type Group, type Method, type Settings, type Slot } from './groups.js';
+import { findTensors, standIn, type Grouped, type ParameterGroup, type ParameterSet } from './parameters.js';
+import { factorAt, phasesOf, type Schedule } from './schedules.js';
+import { checkFloats, readState, writeState, type State } from './state.js';
 
 /** New tensors by name, ready for `save`. `using` disposes them all. */
 export type OptimizerState = Record<string, Tensor> & Disposable;
 
-/** @internal A parameter, and what the optimiser remembers about it. */
-export interface Slot<Moments = readonly Tensor[]> {
-  readonly name: string;
-  readonly parameter: Tensor;
-  readonly moments: Moments;
-  /** How many times it has been updated. */
-  steps: number;
+/** The option that every optimiser has, and that is the same for all its groups. */
+export interface ScheduleOptions {
+  /** Multiplies each group's learning rate, and moves on with each `step()`. */
+  schedule?: Schedule;
 }
 
-/** @internal An optimiser's options, as its state holds them. A flag is 0 or 1. */
-export type Settings<Name extends string = string> = Readonly<Record<Name, number>>;
-
-/** @internal Refuses settings that make no sense, and names the moments that they need for each parameter. */
-export type Planner = (op: string, settings: Settings) => readonly string[];
-
-const PREFIX = 'optimizer.';
-
-/** Slots with moments of zeros, which the caller keeps. */
-function newSlots(parameters: Iterable<readonly [Tensor, string]>, momentNames: readonly string[]): Slot[] {
-  return Array.from(parameters, ([parameter, name]) => {
-    const dtype = parameter.dtype === 'float64' ? 'float64' : 'float32';
-    return { name, parameter, moments: momentNames.map(() => zeros(parameter.shape, { dtype })), steps: 0 };
-  });
+/** The learning rate of a group of parameters. */
+export interface GroupRate {
+  /** The rate before the schedule scales it. An assignment takes effect at the next step. */
+  lr: number;
+  /** The rate that the next step will use. */
+  readonly currentLr: number;
 }
 
-function entriesOf(
-  lr: number,
-  settings: Settings,
-  slots: Slot[],
-  momentNames: readonly string[],
-): Map<string, Tensor | number> {
-  const entries = new Map<string, Tensor | number>();
-  for (const [name, value] of Object.entries({ lr, ...settings })) entries.set(PREFIX + name, value);
-  for (const { name, moments, steps } of slots) {
-    entries.set(`${PREFIX}${name}.steps`, steps);
-    moments.forEach((moment, index) => entries.set(`${PREFIX}${name}.${momentNames[index] ?? ''}`, moment));
-  }
-  return entries;
-}
+const momentsOf = ({ groups }: State): Tensor[] =>
+  groups.flatMap(({ slots }) => slots.flatMap(({ moments }) => moments));
 
 /** What every optimiser can do. It owns its state, which outlives a `tidy`, but not its parameters. */
 export abstract class Optimizer {
-  readonly #op: string;
-  readonly #plan: Planner;
-  #settings: Settings;
-  #slots: Slot[] | undefined;
-  #lr: number;
+  readonly #method: Method;
+  readonly #rates: readonly GroupRate[];
+  #state: State;
+  #isDisposed = false;
 
   /** @internal */
-  protected constructor(op: string, parameters: ParameterSet, lr: number, settings: Settings, plan: Planner) {
-    this.#op = op;
-    this.#lr = checkRange(op, 'lr', lr);
-    this.#settings = settings;
-    this.#plan = plan;
-    const momentNames = plan(op, settings);
-    const leaves = namedLeaves(op, parameters);
-    for (const [{ dtype, isReadOnly }, name] of leaves) {
-      if (dtypeInfo(dtype).kind !== 'float') fail('GRAD', op, `parameter ${quote(name)} is ${dtype}, not a float`);
-      if (isReadOnly) fail('READ_ONLY', op, `parameter ${quote(name)} is a read-only view`);
-    }
-    this.#keep(tidy(() => newSlots(leaves, momentNames)));
+  protected constructor(method: Method, parameters: Grouped, options: ScheduleOptions | undefined) {
+    const defaults = checkOptions(method.name, options as Record<string, unknown>, [...method.options, 'schedule']);
+    const { schedule = [] } = defaults as ScheduleOptions;
+    const phases = phasesOf(method.name, schedule);
+    this.#method = method;
+    this.#state = { groups: tidy(() => newGroups(method, parameters, defaults)), phases, stepCount: 0 };
+    for (const moment of momentsOf(this.#state)) moment.keep();
+    this.#rates = Object.freeze(this.#state.groups.map((_, index) => this.#rateOf(index)));
     makeOpaque(this, 'save its stateDict()');
   }
 
   /** @internal With a tag, Vue does not wrap this in a proxy, which would have no private fields. */
   get [Symbol.toStringTag](): string {
-    return this.#op;
+    return this.#method.name;
   }
 
-  /** The learning rate. Assign to it between steps to follow a schedule. */
+  /** The rates of each group, in order. Parameters that came in no groups are one. */
+  get groups(): readonly GroupRate[] {
+    return this.#rates;
+  }
+
+  /** The learning rate, or the first group's, before the schedule scales it. */
   get lr(): number {
-    return this.#lr;
+    return (this.#rates[0] as GroupRate).lr;
   }
 
-  /** Takes effect at the next step. */
+  /** Takes effect at the next step. Groups whose rates differ are set through {@link groups}. */
   set lr(value: number) {
-    this.#lr = checkRange(this.#op, 'lr', value);
+    if (this.#rates.some(({ lr }) => lr !== this.lr)) {
+      fail('ARGUMENT', this.#method.name, 'the groups have different rates; assign to the lr of each of its groups');
+    }
+    for (const rate of this.#rates) rate.lr = value;
   }
 
-  /** Updates, in place, each parameter that has a `grad`. */
-  step(): void {
-    for (const slot of this.#liveSlots('step')) if (this.update(slot, this.#settings)) ++slot.steps;
+  /** The learning rate that the next step will use, or the first group's. */
+  get currentLr(): number {
+    return (this.#rates[0] as GroupRate).currentLr;
+  }
+
+  /** How many steps have been taken, which is the place in the schedule. */
+  get stepCount(): number {
+    return this.#state.stepCount;
+  }
+
+  /** The phases of the schedule, of which there may be none. */
+  get schedule(): Schedule {
+    return this.#state.phases;
+  }
+
+  /** Replaces the schedule. The new one goes on from {@link stepCount}. */
+  set schedule(value: Schedule) {
+    this.#state.phases = phasesOf(this.#method.name, value);
+  }
+
+  /**
+   * Updates, in place, each parameter that has a `grad`. Given `gradients`, nested as the parameters are, it uses those
+   * for every parameter, and leaves each `grad` alone.
+   */
+  step(gradients?: ParameterSet | Iterable<ParameterGroup>): void {
+    const state = this.#liveState('step');
+    const given = gradients === undefined ? undefined : matchGradients(state, gradients);
+    const factor = factorAt(state.phases, state.stepCount);
+    for (const { settings, slots } of state.groups) {
+      const scaled = { ...settings, lr: settings.lr * factor };
+      for (const slot of slots) {
+        const parts = given?.get(slot);
+        const isUpdated = parts
+          ? tidy(() => this.update({ ...slot, parameter: standIn(slot.parameter, parts.reduce(add)) }, scaled))
+          : this.update(slot, scaled);
+        if (isUpdated) ++slot.steps;
+      }
+    }
+    ++state.stepCount;
   }
 
   /** Sets each parameter's `grad` to null. */
   zeroGrad(): void {
-    for (const { parameter } of this.#liveSlots('zeroGrad')) parameter.grad = null;
+    for (const { slots } of this.#liveState('zeroGrad').groups)
+      for (const { parameter } of slots) parameter.grad = null;
   }
 
   /**
-   * A copy of the learning rate, the other options, the step counts and the moments. Every name starts with `optimizer.`,
-   * so that they can share a file with the weights.
+   * A copy of the learning rates, the other options, the schedule, the step counts and the moments. Every name starts
+   * with `optimizer.`, so that they can share a file with the weights.
    */
   stateDict(): OptimizerState {
-    const op = 'stateDict';
-    const own = entriesOf(this.#lr, this.#settings, this.#liveSlots(op), this.#plan(op, this.#settings));
-    const entries = tidy(() =>
-      [...own].map(([name, value]): [string, Tensor] => [
-        name,
-        typeof value === 'number' ? full([], value, { dtype: 'float64' }) : value.clone(),
-      ]),
-    );
+    const entries = tidy(() => writeState(this.#liveState('stateDict')));
     const value = (): void => {
       for (const [, tensor] of entries) tensor.dispose();
     };
@@ -121,50 +131,23 @@ export abstract class Optimizer {
   }
 
   /**
-   * Copies in what {@link stateDict} gave for the same parameters, and ignores tensors whose names do not start with
-   * `optimizer.`. The options that the state holds replace the constructor's. If anything does not fit, it throws and
-   * changes nothing.
+   * Copies in what {@link stateDict} gave for the same parameters and groups, and ignores tensors whose names do not
+   * start with `optimizer.`. The options and the schedule that the state holds replace the constructor's. If anything
+   * does not fit, it throws and changes nothing.
    */
   loadStateDict(state: Readonly<Record<string, Tensor>>): void {
     const op = 'loadStateDict';
     if (!isPlainObject(state)) fail('ARGUMENT', op, `needs tensors by name, got ${describe(state)}`);
-    const current = this.#liveSlots(op);
-    const numberAt = (name: string): number =>
-      checkRange(op, quote(PREFIX + name), checkEntry(op, PREFIX + name, state[PREFIX + name], []).item());
-    const settings = Object.fromEntries(
-      Object.entries(this.#settings).map(([name, own]) => [name, PREFIX + name in state ? numberAt(name) : own]),
-    );
-    const momentNames = this.#plan(op, settings);
-    tidy(() => {
-      const fits = current.every(({ moments }) => moments.length === momentNames.length);
-      const slots = fits
-        ? current
-        : newSlots(
-            current.map(({ parameter, name }) => [parameter, name] as const),
-            momentNames,
-          );
-      const entries = entriesOf(this.#lr, settings, slots, momentNames);
-      const stranger = Object.keys(state).find((name) => name.startsWith(PREFIX) && !entries.has(name));
-      if (stranger !== undefined) fail('ARGUMENT', op, `this ${this.#op} has no use for ${quote(stranger)}`);
-      const lr = numberAt('lr');
-      const steps = slots.map(({ name }) => numberAt(`${name}.steps`));
-      const copies = [...entries].flatMap(([name, own]) =>
-        typeof own === 'number' ? [] : [{ own, given: checkEntry(op, name, state[name], own.shape) }],
-      );
-
-      withRecording(op, false, () => {
-        for (const { own, given } of copies) own.copyFrom(given);
-      });
-      slots.forEach((slot, index) => (slot.steps = steps[index] ?? 0));
-      this.#lr = lr;
-      this.#settings = settings;
-      if (!fits) this.#keep(slots);
-    });
+    const current = this.#liveState(op);
+    this.#state = tidy(() => readState(op, this.#method, current, state));
+    const kept = new Set(momentsOf(this.#state).map((moment) => moment.keep()));
+    for (const moment of momentsOf(current)) if (!kept.has(moment)) moment.dispose();
   }
 
   /** Frees the state. A second call does nothing. */
   dispose(): void {
-    this.#keep(undefined);
+    for (const moment of momentsOf(this.#state)) moment.dispose();
+    this.#isDisposed = true;
   }
 
   /** Lets `using` dispose this. */
@@ -174,28 +157,46 @@ export abstract class Optimizer {
   protected abstract update(slot: Slot, settings: Settings): boolean;
 
   /** Checks every parameter first, so that an error never leaves a step half done. */
-  #liveSlots(op: string): Slot[] {
-    const slots = this.#slots ?? fail('DISPOSED', op, `the ${this.#op} was disposed`);
-    for (const { parameter } of slots) addressOf(op, parameter);
-    return slots;
+  #liveState(op: string): State {
+    if (this.#isDisposed) fail('DISPOSED', op, `the ${this.#method.name} was disposed`);
+    for (const { slots } of this.#state.groups) for (const { parameter } of slots) addressOf(op, parameter);
+    return this.#state;
   }
 
-  /** Takes over these slots, and frees those that it had. */
-  #keep(slots: Slot[] | undefined): void {
-    for (const { moments } of this.#slots ?? []) for (const moment of moments) moment.dispose();
-    for (const { moments } of slots ?? []) for (const moment of moments) moment.keep();
-    this.#slots = slots;
+  #rateOf(index: number): GroupRate {
+    const op = this.#method.name;
+    const state = (): State => this.#state;
+    const group = (): Group => state().groups[index] as Group;
+    return Object.freeze({
+      get lr() {
+        return group().settings.lr;
+      },
+      set lr(value) {
+        group().settings = { ...group().settings, lr: checkRange(op, 'lr', value) };
+      },
+      get currentLr() {
+        return group().settings.lr * factorAt(state().phases, state().stepCount);
+      },
+    });
   }
 }
 
-function checkEntry(op: string, name: string, given: unknown, shape: readonly number[]): Tensor {
-  if (!(given instanceof Tensor)) fail('ARGUMENT', op, `needs a tensor named ${quote(name)}, got ${describe(given)}`);
-  const tensor = given as Tensor;
-  addressOf(op, tensor);
-  const [got, wanted] = [tensor.shape.join(', '), shape.join(', ')];
-  if (got !== wanted) fail('SHAPE', op, `${quote(name)} must have shape [${wanted}], got [${got}]`);
-  if (dtypeInfo(tensor.dtype).kind !== 'float') fail('DTYPE', op, `${quote(name)} is ${tensor.dtype}, not a float`);
-  return tensor;
+const add = (sum: Tensor, part: Tensor): Tensor => sum.add(part);
+
+/** For each parameter, the gradient under each of its names: `grad` gives a tied weight's in parts. */
+function matchGradients({ groups }: State, gradients: Grouped): Map<Slot, Tensor[]> {
+  const op = 'step';
+  const left = findTensors(op, 'the argument', gradients);
+  const take = (name: string, shape: readonly number[]): Tensor => {
+    const gradient = left.get(name);
+    if (!gradient) fail('ARGUMENT', op, `the gradients must be nested as the parameters are, but lack ${quote(name)}`);
+    left.delete(name);
+    return checkFloats(op, name, gradient, shape);
+  };
+  const slots = groups.flatMap((group) => group.slots);
+  const matched = new Map(slots.map((slot) => [slot, slot.names.map((name) => take(name, slot.parameter.shape))]));
+  for (const name of left.keys()) fail('ARGUMENT', op, `there is no parameter for the gradient ${quote(name)}`);
+  return matched;
 }
 
 Object.assign(Optimizer.prototype, {

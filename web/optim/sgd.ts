@@ -1,11 +1,11 @@
 import { checkRange } from '../autograd/checks.js';
 import { describe, fail } from '../errors.js';
-import { checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
-import { Optimizer, type Settings, type Slot } from './optimizer.js';
-import type { ParameterSet } from './parameters.js';
+import type { Method, Settings, Slot } from './groups.js';
+import { Optimizer, type ScheduleOptions } from './optimizer.js';
+import type { ParameterGroup, ParameterSet } from './parameters.js';
 
-/** The options of {@link SGD}. */
+/** The options of {@link SGD}, which each group can replace. */
 export interface SGDOptions {
   /** The learning rate. The default is 0.001. */
   lr?: number;
@@ -25,18 +25,21 @@ function plan(op: string, { momentum, weightDecay, nesterov }: Settings): string
   return nesterov === 0 ? [] : fail('ARGUMENT', op, 'nesterov needs a momentum of more than 0');
 }
 
+function settingsOf({ lr = 0.001, momentum = 0, weightDecay = 0, nesterov = false }: SGDOptions): SGDSettings {
+  if (typeof nesterov !== 'boolean') fail('ARGUMENT', 'SGD', `nesterov must be a boolean, got ${describe(nesterov)}`);
+  return { lr, momentum, weightDecay, nesterov: Number(nesterov) };
+}
+
+const METHOD: Method = { name: 'SGD', options: ['lr', 'momentum', 'weightDecay', 'nesterov'], settingsOf, plan };
+
 /** Stochastic gradient descent. */
 export class SGD extends Optimizer {
-  constructor(parameters: ParameterSet, options?: SGDOptions) {
-    const op = 'SGD';
-    const checked = checkOptions(op, options, ['lr', 'momentum', 'weightDecay', 'nesterov']);
-    const { lr = 0.001, momentum = 0, weightDecay = 0, nesterov = false } = checked;
-    if (typeof nesterov !== 'boolean') fail('ARGUMENT', op, `nesterov must be a boolean, got ${describe(nesterov)}`);
-    super(op, parameters, lr, { momentum, weightDecay, nesterov: Number(nesterov) }, plan);
+  constructor(parameters: ParameterSet | Iterable<ParameterGroup<SGDOptions>>, options?: SGDOptions & ScheduleOptions) {
+    super(METHOD, parameters, options);
   }
 
   /** @internal */
-  protected update({ parameter, moments }: Slot, { momentum, weightDecay, nesterov }: SGDSettings): boolean {
-    return callAs('step', 'sgdStep', parameter, moments[0], this.lr, momentum, weightDecay, nesterov !== 0);
+  protected update({ parameter, moments }: Slot, { lr, momentum, weightDecay, nesterov }: SGDSettings): boolean {
+    return callAs('step', 'sgdStep', parameter, moments[0], lr, momentum, weightDecay, nesterov !== 0);
   }
 }

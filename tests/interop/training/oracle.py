@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-NAMES = {"torch": torch, "F": torch.nn.functional, "inf": float("inf")}
+NAMES = {"torch": torch, "F": torch.nn.functional, "S": torch.optim.lr_scheduler, "inf": float("inf")}
 
 
 def read_tensor(given: dict[str, Any]) -> torch.Tensor:
@@ -36,6 +36,7 @@ def train(question: dict[str, Any], inputs: list[torch.Tensor]) -> list[torch.Te
     weight, bias, late = parameters
     names = NAMES | {"parameters": parameters}
     optimizer = eval(question["optimizer"], names)
+    scheduler = eval(question["scheduler"], names | {"optimizer": optimizer})
     history = []
     for step in range(question["steps"]):
         optimizer.zero_grad()
@@ -43,7 +44,11 @@ def train(question: dict[str, Any], inputs: list[torch.Tensor]) -> list[torch.Te
         torch.nn.functional.mse_loss(prediction * late if step % 2 else prediction, y).backward()
         eval(question["clip"], names)
         optimizer.step()
-        optimizer.param_groups[0]["lr"] *= question["decay"]
+        if scheduler is None:
+            for group in optimizer.param_groups:
+                group["lr"] *= question["decay"]
+        else:
+            scheduler.step()
         history += [each.detach().clone() for each in parameters]
     return history
 

@@ -193,7 +193,7 @@ describe('optimisers', () => {
     expectError(() => new SGD([x.mul(2)]), 'GRAD', /"0" is the result of an op/);
     expectError(() => new Adam({ x, count: tensor([1n]) }), 'GRAD', /"count" is int64/);
     expectError(() => new SGD([zeros([1]).broadcastTo([2])]), 'READ_ONLY');
-    for (const parameters of [x, [], null, 'x', [1]]) expectError(() => new SGD(parameters), 'ARGUMENT');
+    for (const parameters of [{}, [], null, 'x', [1]]) expectError(() => new SGD(parameters), 'ARGUMENT');
     for (const options of [{ lr: -1 }, { lr: NaN }, { nesterov: true }, { learningRate: 1 }]) {
       expectError(() => new SGD([x], options), 'ARGUMENT');
     }
