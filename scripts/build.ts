@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { BINARIES, bundle, writeDeclarations } from './lib/bundle.js';
+import { arrangeBinaries, BINARIES, bundle, writeDeclarations } from './lib/bundle.js';
 import { fingerprint } from './lib/fingerprint.js';
 import { copyCompiledTypes, generateConstants } from './lib/generate.js';
 import { buildWasm } from './lib/toolchain.js';
@@ -20,6 +20,9 @@ const state = (): string =>
 const stamp = join(wasmFolder, 'bundled.txt');
 if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== state()) {
   await bundle(wasmFolder);
-  if (!isQuick) writeDeclarations();
+  if (!isQuick) {
+    arrangeBinaries();
+    writeDeclarations();
+  }
   writeFileSync(stamp, state());
 }
