@@ -3,7 +3,8 @@
  * @module flattensor
  */
 export { customGrad, noGrad, type CustomRule } from './autograd/recording.js';
-export { grad, valueAndGrad, type TensorTree } from './autograd/transforms.js';
+export { grad, valueAndGrad } from './autograd/transforms.js';
+export type { TensorTree } from './autograd/tree.js';
 export type { Complex } from './complex.js';
 export {
   dtypeFromTorch,
