@@ -1,3 +1,4 @@
+import { isComplexNumber, showComplex } from './complex.js';
 import type { ERROR_CODES } from './generated/constants.js';
 
 /** What kind of mistake or failure a {@link TensorError} reports. */
@@ -52,6 +53,7 @@ export function describe(value: unknown): string {
   if (typeof value === 'bigint') return `${String(value)}n`;
   if (typeof value === 'function' || typeof value === 'symbol') return `a ${typeof value}`;
   if (typeof value !== 'object' || value === null) return String(value);
+  if (isComplexNumber(value)) return showComplex(value);
   const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
   return `${/^[AEIO]/.test(type) ? 'an' : 'a'} ${type === 'Object' || type === 'Array' ? type.toLowerCase() : type}`;
 }

@@ -42,7 +42,7 @@ const topk = (k, axis, largest) => ({
 
 const unique = (name, parts) => ({
   name,
-  numpy: `np.unique(a, ${parts.map((part) => `return_${part}=True`)})`,
+  numpy: `np.unique(one_nan(a), ${parts.map((part) => `return_${part}=True`)})`,
   call: (a) => a[name](),
   result: ['same', ...parts.map(() => 'int32')],
   anyZero: true,

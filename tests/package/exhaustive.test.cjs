@@ -29,23 +29,23 @@ test.each([
   [
     'a wider dtype',
     'base/dtypes.def',
-    append('DTYPE(kInt128, "int128", kInt, 16, -1, -1, kInt64)'),
+    append('DTYPE(kInt256, "int256", kInt, 32, -1, -1, kInt64)'),
     'kernels/move/copy.cpp',
-    /kMaxWidth == 8/,
+    /kMaxWidth == 16/,
   ],
   [
     'a kind with no rank',
     'base/dtype.h',
-    replace('kFloat, kString }', 'kFloat, kString, kComplex }'),
+    replace('kString }', 'kString, kDate }'),
     'ops/common/promotion.cpp',
-    /'kComplex' not handled/,
+    /'kDate' not handled/,
   ],
   [
     'lanes with no kernels',
     'base/dtype.h',
-    replace('enum class Lanes : uint8_t {', '$& kComplex = 99,'),
+    replace('enum class Lanes : uint8_t {', '$& kDate = 99,'),
     'kernels/map/elementwise.cpp',
-    /'kComplex' not handled/,
+    /'kDate' not handled/,
   ],
   [
     'an encoding with no format',
@@ -60,6 +60,13 @@ test.each([
     replace('WITHOUT_RULE(Order)', 'WITH_RULE(Order)'),
     'autograd/recorder.cpp',
     /no matching function for call to 'rule_of'/,
+  ],
+  [
+    'a complex op with no kernel',
+    'base/specs/elementwise.def',
+    append('UNARY(kCube, "cube", kFloats | kComplex, x * x * x)'),
+    'kernels/map/complex.cpp',
+    /has the trait kComplex/,
   ],
   [
     'an element-wise op with no derivative',

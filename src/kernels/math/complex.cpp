@@ -183,7 +183,8 @@ Complex atanh(Complex z) {
   Complex result;
   if (larger_part(z) > kLarge) {
     const double half = magnitude(z.parts / 2);
-    result = {std::isinf(half) ? 0 : x / half / half / 4, std::isnan(y) ? y : std::copysign(std::numbers::pi / 2, y)};
+    result = {std::isinf(half) ? 0 : x / half / half / 4,
+              std::isnan(half) || std::isnan(y) ? NAN : std::copysign(std::numbers::pi / 2, y)};
   } else {
     const bool is_at_pole = x == 1 && std::fabs(y) < kSmall;
     result = {is_at_pole ? (std::numbers::ln2 - std::log(std::fabs(y))) / 2

@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 from arrays import NUMERIC, TEXTS, Array, Description, describe, sample
 
-SAFETENSORS_KINDS = {"BOOL": "bool", "BF": "bfloat", "F": "float", "I": "int", "U": "uint"}
+SAFETENSORS_KINDS = {"BOOL": "bool", "BF": "bfloat", "C": "complex", "F": "float", "I": "int", "U": "uint"}
 
 
 class Pipe(io.BytesIO):

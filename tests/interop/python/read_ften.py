@@ -9,7 +9,7 @@ from pathlib import Path
 from xxhash import xxh64_intdigest
 
 INTEGERS = [f"{kind}{bits}" for bits in (8, 16, 32, 64) for kind in ("int", "uint")]
-DTYPES = ["bool", *INTEGERS, "float16", "bfloat16", "float32", "float64", "string"]
+DTYPES = ["bool", *INTEGERS, "float16", "bfloat16", "float32", "float64", "string", "complex64", "complex128"]
 
 
 class Table:

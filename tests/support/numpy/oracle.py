@@ -56,6 +56,11 @@ def quantile(a: Array, q: Any, axis: Axes, keepdims: bool, method: Any) -> Any:
     return np.quantile(wide(a), np.array(q, float), axis, keepdims=keepdims, method=method)
 
 
+def one_nan(a: Array) -> Array:
+    """Complex NaNs have many forms. The first stands for them all."""
+    return np.where(a != a, a[a != a][0], a) if a.dtype.kind == "c" and (a != a).any() else a
+
+
 def descending_order(a: Array, axis: int | None) -> Any:
     ranks = np.unique(a, return_inverse=True)[1]
     return np.argsort(-ranks, axis, kind="stable")

@@ -78,7 +78,7 @@ class Recipes {
     const dtype = this.pick(['float32', 'float32', 'float32', 'int32', this.pick(DTYPES), this.pick(DTYPES)]);
     const elements = this.pick([[0, 1], [1, 2, 0], [-1, 1], ODD_NUMBERS]);
     const [view, isDisposed] = [this.pick(VIEWS), this.below(40) === 0];
-    const requiresGrad = dtype.includes('float') && this.below(3) === 0;
+    const requiresGrad = /float|complex/.test(dtype) && this.below(3) === 0;
     return (pool) => {
       const length = shape.reduce((product, size) => product * size, 1);
       const values = Float64Array.from({ length }, (_, index) => elements[index % elements.length]);

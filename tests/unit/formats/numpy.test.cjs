@@ -20,6 +20,11 @@ describe('.npy', () => {
     ]);
   });
 
+  test('big-endian complex numbers are swapped part by part', async () => {
+    const data = bytes(new Uint8Array(Float32Array.of(1.5, -2).buffer)).swap32();
+    expect(await valueIn(npyFile('>c8', '(1,)', data))).toEqual([{ re: 1.5, im: -2 }]);
+  });
+
   test('headers as Python 2 and other writers spell them', async () => {
     for (const header of [
       `{u'shape': (2L,), u'fortran_order': False, u'descr': '<u1'}`,
@@ -46,7 +51,7 @@ describe('.npy', () => {
 
   test.each([
     ['|O', 'pickle'],
-    ['<c8', 'complex'],
+    ['<c32', 'complex long double'],
     ['<M8[ns]', 'datetime'],
     ['<f16', 'long double'],
     ['|V2', 'bfloat16'],

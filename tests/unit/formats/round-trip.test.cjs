@@ -29,7 +29,8 @@ describe.each(['spago', 'graphpipe', 'npy', 'npz', 'cntk'])('%s', (format) => {
     for (const dtype of ALL_DTYPES.filter((each) => !DTYPES_OF[format].includes(each))) {
       const x = sampleTensor(dtype);
       const { message } = await expectRejection(() => save(x, { format }), 'DTYPE', `is ${dtype}`);
-      if (dtypeInfo(dtype).kind !== 'string') expect(DTYPES_OF[format]).toContain(/astype\('(\w+)'\)/.exec(message)[1]);
+      const { kind } = dtypeInfo(dtype);
+      if (kind !== 'string' && (kind !== 'complex' || DTYPES_OF[format].includes('complex64'))) expect(DTYPES_OF[format]).toContain(/astype\('(\w+)'\)/.exec(message)[1]);
       x.dispose();
     }
   });

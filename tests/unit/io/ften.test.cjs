@@ -78,7 +78,7 @@ test('any bool byte but 0 is true', async () => {
 
 test.each([
   [{ version: 0 }, /not a valid FlatBuffer/],
-  [{ dtype: 14 }, /unknown dtype code 14/],
+  [{ dtype: 16 }, /unknown dtype code 16/],
   [{ dtype: FLOAT32, data: [0, 0, 0, 0], shape: [2] }, /has 4 bytes, but float32 of shape \[2\] takes 8/],
   [{ data: [1], offset: 0 }, /multiple of 64/],
   [{ data: [1], requiresGrad: 1 }, /gradient flag, but is uint8/],

@@ -48,3 +48,21 @@ test.each(differentiable.map((testCase) => [titleOf(testCase), testCase]))('%s',
     });
   });
 });
+
+test('a layer refuses a complex tensor in any place, unless it is defined on complex numbers', () => {
+  const accepted = new Set();
+  for (const testCase of cases) {
+    tidy(() => {
+      const inputs = tensorsOf(testCase).map(makeInput);
+      inputs.forEach((input, place) => {
+        try {
+          callLayer(nn, testCase, (_, position) => (position === place ? input.astype('complex64') : inputs[position]));
+          accepted.add(`${testCase.layer} ${place}`);
+        } catch (error) {
+          expect(error.message).toContain('complex64');
+        }
+      });
+    });
+  }
+  expect([...accepted]).toEqual(['tanh 0', 'embedding 1']);
+});

@@ -37,14 +37,14 @@ describe('what we lack', () => {
       node('Unheard', ['a'], ['b']),
       node('com.example.Relu', ['b'], ['c']),
       node('Relu', ['c'], ['e'], { novelty: 1 }),
-      node('Cast', ['e'], ['f'], { to: elementType('complex64') }),
+      node('Cast', ['e'], ['f'], { to: elementType('float8e5m2') }),
       node('local.F', ['f'], ['g']),
       branch('y', inner),
     ];
     const functions = [unary('local.F', [node('Inlined', ['a'], ['b'])])];
     const model = modelOf(nodes, { functions, initializers: { q: stored('float8e4m3fn', [1], [0]) } });
     const { message } = await expectRefusal(model, 'UNSUPPORTED');
-    for (const part of ['Unheard', 'com.example.Relu', 'novelty', 'complex64', 'Inlined', 'Deep', 'float8e4m3fn'])
+    for (const part of ['Unheard', 'com.example.Relu', 'novelty', 'float8e5m2', 'Inlined', 'Deep', 'float8e4m3fn'])
       expect([part, message.split(part).length - 1]).toEqual([part, 1]);
   });
 

@@ -21,18 +21,24 @@ test('isdtype', () => {
   expectError(() => isdtype('int8', 'integer'), 'ARGUMENT');
 });
 
+const partsOf = (value) => (typeof value === 'object' ? [value.re, value.im] : [value, 0]);
+/** Unlike `===`, this compares a bigint with a number. */
+const isEqual = (a, b) => partsOf(a).every((part, index) => part >= partsOf(b)[index] && part <= partsOf(b)[index]);
+
 test('canCast is true exactly where the extreme values survive the conversion', () => {
   const extremes = (dtype) => {
     if (dtype === 'bool') return [false, true];
-    const { min, max, eps } = FLOAT_DTYPES.includes(dtype) ? finfo(dtype) : iinfo(dtype);
+    const { min, max, eps } = INTEGER_DTYPES.includes(dtype) ? iinfo(dtype) : finfo(dtype);
+    if (COMPLEX_DTYPES.includes(dtype)) return [{ re: min, im: max }, { re: 0, im: 1 + eps }];
     return eps ? [min, max, 1 + eps] : [min, max];
   };
   const numbers = DTYPES.filter((dtype) => dtype !== 'string');
   for (const from of numbers) {
     const values = extremes(from);
     const survives = (to) => {
+      if (COMPLEX_DTYPES.includes(from) && !COMPLEX_DTYPES.includes(to)) return false;
       const converted = tensor(values, { dtype: from }).astype(to).toArray();
-      return converted.every((value, index) => value >= values[index] && value <= values[index]);
+      return converted.every((value, index) => isEqual(value, values[index]));
     };
     expect([from, DTYPES.filter((to) => canCast(from, to))]).toEqual([from, numbers.filter(survives)]);
   }
