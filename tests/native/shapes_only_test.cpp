@@ -32,6 +32,7 @@
 #include "ops/products/einsum.h"
 #include "ops/products/matmul.h"
 #include "ops/products/products.h"
+#include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
 #include "ops/shape/indexing.h"
 #include "ops/shape/joining.h"
@@ -80,6 +81,20 @@ void expect_op(const Tensor& result, const Dims& shape, DType dtype = DType::kFl
   if (result.requires_grad()) run_backward(result);
 }
 
+void run_complex_ops(const Tensor& z) {
+  constexpr DType kComplex = DType::kComplex64;
+  expect_op(complex(floats({3, 1}), floats({4})), {3, 4}, kComplex);
+  expect_op(from_pairs(transpose(floats({2, 5}))), {5}, kComplex);
+  expect_op(mul(conj(z), Scalar(0, 1)), {3, 4}, kComplex);
+  expect_op(unary(kSqrt, z), {3, 4}, kComplex);
+  expect_op(unary(kAbs, z), {3, 4});
+  expect_op(angle(z), {3, 4});
+  expect_op(mean(z, Dims{0}), {4}, kComplex);
+  expect_op(reduce(Reduction::kProd, z), {}, kComplex);
+  expect_op(matmul(z, transpose(z)), {3, 3}, kComplex);
+  expect_op(isin(z, z), {3, 4}, DType::kBool);
+}
+
 // The shapes and dtypes are those of NumPy and PyTorch, and of docs/numerics.md where that differs.
 void run_every_op(const Tensor& x) {
   expect_op(binary(kAdd, x, floats({4})), {2, 3, 4});
@@ -117,6 +132,7 @@ void run_every_op(const Tensor& x) {
   expect_op(bincount(integers({6}), floats({6}), 7), {7});
   expect_op(histogram(x, 5, {}, {}, true)[0], {5});
   expect_op(histogram_between(x, floats({4}), {}, false)[0], {3}, DType::kInt32);
+  run_complex_ops(floats({3, 4}, DType::kComplex64));
   expect_op(transpose(x), {4, 3, 2});
   expect_op(reshape(flip(x, {}), {-1, 8}), {3, 8});
   expect_op(broadcast_to(x, {5, 2, 3, 4}), {5, 2, 3, 4});

@@ -43,6 +43,7 @@ test('a reader written from the specification reads a .ften file', async () => {
   const path = join(newFolder(), 'all.ften');
   const tensors = {
     ...Object.fromEntries(DTYPES_OF.safetensors.map((dtype) => [dtype, sampleTensor(dtype, [2, 3, 4])])),
+    complex128: sampleTensor('complex128'),
     '': sampleTensor('float64', []),
     empty: sampleTensor('int16', [2, 0]),
     größe: tensor([

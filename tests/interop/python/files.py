@@ -37,9 +37,15 @@ def write_npy(folder: Path, arrays: dict[str, Array]) -> dict[str, dict[str, Arr
 
 
 def write(folder: Path) -> dict[str, dict[str, Array]]:
-    numbers = {dtype: sample(dtype, (2, 3, 4)) for dtype in [*NUMERIC, "bool"]}
+    numbers = {dtype: sample(dtype, (2, 3, 4)) for dtype in [*NUMERIC, "bool", "complex64"]}
     numbers |= {"scalar": sample("float64", ()), "empty": sample("int16", (2, 0)), "größe": sample("uint8", (300, 500))}
-    arrays = {**numbers, "text": TEXTS, "bytes": np.array([b"\xff\0a", b""]), "ramp": np.arange(100_000) % 1000}
+    arrays = {
+        **numbers,
+        "complex128": sample("complex128", (3, 2)),
+        "text": TEXTS,
+        "bytes": np.array([b"\xff\0a", b""]),
+        "ramp": np.arange(100_000) % 1000,
+    }
     files = write_npy(folder, arrays)
 
     np.savez(folder / "stored.npz", **arrays)

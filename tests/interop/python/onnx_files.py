@@ -25,6 +25,9 @@ def write(folder: Path) -> dict[str, dict[str, Array]]:
     arrays |= {"scalar": sample("float64", ()), "empty": sample("int16", (2, 0)), "größe": sample("int64", (300, 500))}
     # A signalling NaN does not survive the way through a Python float.
     arrays["float32"] = np.nan_to_num(arrays["float32"])
+    arrays |= {
+        dtype: (np.arange(6).reshape(2, 3) * (0.5 - 2j) + 1j).astype(dtype) for dtype in ("complex64", "complex128")
+    }
     arrays["text"] = TEXTS.astype(object)
 
     def raw() -> onnx.ModelProto:

@@ -35,7 +35,7 @@ ${table('Operators', [row('All', cases)])}
 
 No test gives a wrong answer. One that does not pass is refused with \`UNSUPPORTED\`, or else expects the numbers of NumPy's
 random generator, and is checked only for dtypes and shapes. "Our dtypes" leaves out tests whose inputs or outputs are
-complex, narrower than 8 bits, or 8-bit floats. Most tests that onnxruntime-web does not pass are in a newer IR
+narrower than 8 bits, or 8-bit floats. Most tests that onnxruntime-web does not pass are in a newer IR
 version or opset than it reads.
 
 The answers of two tests, \`dft_inverse\` and \`dft_inverse_opset19\`, are computed again in float64, for both runtimes. As

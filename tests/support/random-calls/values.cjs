@@ -35,6 +35,7 @@ const OTHER_TYPES = [
   ...[() => null, () => true, () => false, () => 1n, () => Symbol('odd'), () => () => 1, () => new Date(0)],
   ...[() => ({}), () => Object.create(null), () => new Map(), () => [[[1]]], () => Array(3), () => Array(17).fill(1)],
   ...[() => Uint8Array.of(1, 0, 0, 1), () => Float32Array.of(1, 2), () => new ArrayBuffer(8), () => [true, false]],
+  () => ({ re: 1, im: -2 }),
   () => Object.create(Tensor.prototype),
   () => ({ data: new Uint8ClampedArray(8), width: 2, height: 1 }),
 ];
