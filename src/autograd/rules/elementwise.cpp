@@ -127,6 +127,7 @@ constexpr Row kRows[] = {
     {kMod, remainder, {kNothing, kBoth}},
     {kPow, power, {kBoth, kBoth | kResult}},
     {kHypot, hypotenuse, {kInput0 | kResult, kInput1 | kResult}},
+    {kMagnitude, hypotenuse, {kInput0 | kResult, kInput1 | kResult}},
     {kSin, slope_is<kCos>, {kInput0}},
     {kCos,
      [](const Map&, Backward& step) { give_scaled(step, 0, unary(kNeg, unary(kSin, step.input(0)))); },

@@ -131,6 +131,14 @@ FT_INLINE f32x4 hypot(f32x4 a, f32x4 b) {
   return ((abs(a) == infinite) | (abs(b) == infinite)) ? infinite : result;
 }
 
+// Of complex numbers. It may be a rounding further off than `hypot`, which for float64 takes ten times as long.
+FT_INLINE f32x4 magnitude(f32x4 re, f32x4 im) { return hypot(re, im); }
+FT_INLINE f64x2 magnitude(f64x2 re, f64x2 im) {
+  const f64x2 squared = re * re + im * im;
+  const auto is_safe = ((squared > constant<0x1p-900>()) & (squared < infinity<f64x2>())) | ((re == 0) & (im == 0));
+  return any(~is_safe) ? (is_safe ? sqrt(squared) : hypot(re, im)) : sqrt(squared);
+}
+
 // `neighbour(x, step)` adds to the bits of x's magnitude, in the format that is being stepped through.
 template <class V, class Neighbour>
 FT_INLINE V step_toward(V a, V b, Neighbour neighbour) {

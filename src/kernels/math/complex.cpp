@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "kernels/math/arithmetic.h"
+
 namespace ft::math {
 namespace {
 
@@ -81,15 +83,19 @@ Complex operator/(Complex a, Complex b) {
     b.parts *= 0.5;
   }
   if (b == 0) return a.parts / 0.0;
-  if (std::fabs(b.re()) < std::fabs(b.im())) {
-    a = {a.im(), -a.re()};
-    b = {b.im(), -b.re()};
-  }
-  const double ratio = b.im() / b.re();
-  return simd::f64x2{a.re() + a.im() * ratio, a.im() - a.re() * ratio} / (b.re() + b.im() * ratio);
+  // Dividing both by i makes the real part of b the larger. A branch would be taken at random.
+  const auto over_i = [](simd::f64x2 z) { return __builtin_shufflevector(z, -z, 1, 2); };
+  const auto re = [](simd::f64x2 z) { return __builtin_shufflevector(z, z, 0, 0); };
+  const auto turns = re(simd::abs(b.parts)) < re(simd::abs(over_i(b.parts)));
+  const simd::f64x2 top = turns ? over_i(a.parts) : a.parts;
+  const simd::f64x2 bottom = turns ? over_i(b.parts) : b.parts;
+  const double ratio = bottom[1] / bottom[0];
+  return (top + over_i(top) * ratio) / (bottom[0] + bottom[1] * ratio);
 }
 
-[[gnu::noinline]] double magnitude(Complex z) { return std::hypot(z.re(), z.im()); }
+[[gnu::noinline]] double magnitude(Complex z) {
+  return magnitude(simd::splat<simd::f64x2>(z.re()), simd::splat<simd::f64x2>(z.im()))[0];
+}
 
 Complex sign(Complex z) {
   if (z == 0) return 0.0;
@@ -130,7 +136,7 @@ Complex expm1(Complex z) {
     return {std::log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2, angle};
   }
   const double scale = safe_scale(z);
-  return {std::log(magnitude(z.parts * scale)) - std::log(scale), angle};
+  return {std::log(magnitude(z.parts * scale)) - (scale == 1 ? 0 : std::log(scale)), angle};
 }
 
 Complex log1p(Complex z) {

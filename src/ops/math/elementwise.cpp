@@ -93,7 +93,7 @@ Tensor logical(ElementOp op, const Operand& a, const Operand& b, Out out) {
 
 Tensor unary_with(ElementOp op, const Tensor& x, const ElementParameters& parameters, Out out) {
   if (op == ElementOp::kBitwiseNot && x.dtype() == DType::kBool) op = ElementOp::kLogicalNot;
-  if (op == ElementOp::kAbs && is_complex(x.dtype())) return binary(ElementOp::kHypot, real(x), imag(x), out);
+  if (op == ElementOp::kAbs && is_complex(x.dtype())) return binary(ElementOp::kMagnitude, real(x), imag(x), out);
   const DType dtype = operand_dtype(info(op), x.dtype());
   if (info(op).has(kKeepsIntegers) && dtype != x.dtype()) return out.finish(clone(x));
   return apply(op, computing_dtype(op, dtype, out), {&x, 1}, parameters, out);

@@ -6,6 +6,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
+#include "ops/shape/joining.h"
 #include "ops/shape/views.h"
 
 namespace ft {
@@ -13,20 +14,30 @@ namespace {
 
 Dims batch_of(const Tensor& x) { return x.shape().sub(0, x.rank() - 2); }
 
-// From the real products of the parts. A real operand needs only two.
-Tensor multiply_complex(const Tensor& a, const Tensor& b, DType dtype) {
-  const auto product = [&](Tensor (*left)(const Tensor&), Tensor (*right)(const Tensor&)) {
-    return matmul(as_dtype(left(a), real_dtype(dtype)), right(b));
-  };
-  const Tensor re = product(real, real);
-  if (!is_complex(a.dtype())) return complex(re, product(real, imag));
-  if (!is_complex(b.dtype())) return complex(re, product(imag, real));
-  return complex(sub(re, product(imag, imag)), add(product(real, imag), product(imag, real)));
+// A complex matrix as a real one that is twice as wide.
+Tensor widened(const Tensor& z) { return reshape(as_pairs(z), z.shape().with(z.rank() - 1, 2 * z.dim(-1))); }
+
+// A real matrix times a complex one.
+Tensor scaled_rows(const Tensor& x, const Tensor& z) {
+  const Tensor product = matmul(x, widened(z));
+  Dims shape = product.shape().with(product.rank() - 1, z.dim(-1));
+  shape.push_back(2);
+  return from_pairs(reshape(product, shape));
+}
+
+// Through real products, which read the larger operand as it lies.
+Tensor multiply_complex(const Tensor& a, const Tensor& b) {
+  const Scalar i(0, 1);
+  if (!is_complex(a.dtype())) return scaled_rows(a, b);
+  if (a.size() < b.size()) return add(scaled_rows(real(a), b), mul(scaled_rows(imag(a), b), i));
+  // Each row of b meets a real part of a, and the same row times i meets the imaginary part.
+  const Tensor doubled = stack(std::array{b, mul(b, i)}, -2);
+  return scaled_rows(widened(a), reshape(doubled, b.shape().with(b.rank() - 2, 2 * b.dim(-2))));
 }
 
 Tensor multiply_matrices(const Tensor& a, const Tensor& b, DType dtype, Out out) {
   require_numbers(dtype);
-  if (is_complex(dtype)) return out.finish(multiply_complex(a, b, dtype));
+  if (is_complex(dtype)) return out.finish(multiply_complex(a, as_dtype(b, dtype)));
   Dims shape = broadcast_shapes(batch_of(a), batch_of(b));
   shape.append({a.dim(-2), b.dim(-1)});
   return out.finish(run(primitives::Matmul{}, {a, b}, out.dense_target(shape, dtype, {&a, &b})));

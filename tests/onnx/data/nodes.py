@@ -12,7 +12,7 @@ import onnx
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
-OUR_DTYPES = {"bool", "string", "float16", "bfloat16", "float32", "float64"} | {
+OUR_DTYPES = {"bool", "string", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
 RENAMED = {"float": "float32", "double": "float64"}

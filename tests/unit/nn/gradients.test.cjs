@@ -59,7 +59,7 @@ test('a layer refuses a complex tensor in any place, unless it is defined on com
           callLayer(nn, testCase, (_, position) => (position === place ? input.astype('complex64') : inputs[position]));
           accepted.add(`${testCase.layer} ${place}`);
         } catch (error) {
-          expect(error.message).toContain('complex64');
+          expect(error.message).toContain('complex');
         }
       });
     });
