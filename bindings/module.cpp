@@ -112,13 +112,3 @@ void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t bytes) noexcept {
   if (block != nullptr) ft::free_block(block, bytes);
 }
-
-// The C++ runtime's own handlers print a report, and would bring printf into the binary.
-extern "C" {
-void (*__cxa_terminate_handler)() = std::abort;
-void (*__cxa_unexpected_handler)() = std::abort;
-void (*__cxa_new_handler)() = nullptr;
-
-// So would Embind, to show the address of a type that has no binding. The link sends that call here.
-int __wrap_siprintf(char* text, const char* /*format*/, ...) { return *text = 0; }
-}

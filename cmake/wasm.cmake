@@ -9,7 +9,8 @@ add_compile_options(${COMMON_FLAGS} -mnontrapping-fptoint -DNDEBUG -DEMSCRIPTEN_
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp bindings/ops/*.cpp)
 add_library(library OBJECT ${LIBRARY_SOURCES} ${BINDING_SOURCES})
 target_include_directories(library PRIVATE bindings)
-target_compile_options(library PRIVATE -Oz)
+# Optimising it again as a whole, at the link, finds the calls that cannot throw and drops their clean-up code.
+target_compile_options(library PRIVATE -Oz -flto)
 target_precompile_headers(library PRIVATE ${STANDARD_HEADERS})
 add_dependencies(library schemas)
 
@@ -25,18 +26,29 @@ add_library(allocator OBJECT ${EMSCRIPTEN_ROOT_PATH}/system/lib/dlmalloc.c)
 target_compile_options(allocator PRIVATE -Os -fno-builtin -w)
 target_compile_definitions(allocator PRIVATE "MALLOC_FAILURE_ACTION=gm->mflags &= ~USE_NONCONTIGUOUS_BIT")
 
+# musl's reduction of large angles. Without its private header, it leaves out 2.5 kB of digits that only long double needs.
+set(MUSL ${EMSCRIPTEN_ROOT_PATH}/system/lib/libc/musl/src)
+add_library(angles OBJECT ${MUSL}/math/__rem_pio2_large.c)
+target_include_directories(angles PRIVATE ${MUSL}/internal)
+target_compile_options(angles PRIVATE -Os -w -D_LIBM_H "SHELL:-include math.h" "SHELL:-include stdint.h")
+
+# bindings/stubs.cpp stands in for these.
+set(STUBBED siprintf _embind_register_bigint _embind_register_emval _embind_register_memory_view
+    _embind_register_std_string _embind_register_std_wstring)
+list(TRANSFORM STUBBED PREPEND -Wl,--wrap=)
+
 function(add_binary name)
   add_executable(${name} ${KERNEL_SOURCES})
   # Kernels spell out their own vectors and unrolling; the compiler's would only add bytes.
   target_compile_options(${name} PRIVATE -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops ${ARGN})
   target_precompile_headers(${name} PRIVATE ${STANDARD_HEADERS})
-  target_link_libraries(${name} PRIVATE library allocator)
+  target_link_libraries(${name} PRIVATE library allocator angles)
   target_link_options(${name} PRIVATE
     ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
     # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.
     -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40
     -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0 -sAUTO_NATIVE_LIBRARIES=0
-    -Wl,--wrap=siprintf
+    ${STUBBED}
     # web/runtime/init.ts makes the memory and instantiates, so the glue needs no loader for Node.
     -sMODULARIZE -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB

@@ -46,8 +46,9 @@ struct RefCounted {
   uint32_t references = 1;
 };
 
+// The attribute lets one be passed and returned in a register, which makes each call smaller.
 template <class T>
-class Ref {
+class [[clang::trivial_abi]] Ref {
  public:
   Ref() = default;
   // Takes over the reference that `object` was made or released with.

@@ -21,7 +21,10 @@ class Operand {
 
  private:
   const Tensor* tensor_ = nullptr;
-  Scalar scalar_;
+  // Left unset beside a tensor: clearing it would be most of the code at each call of an op.
+  union {
+    Scalar scalar_;
+  };
 };
 
 // A tensor for which JavaScript may also pass an integer, or a flat list of integers or booleans.
