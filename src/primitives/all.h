@@ -2,6 +2,7 @@
 
 #include "primitives/elementwise.h"
 #include "primitives/layers.h"
+#include "primitives/linalg.h"
 #include "primitives/movement.h"
 #include "primitives/products.h"
 #include "primitives/quantized.h"

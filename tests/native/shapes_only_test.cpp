@@ -9,6 +9,7 @@
 #include "ops/create/creation.h"
 #include "ops/create/image.h"
 #include "ops/create/random.h"
+#include "ops/linalg/decompositions.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/fourier.h"
 #include "ops/math/reductions.h"
@@ -222,6 +223,18 @@ void run_signal_and_vision_ops(const Tensor& x) {
             {2, 3, 5});
   expect_op(lstm_step(floats({2, 12}), floats({2, 12}), floats({2, 3}))[0], {2, 3});
   expect_op(fourier(floats({3, 7, 2}), false), {3, 7, 2});
+
+  const Tensor squares = floats({2, 3, 3});
+  expect_op(linalg::solve(squares, x), {2, 3, 4});
+  expect_op(linalg::solve_triangular(squares, x, true), {2, 3, 4});
+  expect_op(linalg::inv(squares), {2, 3, 3});
+  expect_op(linalg::det(squares), {2});
+  expect_op(linalg::slogdet(squares)[1], {2});
+  expect_op(linalg::cholesky(squares), {2, 3, 3});
+  expect_op(linalg::qr(x, 3)[1], {2, 3, 4});
+  expect_op(linalg::eigh(squares, true)[1], {2, 3, 3});
+  expect_op(linalg::svd(x, true, true)[2], {2, 4, 4});
+  expect_op(linalg::eig(squares, false)[0], {2, 3}, DType::kComplex64);
 
   const Tensor images = floats({2, 3, 4, 5});
   expect_op(grid_sample(images, affine_grid(floats({2, 2, 3}), {2, 3, 6, 7}, false), {}), {2, 3, 6, 7});

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/common/lanes.h"
 #include "kernels/gemm/readers.h"
 #include "kernels/map/cast.h"
 
@@ -174,6 +175,7 @@ void gemv(const Product& product, const Factor& vector, const Factor& matrix, si
         values = static_cast<const T*>(vector.data) + vector.lines[0] + k;
       }
       sum_any_block(sums, values, matrix, block);
+      if (product.negates) scale_row<T>(sums, sums, -1, count);
       T* target = static_cast<T*>(product.c) + static_cast<ptrdiff_t>(first) * output_stride;
       const bool adds = product.accumulates || k > 0;
       for (size_t index = 0; index < count; ++index, target += output_stride)

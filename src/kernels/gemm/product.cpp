@@ -8,6 +8,7 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "kernels/common/lanes.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/gemm/gemv.h"
 #include "kernels/gemm/tile.h"
@@ -160,7 +161,11 @@ class BlockedProduct {
 
   void load_strip(T* strip, const Block& block) const {
     const Factor& a = product_.a;
-    if (a.dtype == product_.dtype) return pack_strip(strip, a, block);
+    if (a.dtype == product_.dtype) {
+      pack_strip(strip, a, block);
+      if (product_.negates) scale_row<T>(strip, strip, -1, block.lines * round_up(block.depth, kChunk));
+      return;
+    }
     uint16_t halves[kMaxStripRows * kMaxDepth];
     pack_strip(halves, a, block);
     cast(strip, product_.dtype, halves, a.dtype, block.lines * round_up(block.depth, kChunk));

@@ -18,6 +18,7 @@ struct Product {
   ptrdiff_t c_stride;
   bool accumulates = false;
   Epilogue epilogue = {};
+  bool negates = false;  // Takes -a for a, which then has the product's dtype.
 };
 
 // Uses the free threads, and can itself be called from a task. It takes up to 600 KiB of stack.
