@@ -41,6 +41,7 @@ Complex operator/(Complex a, Complex b);
 
 double magnitude(Complex z);
 Complex sign(Complex z);
+using simd::sqrt;
 Complex sqrt(Complex z);
 Complex exp(Complex z);
 Complex expm1(Complex z);

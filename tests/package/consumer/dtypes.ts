@@ -1,6 +1,6 @@
 // Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
 // so it is left to the other consumers.
-import { load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
+import { complex, type Complex, load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
 import { interpolate, linear } from 'flattensor/nn';
 import { SGD } from 'flattensor/optim';
 
@@ -34,6 +34,17 @@ typeOf(kindOf(linear(floats, floats as Tensor).data)).is<'Float32Array'>();
 typeOf([...floats].map((each) => each.item())).is<number[]>();
 typeOf(floats.gt(0).item()).is<boolean>();
 typeOf(bytes.sum().item()).is<bigint>();
+
+const waves = complex(floats, floats.astype('float64'));
+typeOf(waves.dtype).is<'complex128'>();
+typeOf(waves.item()).is<Complex>();
+typeOf(waves.abs().dtype).is<'float64'>();
+typeOf(waves.var().dtype).is<'float64'>();
+typeOf(waves.exp().sum().dtype).is<'complex128'>();
+typeOf(floats.mul({ re: 0, im: 1 }).dtype).is<'complex64'>();
+typeOf(floats.matmul(waves).dtype).is<'complex128'>();
+typeOf(bytes.add(tensor([{ re: 0, im: 1 }])).mul(2).dtype).is<'complex64'>();
+typeOf(kindOf(waves.data)).is<'Float64Array'>();
 
 // Vue's `ref` maps the type like this, which drops its private part.
 declare const unwrapped: { [Key in keyof typeof floats]: (typeof floats)[Key] };
