@@ -295,6 +295,18 @@ TEST_F(Linalg, FindsSingularValues) {
   });
 }
 
+TEST_F(Linalg, ConvergesWhenAllSingularValuesAreEqual) {
+  for (size_t turn = 0; turn < 150; ++turn) {
+    const Dense any = sample(kTypes[1], Kind::kRandom, 9 + turn % 5, 3 + turn % 7);
+    const Dense q{any.type, any.rows, any.columns};
+    const Dense r{any.type, any.columns, any.columns};
+    const Dense values{any.type, 1, any.columns};
+    ASSERT_EQ(run(qr, nullptr, {any.view(), {}, {q.view(), r.view()}}), nullptr);
+    ASSERT_EQ(run(svd, nullptr, {q.view(), {}, {View{}, values.view()}}), nullptr);
+    expect_near({values.at(0, 0), values.at(0, any.columns - 1)}, {1, 1}, q, 1);
+  }
+}
+
 TEST_F(Linalg, DiagonalizesHermitianMatrices) {
   for_each_square(133, [&](const Dense& any, Kind) {
     const Dense a = hermitian(any);
@@ -330,6 +342,13 @@ TEST_F(Linalg, FindsEigenvectorsOfAnyMatrix) {
   for (const Type type : kTypes) {
     check(made(type, 6, 6, [](size_t i, size_t j) { return i == (j + 1) % 6 ? 1 : 0; }), {});
     check(made(type, 6, 6, [](size_t i, size_t j) { return i == j || i == j + 1 ? 1 : 0; }), {});
+    // Balancing makes this symmetric, and its vectors then have to be mended.
+    const double chain[] = {1e-15, 1, 1e-30, 1e-3, 1e-20};
+    check(made(type, 6, 6,
+               [&](size_t i, size_t j) { return i == j + 1   ? chain[j]
+                                                : i + 1 == j ? chain[4 - i] / 1e7
+                                                             : 0; }),
+          {});
   }
 }
 

@@ -8,7 +8,8 @@
 namespace ft::kernels::linalg {
 namespace {
 
-// Sweeps without a new value, after which elements are judged by the whole matrix, and no longer by their neighbours.
+// After this many sweeps without a new value, elements are judged by the whole matrix and not only by their neighbours.
+// Within a cluster, rounding can keep one a few units above the precision for ever.
 constexpr size_t kPatientSweeps = 30;
 
 // The rotation that takes (x, y) to (length, 0).
@@ -129,7 +130,7 @@ FT_COMPACT void sort(const Band& band, const View& left, const View* right) {
 FT_COMPACT bool diagonalize(const Band& band, RotatedColumns& left, RotatedColumns* right) {
   double* d = band.diagonal;
   double* e = band.beside;
-  const double precision = left.matrix().width == sizeof(double) ? 0x1p-53 : 0x1p-25;
+  const double precision = left.matrix().width == sizeof(double) ? 0x1p-52 : 0x1p-24;
   double negligible = 0x1p-400;
   double norm = 0;
   size_t sweeps = 0;
@@ -161,8 +162,9 @@ FT_COMPACT bool diagonalize(const Band& band, RotatedColumns& left, RotatedColum
     }
     norm = simd::greater(norm, most);
     sweeps = std::exchange(unfinished, last - first) == last - first ? sweeps + 1 : 0;
-    if (sweeps == kPatientSweeps) negligible = simd::greater(negligible, precision * norm);
-    if (sweeps > kPatientSweeps * (band.size + 10)) return false;
+    const size_t stalls = sweeps / kPatientSweeps;
+    negligible = simd::greater(negligible, static_cast<double>(4 * stalls) * precision * norm);
+    if (stalls > band.size + 10) return false;
 
     const Stretch stretch = runs_down ? Stretch{d + first, e + first, 1, first, last - first}
                                       : Stretch{d + last, e + last - 1, -1, last, last - first};

@@ -23,47 +23,73 @@ struct Pair {
   Number offset;  // Of `far` from that element. With the bottom left one, it makes far's eigenvector.
 };
 
-// Keeps a = z h z^-1 while h becomes triangular. z lies on top of h, so one operation serves the columns of both.
+// Keeps a = z h z^-1 * 2^exponent while h becomes triangular. z lies on top of h, so one operation serves the columns
+// of both.
 class Schur {
  public:
   FT_COMPACT Schur(const Problem& p, Workspace& workspace)
       : n_(p.a.rows),
         is_real_(!p.a.is_complex()),
         wants_vectors_(p.results[1].columns != 0),
-        both_(workspace.matrix(kComplexDoubles, 2 * n_, n_)),
-        h_(both_.from(n_, 0)),
-        scratch_(workspace.matrix(kComplexDoubles, n_ + 1, 1)),
+        storage_(workspace.matrix(kComplexDoubles, 2 * n_, n_ + 1)),
         values_(workspace.array<Number>(n_)),
-        mirror_({.to_imaginary = p.a.to_imaginary, .width = sizeof(double)}, 1, 2 * n_, workspace),
-        complex_mirror_(kComplexDoubles, 1, 2 * n_, workspace),
-        end_(n_) {}
+        mirrors_{{kComplexDoubles, 1, 2 * n_, workspace}, {{.width = sizeof(double)}, 1, 2 * n_, workspace}} {}
 
   FT_COMPACT Fault run(const Problem& p) {
-    const size_t both_to_imaginary = both_.to_imaginary;
-    const size_t scratch_to_imaginary = scratch_.to_imaginary;
-    if (is_real_) both_.to_imaginary = h_.to_imaginary = scratch_.to_imaginary = 0;
-    copy(h_, p.a);
-    if (!(largest(h_).size < INFINITY)) return kNotFinite;
-    fill(both_.diagonal(), real(1));
-    isolate();
-    balance();
-    const int exponent = center(h_, largest(h_).size);
-    for (size_t k = begin_ + 1; k + 1 < end_; ++k) annihilate(k, end_ - k, end_);
-    if (!iterate()) return kNoConvergence;
-    for (size_t k = 0; k < n_; ++k) set(p.results[0], 0, k, shifted(values_[k], exponent));
-    if (!wants_vectors_) return nullptr;
+    const View& values = p.results[0];
+    const View& vectors = p.results[1];
+    if (const Fault fault = triangularize(p.a, true)) return fault;
+    for (size_t k = n_; k-- != 0;) {
+      set(values, 0, k, shifted(values_[k], exponent_));
+      if (!wants_vectors_) continue;
+      const View x = scratch_.row_range(0, k + 1);
+      clear(x);
+      set(x, k, 0, real(1));
+      find_vector(values_[k], x, vectors.from(0, k));
+    }
+    if (!wants_vectors_ || !is_skewed_) return nullptr;
 
-    both_.to_imaginary = h_.to_imaginary = both_to_imaginary;
-    scratch_.to_imaginary = scratch_to_imaginary;
-    mirror_ = complex_mirror_;
-    split_pairs();
-    // Each vector takes the place of a column of z that those before it do not need.
-    for (size_t k = n_; k-- != 0;) find_vector(k);
-    copy(p.results[1], both_);
+    // Balancing helps the values, but can leave a vector far from right. A step of inverse iteration mends that.
+    if (const Fault fault = triangularize(p.a, false)) return fault;
+    const double tolerance = (p.a.width == sizeof(double) ? kPrecision : 0x1p-23) * static_cast<double>(4 * n_);
+    const double most = tolerance * largest(h_).size;
+    for (size_t k = n_; k-- != 0;) {
+      const Number value = shifted(get(values, 0, k), -exponent_);
+      if (!has_twin(value) && !(residual(value, vectors.from(0, k)) > most)) continue;
+      fill(scratch_, real(1));
+      find_vector(value, scratch_, vectors.from(0, k));
+    }
     return nullptr;
   }
 
  private:
+  FT_COMPACT void work_in(bool is_real) {
+    View all = storage_;
+    if (is_real) all.to_imaginary = 0;
+    both_ = all.column_range(0, n_);
+    h_ = both_.from(n_, 0);
+    scratch_ = all.part(0, n_, n_, 1);
+    spare_ = all.from(n_, n_);
+  }
+
+  FT_COMPACT Fault triangularize(const View& a, bool balances) {
+    clear(storage_);
+    work_in(is_real_);
+    copy(h_, a);
+    if (!(largest(h_).size < INFINITY)) return kNotFinite;
+    fill(both_.diagonal(), real(1));
+    begin_ = 0;
+    end_ = n_;
+    isolate();
+    if (balances) balance();
+    exponent_ = center(h_, largest(h_).size);
+    for (size_t k = begin_ + 1; k + 1 < end_; ++k) annihilate(k, end_ - k, end_);
+    if (!iterate()) return kNoConvergence;
+    work_in(false);
+    if (wants_vectors_) split_pairs();
+    return nullptr;
+  }
+
   FT_COMPACT Number at(size_t row, size_t column) const { return get(h_, row, column); }
   FT_COMPACT double size_at(size_t row, size_t column) const { return size_of(at(row, column)); }
 
@@ -111,6 +137,7 @@ class Schur {
         shift(row, -lift);
         set(h_, k, k, diagonal);
         has_changed = true;
+        is_skewed_ |= std::abs(so_far + lift - 1) > 1;
       }
     }
   }
@@ -118,11 +145,12 @@ class Schur {
   // Applies from both sides the reflector of the scratch vector's first `count` elements, to as many rows and columns
   // from `first` on. Those columns have zeros from row `bottom` on. Returns the vector's image.
   FT_COMPACT double reflect(size_t first, size_t count, size_t bottom) const {
-    const Reflectors q{scratch_.row_range(0, count), scratch_.row_range(n_, 1)};
+    const Reflectors q{scratch_.row_range(0, count), spare_};
+    const Mirror& mirror = mirrors_[h_.is_complex() ? 0 : 1];
     const double image = make_reflector(q.vectors, q.divisors, 0);
     const size_t top = wants_vectors_ ? 0 : n_ + begin_;
-    mirror_.apply_block(q, h_.part(first, first, count, (wants_vectors_ ? n_ : end_) - first), true);
-    mirror_.apply_block(q, both_.part(top, first, n_ + bottom - top, count).adjoint(), true);
+    mirror.apply_block(q, h_.part(first, first, count, (wants_vectors_ ? n_ : end_) - first), true);
+    mirror.apply_block(q, both_.part(top, first, n_ + bottom - top, count).adjoint(), true);
     return image;
   }
 
@@ -202,47 +230,58 @@ class Schur {
     }
   }
 
-  // Gives the vector a length of one, and makes its largest element real and positive.
-  FT_COMPACT void find_vector(size_t k) const {
-    const Number value = values_[k];
-    const View vector = both_.part(0, k, n_, 1);
-    if (is_real_ && value[1] > 0) return copy(vector, both_.from(0, k + 1).adjoint().transposed());
+  // Whether the next value, and so its vector, is the conjugate of this one.
+  bool has_twin(Number value) const { return is_real_ && value[1] > 0; }
 
-    const View x = scratch_.row_range(0, k + 1);
-    clear(x);
-    set(x, k, 0, real(1));
+  // Solves (h - value) y = x in place, and writes z y to the first of the columns, with a length of one and its largest
+  // element real and positive.
+  FT_COMPACT void find_vector(Number value, const View& x, const View& columns) const {
+    if (has_twin(value)) return copy(columns.column(0), columns.from(0, 1).adjoint().transposed());
+    // Equal values are moved a little apart, so that a defective matrix has finite vectors.
     const double least_gap = kPrecision * size_of(value) + kNegligible;
-    for (size_t row = k; row-- != 0;) {
-      subtract_product(x.row_range(0, row + 1), h_.column(row + 1), x.from(row + 1, 0));
-      const Number gap = value - values_[row];
-      // A repeated value is moved a little, so that a defective matrix has finite vectors.
-      const Number element = over(get(x, row, 0), size_of(gap) < least_gap ? real(-least_gap) : -gap);
+    for (size_t row = x.rows; row-- != 0;) {
+      const Number gap = values_[row] - value;
+      const Number element = over(get(x, row, 0), size_of(gap) < least_gap ? real(least_gap) : gap);
       set(x, row, 0, element);
       if (size_of(element) > 2) shift(x, -exponent_of(size_of(element)));
+      subtract_product(x.row_range(0, row), h_.column(row), x.from(row, 0));
     }
-    const View sum = h_.column(k);
+    const View& sum = spare_;
     clear(sum);
-    add_product(sum, both_.column_range(0, k + 1), x);
+    add_product(sum, both_.column_range(0, x.rows), x);
     const size_t peak = largest(sum).row;
     divide(sum, get(sum, peak, 0));
-    set(sum, peak, 0, real(1));
     for (size_t row = 0; is_real_ && value[1] == 0 && row < n_; ++row) set(sum, row, 0, real(get(sum, row, 0)[0]));
     divide(sum, real(std::sqrt(inner_product(sum, sum)[0])));
-    copy(vector, sum);
+    copy(columns.column(0), sum);
+  }
+
+  // For a z that is unitary.
+  FT_COMPACT double residual(Number value, const View& vector) const {
+    copy(spare_, vector);
+    clear(scratch_);
+    add_product(scratch_, both_.row_range(0, n_).adjoint(), spare_);
+    for (size_t row = 0; row < n_; ++row) set(spare_, row, 0, times(value, get(scratch_, row, 0)));
+    subtract_product(spare_, h_, scratch_);
+    return largest(spare_).size;
   }
 
   size_t n_;
   bool is_real_;
   bool wants_vectors_;
+  bool is_skewed_ = false;
+  int exponent_ = 0;
+  View storage_;
+  Number* values_;
+  Mirror mirrors_[2];  // Complex and real.
+  // Parts of the storage. The last two are vectors.
   View both_;
   View h_;
-  View scratch_;  // A vector, and after it a divisor.
-  Number* values_;
-  Mirror mirror_;
-  Mirror complex_mirror_;
+  View scratch_;
+  View spare_;
   // The rows and columns whose eigenvalues are not yet known.
   size_t begin_ = 0;
-  size_t end_;
+  size_t end_ = 0;
 };
 
 }  // namespace

@@ -59,6 +59,30 @@ template <class T, class Bits>
   for (; at != end; at += step) width == sizeof(uint64_t) ? exchange(uint64_t{}, at) : exchange(uint32_t{}, at);
 }
 
+// For a target that is dense along its rows, and a source that is dense down its columns. It moves two rows of a cache
+// line at a time, and returns how many columns that covered.
+[[gnu::noinline]] size_t transpose_doubles(const View& target, const View& source) {
+  constexpr size_t kColumns = 8;
+  const size_t source_step = source.column_step;
+  const size_t target_step = target.row_step;
+  size_t column = 0;
+  for (; column + kColumns <= target.columns; column += kColumns) {
+    for (size_t next = 0; next < target.rows; next += 2) {
+      const size_t row = std::min(next, target.rows - 2);
+      const size_t from = source.address_of(row, column);
+      auto* to = static_cast<double*>(pointer(target.address_of(row, column)));
+      auto* below = static_cast<double*>(pointer(reinterpret_cast<size_t>(to) + target_step));
+      FT_UNROLL for (size_t i = 0; i < kColumns; i += 2) {
+        const auto x = load<f64x2>(pointer(from + i * source_step));
+        const auto y = load<f64x2>(pointer(from + (i + 1) * source_step));
+        store(to + i, __builtin_shufflevector(x, y, 0, 2));
+        store(below + i, __builtin_shufflevector(x, y, 1, 3));
+      }
+    }
+  }
+  return column;
+}
+
 FT_COMPACT void copy_slowly(const View& target, const View& source, Number divisor) {
   for (size_t column = 0; column < target.columns; ++column) {
     for (size_t row = 0; row < target.rows; ++row) set(target, row, column, over(get(source, row, column), divisor));
@@ -94,6 +118,11 @@ FT_COMPACT void copy(const View& target, const View& source) {
   }
   if (target.rows != 1 && (target.columns == 1 || target.row_step < target.column_step))
     return copy(target.transposed(), source.transposed());
+  if (target.width == sizeof(double) && target.column_step == sizeof(double) && source.row_step == sizeof(double) &&
+      target.rows > 1 && !target.is_complex()) {
+    if (const size_t done = transpose_doubles(target, source); done != 0)
+      return copy(target.from(0, done), source.from(0, done));
+  }
   for_each_part(target, [&](size_t part) {
     copy_bits(target.width, plane_of(target, part), plane_of(source, part), target.rows, target.columns);
   });
@@ -101,10 +130,10 @@ FT_COMPACT void copy(const View& target, const View& source) {
 
 FT_COMPACT void fill(const View& x, Number value) {
   Number stored;
-  View source = x;
-  source.address = reinterpret_cast<size_t>(&stored);
-  source.row_step = source.column_step = 0;
-  source.to_imaginary = x.is_complex() ? sizeof(double) : 0;
+  const View source{.address = reinterpret_cast<size_t>(&stored),
+                    .to_imaginary = x.is_complex() ? sizeof(double) : 0,
+                    .width = x.width,
+                    .is_conjugated = x.is_conjugated};
   set(source, 0, 0, value);
   copy(x, source);
 }

@@ -124,7 +124,7 @@ FT_COMPACT void multiply_packed(const Real& p, size_t width) {
 [[gnu::noinline]] void multiply_real(const Real& p, size_t width) {
   // The most bytes of b to read in place, and the most multiply-adds for each way of doing that.
   constexpr size_t kCachedBytes = 24 << 10;
-  constexpr size_t kMostCombined = 1 << 13;
+  constexpr size_t kMostCombined = 1 << 15;
   constexpr size_t kMostDotted = 1 << 10;
   const bool is_c_dense = p.c_column_step == width || p.columns == 1;
   const bool combines = is_c_dense && p.b_column_step == width && p.columns * width >= 16;

@@ -13,7 +13,7 @@ namespace {
 // Up to here, each row or column is computed from all those before it in one product.
 constexpr size_t kLeafSize = 16;
 // An update of this many columns also computes the unused triangle above them.
-constexpr size_t kWidestUpdate = 96;
+constexpr size_t kWidestUpdate = 72;
 
 // Takes the part of the first `done` columns out of the next `count`.
 FT_COMPACT void update_columns(const View& a, size_t done, size_t count) {

@@ -7,12 +7,9 @@
 
 namespace ft::kernels::linalg {
 
-View View::part(size_t row, size_t column, size_t row_count, size_t column_count) const {
-  View result = *this;
-  result.address = address_of(row, column);
-  result.rows = row_count;
-  result.columns = column_count;
-  return result;
+// Field by field: a wider load of fields that were just stored would have to wait for them.
+[[gnu::noinline]] View View::part(size_t row, size_t column, size_t row_count, size_t column_count) const {
+  return {address_of(row, column), row_count, column_count, row_step, column_step, to_imaginary, width, is_conjugated};
 }
 
 FT_COMPACT View View::from(size_t row, size_t column) const { return part(row, column, rows - row, columns - column); }
