@@ -14,7 +14,8 @@ const Op kOps[] = {
     {"rnnTanh", kRecurrentParameters, recurrent, Cell::kTanh},
     {"rnnRelu", kRecurrentParameters, recurrent, Cell::kRelu},
     {"lstmStep", "fromInput fromHidden c", lstm_step},
-    {"fourier", "x inverse", fourier},
+    {"fourier", "x length real inverse scale", complex_fourier},
+    {"requireOverlap", "x", require_overlap},
 };
 const OpFamily kFamily(kOps);
 

@@ -12,10 +12,15 @@ struct Gate {
   using Operands = Tensors<4>;  // sums from the input, sums from the hidden state, state, next cell
 };
 
-// The discrete Fourier transform of [..., length, 2] of float32 or float64. Neither direction divides by the length.
+// The discrete Fourier transform, times `scale`, in float32 or float64. A complex signal and its spectrum are both
+// [..., length, 2]. A real signal is [..., length], and its spectrum is [..., length / 2 + 1, 2], of whose first bin,
+// and last if the length is even, the inverse ignores the imaginary part.
 struct Fourier {
   using Operands = Tensors<1>;
+  int64_t length;
+  bool is_real;
   bool is_inverse;
+  double scale;
 };
 
 }  // namespace ft::primitives

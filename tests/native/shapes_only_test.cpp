@@ -222,7 +222,9 @@ void run_signal_and_vision_ops(const Tensor& x) {
   expect_op(recurrent(Cell::kGru, x, floats({15, 4}), floats({15, 5}), {}, {}, {}, {}, Indices{lengths}, true)[0],
             {2, 3, 5});
   expect_op(lstm_step(floats({2, 12}), floats({2, 12}), floats({2, 3}))[0], {2, 3});
-  expect_op(fourier(floats({3, 7, 2}), false), {3, 7, 2});
+  expect_op(fourier(floats({3, 7, 2}), {7, false, false, 1}), {3, 7, 2});
+  expect_op(fourier(floats({3, 7}), {7, true, false, 1}), {3, 4, 2});
+  expect_op(fourier(floats({3, 4, 2}), {6, true, true, 1}), {3, 6});
 
   const Tensor squares = floats({2, 3, 3});
   expect_op(linalg::solve(squares, x), {2, 3, 4});

@@ -88,7 +88,14 @@ void regions_rule(const PoolRegions& primitive, Backward& step) {
 }
 
 void fourier_rule(const Fourier& primitive, Backward& step) {
-  step.give(0, fourier(step.gradient(), !primitive.is_inverse));
+  const auto [length, is_real, is_inverse, scale] = primitive;
+  const Fourier adjoint{length, is_real, !is_inverse, scale};
+  if (!is_real) return step.give(0, fourier(step.gradient(), adjoint));
+  // The inverse counts each bin that has a mirror image twice, and the forward transform gives it once.
+  const Tensor counts = full({length / 2 + 1, 1}, 1.0, step.dtype(0));
+  copy(narrow(counts, 0, 1, (length - 1) / 2), full({}, 2.0, step.dtype(0)));
+  step.give(
+      0, is_inverse ? mul(fourier(step.gradient(), adjoint), counts) : fourier(div(step.gradient(), counts), adjoint));
 }
 
 constexpr Reads kAllButBias = kInput0 | kInput1 | kInput3 | kInput4;

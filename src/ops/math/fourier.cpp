@@ -3,14 +3,35 @@
 #include "base/error.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/math/elementwise.h"
 #include "ops/nn/layer_support.h"
+#include "ops/shape/complex.h"
 
 namespace ft {
 
-Tensor fourier(const Tensor& x, bool is_inverse) {
-  if (x.rank() < 2 || x.dim(-1) != 2) fail(ErrorCode::kShape, "needs shape [..., length, 2], got {}", x.shape());
+Tensor fourier(const Tensor& x, const primitives::Fourier& transform) {
+  const auto [length, is_real, is_inverse, scale] = transform;
+  const Dims signal = is_real ? Dims{length} : Dims{length, 2};
+  const Dims spectrum{is_real ? length / 2 + 1 : length, 2};
+  const Dims& given = is_inverse ? spectrum : signal;
+  const int batch_rank = x.rank() - given.size();
+  if (length < 1 || batch_rank < 0 || x.shape().sub(batch_rank, x.rank()) != given) {
+    fail(ErrorCode::kShape, "needs a shape that ends in {}, got {}", given, x.shape());
+  }
+  Dims shape = x.shape().sub(0, batch_rank);
+  shape.append(is_inverse ? signal : spectrum);
   const Tensor input = dense_input(x, working_float(x.dtype()));
-  return run(primitives::Fourier{is_inverse}, {input}, Tensor::empty(x.shape(), input.dtype()));
+  return run(transform, {input}, Tensor::empty(shape, input.dtype()));
+}
+
+Tensor complex_fourier(const Tensor& x, int64_t length, bool is_real, bool is_inverse, double scale) {
+  const Tensor result = fourier(is_real && !is_inverse ? x : as_pairs(x), {length, is_real, is_inverse, scale});
+  return is_real && is_inverse ? result : from_pairs(result);
+}
+
+void require_overlap(const Tensor& sums) {
+  require(binary(ElementOp::kGe, sums, 1e-11),  // PyTorch's bound.
+          {ErrorCode::kArgument, "the windows overlap-add to zero at some sample; shorten hopLength or use center"});
 }
 
 }  // namespace ft

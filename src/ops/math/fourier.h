@@ -1,11 +1,17 @@
 #pragma once
 
 #include "core/tensor.h"
+#include "primitives/signals.h"
 
 namespace ft {
 
-// The discrete Fourier transform of complex numbers that are stored as [..., length, 2]. The result is float32 or
-// float64. Neither direction divides by the length.
-Tensor fourier(const Tensor& x, bool is_inverse);
+// The transform of floats that are laid out as the primitive says. The result is float32 or float64.
+Tensor fourier(const Tensor& x, const primitives::Fourier& transform);
+
+// The same along the last axis, where whatever is not a real signal has a complex dtype.
+Tensor complex_fourier(const Tensor& x, int64_t length, bool is_real, bool is_inverse, double scale);
+
+// An error unless the sum of the squared windows over each sample is clear of zero.
+void require_overlap(const Tensor& sums);
 
 }  // namespace ft

@@ -1,6 +1,8 @@
 // Fourier transforms, and the windows and filters that go with them.
-import { where } from '../../functions/broadcast.js';
-import { arange, zeros } from '../../functions/create.js';
+import { isComplex } from '../../dtype.js';
+import { counting, sumOfCosines, triangles } from '../../fft/curves.js';
+import { binCount, transformRows } from '../../fft/rows.js';
+import { zeros } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, showShape } from '../errors.js';
@@ -14,36 +16,26 @@ import { axisOf, cast, dim, narrow, sameShape, widened } from '../values.js';
  */
 const NUDGE = 2 ** -60;
 
-const counting = (count: number): Tensor => arange(count, { dtype: 'float64' });
-const binCount = (length: number): number => Math.floor(length / 2) + 1;
-
-/** Of [..., samples, 1 or 2], cut or padded to `length`. */
-function transform(x: Tensor, length: number, isInverse: boolean): Tensor {
-  checkShape(
-    length > 0 && (dim(x, -1) === 1 || dim(x, -1) === 2),
-    () => `needs a positive length and a last axis of 1 or 2, got ${String(length)} and ${showShape(x.shape)}`,
-  );
-  const kept = narrow(x, -2, 0, length);
-  const shape = [...x.shape.slice(0, -2), length, 2];
-  const widths = shape.map((size, axis) => [0, size - dim(kept, axis)]);
-  return call('fourier', sameShape(shape, kept.shape) ? kept : kept.pad(widths), isInverse);
+/** The numbers of [..., 1 or 2]. */
+function numbersOf(x: Tensor): Tensor {
+  checkShape(dim(x, -1) === 1 || dim(x, -1) === 2, () => `needs a last axis of 1 or 2, got ${showShape(x.shape)}`);
+  return dim(x, -1) === 1 ? x.squeeze(-1) : call('_fromPairs', x);
 }
 
-/** The real signal of half a spectrum. A bin that has a mirror image counts twice. */
-function realInverse(half: Tensor, length: number): Tensor {
-  const bins = narrow(half, -2, 0, binCount(length));
-  const isMirrored = counting(dim(bins, -2)).mul(2).mod(length).ne(0);
-  return narrow(transform(where(isMirrored.expandDims(1), bins.mul(2), bins), length, true), -1, 0, 1);
+/** Along the last axis, which is cut or padded to suit `length`. The result has one more, for the parts. */
+function transform(x: Tensor, length: number, isOneSided: boolean, isInverse: boolean): Tensor {
+  checkShape(length > 0, () => `needs a positive length, got ${String(length)}`);
+  const isReal = isOneSided && (isInverse || !isComplex(x.dtype));
+  const result = transformRows(x, length, isReal, isInverse, isInverse ? 1 / length : 1);
+  if (isReal && isInverse) return result.expandDims(-1);
+  return call('_asPairs', isOneSided ? narrow(result, -1, 0, binCount(length)) : result);
 }
 
-/** The sum of each coefficient times the cosine of its multiple of the angle. */
 function cosineWindow(node: Node, ...coefficients: number[]): Kernel {
   const [isPeriodic, dtype] = [node.flag('periodic', true), node.dtype('output_datatype', 'float32')];
   return kernel([NUMBER], (size) => {
     checkShape(size >= 0, () => 'the size is negative');
-    const angles = counting(size).mul((2 * Math.PI) / (isPeriodic ? size : size - 1));
-    const terms = coefficients.map((coefficient, multiple) => angles.mul(multiple).cos().mul(coefficient));
-    return terms.reduce((sum, term) => sum.add(term)).astype(dtype);
+    return sumOfCosines(size, isPeriodic ? size : size - 1, coefficients).astype(dtype);
   });
 }
 
@@ -55,9 +47,7 @@ export const SIGNALS: Operators = {
       const axis = axisOf(named, x.ndim);
       checkShape(axis < x.ndim - 1, () => 'the last axis holds the parts of each number');
       const length = given ?? (isInverse && isOneSided ? 2 * (dim(x, axis) - 1) : dim(x, axis));
-      const rows = widened(x).moveaxis(axis, -2);
-      const whole = isInverse && isOneSided ? realInverse(rows, length) : transform(rows, length, isInverse);
-      const result = isInverse ? whole.div(length) : isOneSided ? narrow(whole, -2, 0, binCount(length)) : whole;
+      const result = transform(numbersOf(widened(x)).moveaxis(axis, -1), length, isOneSided, isInverse);
       return cast(result.moveaxis(-2, axis), x.dtype);
     });
   },
@@ -70,9 +60,9 @@ export const SIGNALS: Operators = {
         () => `needs a signal of [batch, samples, 1 or 2] and a window of ${String(length)}`,
       );
       // Vocoders divide the parts of a bin to get its phase. In float32, a weak bin often cancels to 0 / 0.
-      const frames = cast(x.ndim === 2 ? x.expandDims(2) : x, 'float64').unfold(1, length, step);
-      const spectra = transform((window ? frames.mul(window) : frames).swapaxes(2, 3), length, false);
-      const bins = cast(isOneSided ? narrow(spectra, 2, 0, binCount(length)) : spectra, x.dtype);
+      const wide = cast(x, 'float64');
+      const frames = (x.ndim === 2 ? wide : numbersOf(wide)).unfold(1, length, step);
+      const bins = cast(transform(window ? frames.mul(window) : frames, length, isOneSided, false), x.dtype);
       return bins.add(zeros(bins.shape.slice(2), { dtype: x.dtype }).set([0, 1], NUDGE));
     });
   },
@@ -95,12 +85,7 @@ export const SIGNALS: Operators = {
         .expm1()
         .mul(700 * (length + 1))
         .floorDiv(rate);
-      const from = (first: number): Tensor => narrow(edges, 0, first, first + count);
-      const centre = from(1);
-      const bins = counting(binCount(length)).expandDims(1);
-      const width = where(bins.lt(centre), from(0), from(2)).sub(centre).abs();
-      const distance = bins.sub(centre).abs();
-      return where(distance.eq(0), 1, width.sub(distance).div(width).relu()).astype(dtype);
+      return triangles(edges, counting(binCount(length))).T.astype(dtype);
     });
   },
 };

@@ -1,7 +1,6 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/support.h"
 #include "base/parallel.h"
-#include "kernels/fft/fourier.h"
 #include "kernels/nn/gates.h"
 
 namespace ft::cpu {
@@ -18,14 +17,6 @@ void Cpu::run(const Gate&, const Gate::Operands& operands, const Tensor& result)
       cell ? kernels::lstm_step(gates, hidden, cell.data<float>() + row * units) : kernels::gru_step(gates, hidden);
     }
   });
-}
-
-void Cpu::run(const Fourier& primitive, const Fourier::Operands& operands, const Tensor& result) {
-  if (result.size() == 0) return;
-  const size_t length = extent(result, -2);
-  const kernels::FourierTransform transform(result.dtype(), result.size() / 2 / length, length);
-  const Buffer workspace(transform.workspace_bytes());
-  transform.run(workspace.data(), operands[0].data(), result.data(), primitive.is_inverse);
 }
 
 }  // namespace ft::cpu
