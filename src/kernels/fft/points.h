@@ -18,8 +18,8 @@ constexpr Direction opposite(Direction direction) {
   return direction == Direction::kForward ? Direction::kInverse : Direction::kForward;
 }
 
-// The roots of unity of some order, in about twice its square root of points: root k is the product of
-// coarse[k >> shift] and the entry of `fine` at the bits that this shifts out.
+// The roots of unity of some order, in two short tables: root k is coarse[k >> shift] * (1 + fine[the other bits]).
+// The fine entries are small, so their rounding errors hardly count.
 struct Roots {
   Point* fine;
   Point* coarse;

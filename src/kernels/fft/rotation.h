@@ -31,7 +31,8 @@ class Rotation {
 
 FT_INLINE simd::f64x2 times_root(simd::f64x2 x, const Roots& roots, size_t index, simd::f64x2 signs) {
   const size_t block = index >> roots.shift;
-  return Rotation(roots.coarse[block], signs)(Rotation(roots.fine[index - (block << roots.shift)], signs)(x));
+  const simd::f64x2 near = Rotation(roots.coarse[block], signs)(x);
+  return near + Rotation(roots.fine[index - (block << roots.shift)], signs)(near);
 }
 
 }  // namespace ft::kernels

@@ -22,7 +22,7 @@ void twiddle_points(Point* out, const Point* in, size_t in_step, size_t count, c
 
 void list_chirp(Point* out, size_t count, const Roots& roots) {
   for (size_t k = 0, square = 0; k < count; ++k) {
-    store(out + k, times_root(load_point(roots.fine), roots, square, signs_of(Direction::kInverse)));
+    store(out + k, times_root(load_point(roots.coarse), roots, square, signs_of(Direction::kInverse)));
     square += 2 * k + 1;
     if (square >= 2 * count) square -= 2 * count;
   }

@@ -65,6 +65,8 @@ def result_dtype(rule: str, dtype: str) -> str:
         "part": part(dtype),
         "magnitude": part(dtype) if is_float else "float32",
         "complex": complex_of(dtype),
+        "spectrum": complex_of(dtype) if is_float else "complex128",
+        "signal": part(complex_of(dtype)) if is_float else "float64",
         "summary": "float64" if is_fine else "float32",
         "working": "float64" if dtype == "float64" else "float32",
         "sum": dtype if is_float else "uint64" if kind(dtype) == "u" else "int64",

@@ -88,6 +88,18 @@ def joined(re: Array, im: Array) -> Array:
     return np.stack(np.broadcast_arrays(wide(re), wide(im)), -1).view(np.complex128)[..., 0]
 
 
+def frames(a: Array, size: int, hop: int) -> Array:
+    return np.lib.stride_tricks.sliding_window_view(wide(a), size, -1)[..., ::hop, :]
+
+
+def overlap_add(parts: Array, hop: int) -> Array:
+    *batch, count, size = parts.shape
+    total = np.zeros([*batch, size + hop * (count - 1)], parts.dtype)
+    for index in range(count):
+        total[..., index * hop : index * hop + size] += parts[..., index, :]
+    return total
+
+
 def assign(a: Array, index: Any, values: Array) -> Array:
     a[index] = values
     return a

@@ -1,5 +1,6 @@
 #include "backends/cpu/fourier/tables.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -42,19 +43,24 @@ Point* Tables::take(size_t count) {
 }
 
 Roots Tables::take_roots(size_t order) {
-  const int shift = static_cast<int>(std::bit_width(order)) / 2;
+  // With 64 coarse roots or more, every fine angle is under a tenth.
+  const auto bits = static_cast<int>(std::bit_width(order));
+  const int shift = std::clamp(bits - 7, 0, bits / 2);
   const size_t fine = size_t{1} << shift;
   const size_t coarse = (order >> shift) + 1;
   const Roots roots{take(fine), take(coarse), shift};
   for (size_t k = 0; is_blank && k < fine + coarse; ++k) {
-    roots.fine[k] = root_of_unity(k < fine ? k : (k - fine) << shift, order);
+    Point root = root_of_unity(k < fine ? k : (k - fine) << shift, order);
+    // The cosine less 1, with no cancellation.
+    if (k < fine) root.real = -root.imaginary * root.imaginary / (1 + root.real);
+    roots.fine[k] = root;  // The coarse ones follow.
   }
   return roots;
 }
 
 void list_roots(Point* out, size_t count, const Roots& roots, size_t step) {
   // The first root is 1.
-  kernels::twiddle_points(out, roots.fine, 0, count, roots, step, Direction::kInverse);
+  kernels::twiddle_points(out, roots.coarse, 0, count, roots, step, Direction::kInverse);
 }
 
 Tables kept_tables(size_t key, size_t count) {
