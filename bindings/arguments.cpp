@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "ops/common/promotion.h"
 
 namespace ft::bindings {
 namespace {
@@ -42,20 +43,16 @@ const Tensor& Arguments::next_tensor() {
 
 bool Arguments::skip_none() {
   if (peek() != Tag::kNone) return false;
-  if (next_ < end_) ++next_;
+  if (next_ != end_) ++next_;
   return true;
-}
-
-size_t Arguments::enter_list() {
-  if (peek() != Tag::kList) fail_type("an array");
-  return next_++->count;
 }
 
 const Tensor& Arguments::read(As<Tensor>) {
   if (peek() == Tag::kTensor) return next_tensor();
   if (peek() == Tag::kNone && name().ends_with('?') && skip_none()) return kNoTensor;
-  const Scalar scalar = read(As<Operand>{}).scalar();
-  return hold(scalar.to_tensor(scalar.inferred_dtype()));
+  const Operand operand = read(As<Operand>{});
+  if (operand.is_tensor()) return operand.tensor();
+  return hold(tensor_beside(operand, operand.is_scalar() ? nullptr : first_tensor()));
 }
 
 const Weight& Arguments::read(As<Weight>) {
@@ -86,16 +83,23 @@ Indices Arguments::read(As<Indices>) {
 
 Operand Arguments::read(As<Operand>) {
   if (peek() == Tag::kTensor) return next_tensor();
-  if (peek() == Tag::kNone || peek() >= Tag::kList) fail_type("a tensor or a scalar");
+  if (peek() == Tag::kList) return read_list_operand();
+  if (peek() == Tag::kNone || peek() > Tag::kList) fail_type("a tensor, a scalar or a list");
   return read(As<Scalar>{});
+}
+
+Slot Arguments::next_number() {
+  const Slot slot = *next_++;
+  if (typed_array_ != nullptr) unpack_next();
+  return slot;
 }
 
 Scalar Arguments::read(As<Scalar>) {
   switch (peek()) {
-    case Tag::kNumber: return next_++->number;
+    case Tag::kNumber: return next_number().number;
     case Tag::kBoolean: return Scalar(read(As<bool>{}));
-    case Tag::kInt64: return Scalar(next_++->integer);
-    case Tag::kUint64: return Scalar(static_cast<uint64_t>(next_++->integer));
+    case Tag::kInt64: return Scalar(next_number().integer);
+    case Tag::kUint64: return Scalar(static_cast<uint64_t>(next_number().integer));
     case Tag::kComplex: {
       const auto* parts = reinterpret_cast<const double*>(next_ + 1);
       next_ += 2;

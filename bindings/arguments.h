@@ -36,7 +36,7 @@ class Arguments {
  public:
   // `names` has a word for each parameter. A tensor whose name ends in '?' may be left out.
   Arguments(const Slot* slots, size_t count, const char* names, uint8_t variant)
-      : next_(slots), end_(slots + count), name_(names), variant_(variant) {}
+      : begin_(slots), next_(slots), end_(slots + count), name_(names), variant_(variant) {}
 
   template <class T>
   decltype(auto) parameter() {
@@ -51,11 +51,15 @@ class Arguments {
   // Whether the result went into an `out`, so that JavaScript needs no new tensor.
   bool has_out() const { return has_out_; }
 
-  Tag peek() const { return next_ < end_ ? next_->tag : Tag::kNone; }
+  Tag peek() const { return next_ != end_ ? next_->tag : Tag::kNone; }
   // Moves past a null or undefined, if that is next.
   bool skip_none();
   // Moves into a list, and returns how many values of it follow.
   size_t enter_list();
+  // The shape that the next list has, going by its first entry at each depth.
+  Dims list_shape() const;
+  // Reads all of it, as an `Operand::ListReader` does. A ragged one is a SHAPE error.
+  Dims read_list(Operand::Visit visit);
 
   const Tensor& read(As<Tensor>);
   const Weight& read(As<Weight>);
@@ -91,11 +95,18 @@ class Arguments {
   std::string_view name() const;
   [[noreturn]] void fail_type(const char* wanted) const;
   const Tensor& next_tensor();
+  Slot next_number();
   const Tensor& hold(Tensor temporary);
+  Operand read_list_operand();
+  void read_entry(const Dims& shape, int axis, Operand::Visit visit);
+  void unpack_next();
+  // Among all the arguments, or null.
+  const Tensor* first_tensor() const;
 
   // Enough for the op with the most tensor parameters. A list copies each element before the next is read.
   static constexpr size_t kMaxTemporaries = 12;
 
+  const Slot* begin_;
   const Slot* next_;
   const Slot* end_;
   const char* name_;
@@ -104,6 +115,12 @@ class Arguments {
   bool has_out_ = false;
   bool has_gradient_ = false;
   std::vector<Tensor> temporaries_;
+
+  // Inside a typed array, `next_` points to `unpacked_`, which holds one element at a time.
+  const Slot* typed_array_ = nullptr;
+  const Slot* frame_end_;
+  uint32_t unpacked_count_;
+  Slot unpacked_;
 };
 
 }  // namespace ft::bindings

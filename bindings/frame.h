@@ -19,10 +19,16 @@ enum class Tag : uint8_t {
   kUint64,
   kComplex,  // As an argument, its two parts fill the next slot; as a result, they lie at `address`.
   kBytes,    // As an argument, `count` bytes fill the next slots; as a result, they lie at `address`.
-  kList,     // As an argument, `count` values follow; as a result, `address` holds that many tensors.
+  kList,     // As an argument, `count` values follow, or see `array`; as a result, `address` holds that many tensors.
   kWeight,
   kSizes,    // A result: `count` int64 values at `address`.
   kFailure,  // A result: the Error at `address`, whose message has `count` bytes.
+};
+
+// A typed array is a list whose elements fill the next slots as they lie in its memory.
+struct ArrayKind {
+  DType dtype;
+  bool is_typed;
 };
 
 struct Slot {
@@ -34,6 +40,7 @@ struct Slot {
     double number;
     int64_t integer;
     const void* address;
+    ArrayKind array;
   };
 };
 

@@ -12,7 +12,7 @@ double data_address(const Tensor& x) { return static_cast<double>(reinterpret_ca
 
 // One element is written where it lies, which spares a view and a copy.
 void set(const Tensor& x, const Dims& index, const Operand& value) {
-  if (index.size() == x.rank() && !value.is_tensor()) return set_element(x, index, value.scalar());
+  if (index.size() == x.rank() && value.is_scalar()) return set_element(x, index, value.scalar());
   assign_at(x, index, value);
 }
 

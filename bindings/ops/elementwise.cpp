@@ -2,6 +2,7 @@
 
 #include "op_table.h"
 #include "ops/common/promotion.h"
+#include "ops/common/run.h"
 
 namespace ft::bindings {
 namespace {
@@ -33,6 +34,10 @@ const Op kOps[] = {
 #include "base/specs/elementwise.def"
 #undef BINARY
 #undef UNARY
+    {"operand", "operand peer?",
+     +[](const Operand& operand, const Tensor& peer) { return tensor_beside(operand, peer ? &peer : nullptr); }},
+    {"require", "truths message",
+     +[](const Tensor& truths, std::string_view message) { require(truths, {ErrorCode::kArgument, "{}", {message}}); }},
     {"resultType", "operands", result_type},
     {"angle", "x out", angle},
     {"where", "condition a b out", where},

@@ -1,6 +1,7 @@
 #include "ops/products/products.h"
 
 #include "op_table.h"
+#include "ops/common/promotion.h"
 #include "ops/math/elementwise.h"
 #include "ops/products/einsum.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 // A scalar takes the tensor's dtype, as in any other product.
 Tensor dot_operand(const Tensor& x, const Operand& other) {
-  return other.is_tensor() ? dot(x, other.tensor()) : mul(x, other);
+  return other.is_scalar() ? mul(x, other) : dot(x, tensor_beside(other, &x));
 }
 
 const Op kOps[] = {

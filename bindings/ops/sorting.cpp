@@ -10,12 +10,11 @@ namespace {
 // A list is read in x's dtype. A value that this cannot hold equals no element, and is left out.
 Tensor isin_any(const Tensor& x, Arguments* candidates) {
   if (candidates->peek() != Tag::kList) return isin(x, candidates->read(As<Operand>{}));
-  const Tensor held = Tensor::empty({static_cast<int64_t>(candidates->enter_list())}, x.dtype());
+  const Tensor held = Tensor::empty({candidates->list_shape().product()}, x.dtype());
   size_t count = 0;
-  for (size_t left = held.size(); left != 0; --left) {
-    const Scalar value = candidates->read(As<Scalar>{});
+  candidates->read_list([&](const Scalar& value) {
     if (value.is_held_by(x.dtype())) value.store(held.data() + count++ * width_of(x.dtype()), x.dtype());
-  }
+  });
   return isin(x, narrow(held, 0, 0, static_cast<int64_t>(count)));
 }
 

@@ -18,7 +18,8 @@ import { withFlag, type CreateOptions } from './create.js';
 /** A scalar, a typed array, or arrays of these nested to any depth. */
 export type Values = Scalar | TypedArray | readonly Values[];
 
-type Depths<T> = T | readonly Depths<T>[];
+/** A value, or arrays of such values nested to any depth. */
+export type Depths<T> = T | readonly Depths<T>[];
 type OwnDType = Exclude<DType, 'bool' | 'float16' | 'bfloat16' | 'string' | ComplexDType>;
 
 /** The dtype that {@link tensor} infers for values of type `V`. */

@@ -1,9 +1,11 @@
 // Writes an op's arguments into WASM memory and reads its result. bindings/frame.h has the layout.
 import { isComplexNumber } from '../complex.js';
+import { dtypeCode } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import {
   ACTIVATIONS,
   ERROR_CODES,
+  MAX_RANK,
   TAG_BOOLEAN,
   TAG_BYTES,
   TAG_COMPLEX,
@@ -18,14 +20,17 @@ import {
   TAG_WEIGHT,
 } from '../generated/constants.js';
 import { decodeText, encodeText } from '../text.js';
-import { isTypedArray } from '../typed-arrays.js';
+import { bytesOf, dtypeOfArray, isTypedArray } from '../typed-arrays.js';
 import { addressOf, isHandle, tagOf, type HandleTag } from './handle.js';
 import type { Runtime } from './native.js';
 
 const SLOT_BYTES = 16;
 const USUAL_SLOTS = 2048;
 const MAX_SLOTS = 2 ** 26;
-const MAX_LIST_DEPTH = 2;
+/** A list of operands, each of which is a list of the greatest rank. */
+const MAX_LIST_DEPTH = 1 + MAX_RANK;
+/** `is_typed` of an `ArrayKind`. */
+const IS_TYPED = 0x100;
 
 /** Encoding a name takes as long as a small layer. */
 const ENCODED = new Map<string, Uint8Array>(ACTIVATIONS.map((name) => [name, encodeText(name)]));
@@ -124,15 +129,17 @@ export class Frame {
       this.#integers[2 * slot + 1] = value;
     } else if (typeof value === 'string' || value instanceof Bytes) {
       const bytes = typeof value === 'string' ? (ENCODED.get(value) ?? encodeText(value)) : value.bytes;
-      const end = this.used + Math.ceil(bytes.length / SLOT_BYTES);
-      if (end > this.#capacity) this.#resize(op, end + this.used);
       this.#head(slot, TAG_BYTES, bytes.length);
-      new Uint8Array(this.#words.buffer, this.#words.byteOffset + this.used * SLOT_BYTES, bytes.length).set(bytes);
-      this.used = end;
-    } else if ((Array.isArray(value) || isTypedArray(value)) && depth < MAX_LIST_DEPTH) {
+      this.#append(op, bytes);
+    } else if (isTypedArray(value)) {
+      this.#head(slot, TAG_LIST, value.length);
+      this.#words[4 * slot + 2] = IS_TYPED | dtypeCode(op, dtypeOfArray(value));
+      this.#append(op, bytesOf(value));
+    } else if (Array.isArray(value) && depth < MAX_LIST_DEPTH) {
       const { length } = value;
       if (this.used + length > this.#capacity) this.#resize(op, 2 * this.used + length);
       this.#head(slot, TAG_LIST, length);
+      this.#words[4 * slot + 2] = 0;
       for (let index = 0; index < length; ++index) this.write(op, value[index], depth + 1);
     } else if (isComplexNumber(value)) {
       if (this.used === this.#capacity) this.#resize(op, 2 * this.used);
@@ -145,6 +152,13 @@ export class Frame {
         `cannot take ${depth < MAX_LIST_DEPTH ? describe(value) : 'deeply nested arrays'} as an argument`,
       );
     }
+  }
+
+  #append(op: string, bytes: Uint8Array): void {
+    const end = this.used + Math.ceil(bytes.length / SLOT_BYTES);
+    if (end > this.#capacity) this.#resize(op, end + this.used);
+    new Uint8Array(this.#words.buffer, this.#words.byteOffset + this.used * SLOT_BYTES, bytes.length).set(bytes);
+    this.used = end;
   }
 
   #head(slot: number, tag: number, count: number): void {

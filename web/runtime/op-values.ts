@@ -1,7 +1,7 @@
 // What crosses to and from C++. bindings/signatures/types.h maps each C++ type to one of these.
 import type { PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { Scalar } from '../tensor/types.js';
+import type { Scalar, ValueList } from '../tensor/types.js';
 import type { Bytes } from './frame.js';
 
 /** @internal */
@@ -18,8 +18,8 @@ export type Dims = Numeric | List<Numeric>;
 export type Text = string | Bytes;
 /** @internal */
 export type Element = Scalar | Bytes;
-/** @internal Where C++ needs a tensor, it makes one of a scalar. */
-export type Operand = Tensor | Element;
+/** @internal Where C++ needs a tensor, it makes one of a scalar or a list. */
+export type Operand = Tensor | Element | ValueList;
 /** @internal */
 export type Indices = Tensor | Dims | boolean | List<boolean>;
 /** @internal */

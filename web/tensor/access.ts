@@ -25,10 +25,10 @@ export type PlatformImage = typeof globalThis extends { ImageData: { prototype: 
   ? Image
   : { data: Uint8ClampedArray; width: number; height: number };
 
-/** @internal For a string tensor, a Uint8Array is one element. For any other, it is left for C++ to refuse. */
+/** @internal For a string tensor, a Uint8Array is one element. For any other, it is a list. */
 export function asElement(value: Scalar | Uint8Array, dtype: DType | undefined): Element;
 /** @internal */
-export function asElement(value: Operand | Uint8Array, dtype: DType): Tensor | Element;
+export function asElement(value: Operand, dtype: DType): Operand | Element;
 /** @internal */
 export function asElement(value: unknown, dtype: DType | undefined): unknown;
 export function asElement(value: unknown, dtype: DType | undefined): unknown {
@@ -38,7 +38,7 @@ export function asElement(value: unknown, dtype: DType | undefined): unknown {
 }
 
 /** @internal A value to write into `x`. A scalar is spared the reading of the dtype. */
-export const valueFor = (x: Tensor, value: Operand | Uint8Array): Tensor | Element =>
+export const valueFor = (x: Tensor, value: Operand): Operand | Element =>
   typeof value === 'object' ? asElement(value, x.dtype) : value;
 
 export function assertDtype<D extends DType>(x: Tensor, dtype: D): Tensor<D> {

@@ -3,14 +3,26 @@ import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkOptions, isList } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
+import { operandFor, runAs } from './composed.js';
 import type { Tensor } from './tensor.js';
-import type { Axes } from './types.js';
+import type { Axes, Operand } from './types.js';
 
-export function tensordot<D extends DType>(x: Tensor, other: Tensor, axes: number | readonly [Axes, Axes]): Tensor<D> {
+export function tensordot<D extends DType>(x: Tensor, other: Operand, axes: number | readonly [Axes, Axes]): Tensor<D> {
   if (!isList(axes)) return callAs('tensordot', 'tensordotEnds', x, other, axes);
   const count: number = axes.length;
   if (count !== 2) fail('ARGUMENT', 'tensordot', 'axes must be a number, or a pair with axes for each tensor');
   return call('tensordot', x, other, ...axes);
+}
+
+export function kron<Result>(x: Tensor, other: Operand): Result {
+  return runAs('kron', () => {
+    const y = operandFor('kron', other, x);
+    const pairs = (x.ndim > y.ndim ? x : y).shape.map(
+      (_, axis, { length }) => [x, y].map((each) => each.shape.at(axis - length) ?? 1) as [number, number],
+    );
+    const blocks = x.reshape(pairs.flatMap(([size]) => [size, 1]));
+    return blocks.mul(y.reshape(pairs.flatMap(([, size]) => [1, size]))).reshape(pairs.map(([a, b]) => a * b));
+  });
 }
 
 export function trace<D extends DType>(

@@ -3,9 +3,11 @@ import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkOptions, isList } from '../options.js';
 import { call, callAs, callInto } from '../runtime/call.js';
+import { tidy } from '../runtime/handle.js';
+import { operandFor, peerOfMean } from './composed.js';
 import { REDUCE_OPTIONS, type ReduceOptions } from './reductions.js';
 import type { Tensor } from './tensor.js';
-import type { Axes, Operand } from './types.js';
+import type { Axes, Operand, ValueList } from './types.js';
 
 /** The options of `sort` and `argsort`. */
 export interface SortOptions {
@@ -24,7 +26,7 @@ export interface HistogramOptions {
   /** The outer edges of equal bins; by default the least and the greatest element. Others are left out. */
   range?: readonly [number, number];
   /** What each element counts for, in a tensor of the same shape. */
-  weights?: Tensor;
+  weights?: Operand;
   /** Whether to scale the counts so that their integral is 1. The default is false. */
   density?: boolean;
 }
@@ -100,21 +102,28 @@ export function quantile<D extends DType>(
   return callInto('quantile', out, x, isList(q) ? q : [q], isList(q), axis, keepdims, method);
 }
 
-export function bincount(x: Tensor, options?: { weights?: Tensor; minlength?: number }): Counts {
+/** Edges and weights are no elements, so a list of them need not fit an integer tensor's dtype. */
+const measureOf = <T>(op: string, x: Tensor, values: T): Tensor | T =>
+  isList(values) && x.dtype !== 'string' ? operandFor(op, values as ValueList, peerOfMean(x)) : values;
+
+export function bincount(x: Tensor, options?: { weights?: Operand; minlength?: number }): Counts {
   const { weights, minlength = 0 } = checkOptions('bincount', options, ['weights', 'minlength']);
-  return call('bincount', x, weights, minlength);
+  return tidy(() => call('bincount', x, measureOf('bincount', x, weights), minlength));
 }
 
 export function histogram(
   x: Tensor,
-  bins: number | Tensor,
+  bins: number | Tensor | ValueList,
   options?: HistogramOptions,
 ): { counts: Counts; edges: Edges } {
   const { range, weights, density = false } = checkOptions('histogram', options, ['range', 'weights', 'density']);
   const hasEdges = typeof bins === 'object';
   if (hasEdges && range !== undefined) fail('ARGUMENT', 'histogram', 'takes edges or a range, not both');
-  const [counts, edges]: [Counts, Edges] = hasEdges
-    ? callAs('histogram', 'histogramBetween', x, bins, weights, density)
-    : call('histogram', x, bins, range ?? [], weights, density);
+  const [counts, edges]: [Counts, Edges] = tidy(() => {
+    const weighted = measureOf('histogram', x, weights);
+    return hasEdges
+      ? callAs('histogram', 'histogramBetween', x, measureOf('histogram', x, bins), weighted, density)
+      : call('histogram', x, bins, range ?? [], weighted, density);
+  });
   return { counts, edges };
 }

@@ -9,6 +9,7 @@ import * as access from './access.js';
 import type { CopyOf, PlatformImage } from './access.js';
 import { contentsOf } from './contents.js';
 import { native, perAxis, type Description } from './description.js';
+import * as distances from './distances.js';
 import * as elementwise from './elementwise.js';
 import type { CloseOptions } from './elementwise.js';
 import * as gradients from './gradients.js';
@@ -21,9 +22,13 @@ import * as reductions from './reductions.js';
 import type { NormOptions, ReduceOptions, VarianceOptions } from './reductions.js';
 import * as shaping from './shaping.js';
 import type { PadOptions, PadWidths } from './shaping.js';
+import * as signals from './signals.js';
+import type { ConvolveOptions, InterpOptions } from './signals.js';
 import { encodeSliceItem, type SliceItem } from './slice.js';
 import * as sorting from './sorting.js';
 import type { HistogramOptions, QuantileOptions, SortOptions, Unique } from './sorting.js';
+import * as statistics from './statistics.js';
+import type { AverageOptions, CovarianceOptions } from './statistics.js';
 import type {
   Axes,
   ElementOf,
@@ -40,6 +45,7 @@ import type {
   Scalar,
   Shape,
   SumOf,
+  ValueList,
 } from './types.js';
 import * as views from './views.js';
 
@@ -204,14 +210,14 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** Writes an element, or with a shorter index all the elements under it. Returns this tensor. */
-  set(index: number | readonly number[], value: Operand | Uint8Array): this {
+  set(index: number | readonly number[], value: Operand): this {
     refuseTrailingOptions('set', arguments);
     call('set', this, index, access.valueFor(this, value));
     return this;
   }
 
   /** Writes one value everywhere. Returns this tensor. */
-  fill(value: Operand | Uint8Array): this {
+  fill(value: Operand): this {
     refuseTrailingOptions('fill', arguments);
     call('fill', this, access.valueFor(this, value));
     return this;
@@ -934,7 +940,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** How often each of 0, 1, 2… occurs in this vector of integers, as int32; or the sum of its weights, as floats. */
-  bincount(options?: { weights?: Tensor; minlength?: number }): Tensor<'int32' | 'float32' | 'float64'> {
+  bincount(options?: { weights?: Operand; minlength?: number }): Tensor<'int32' | 'float32' | 'float64'> {
     return sorting.bincount(this, options);
   }
 
@@ -943,7 +949,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
    * edge, and the last one its upper edge too. Counts are int32, or floats with `weights` or `density`.
    */
   histogram(
-    bins: number | Tensor = 10,
+    bins: number | Tensor | ValueList = 10,
     options?: HistogramOptions,
   ): { counts: Tensor<'int32' | 'float32' | 'float64'>; edges: Tensor<'float32' | 'float64'> } {
     return sorting.histogram(this, bins, options);
@@ -1068,7 +1074,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
   // Matrix and tensor products.
 
   /** The matrix product over the last two axes. Leading axes broadcast, and a vector counts as a row or a column. */
-  matmul<O extends Tensor>(other: O, options?: OutOptions): Tensor<Promoted<D, O>> {
+  matmul<O extends Operand>(other: O, options?: OutOptions): Tensor<Promoted<D, O>> {
     return callWithOut('matmul', options, this, other);
   }
 
@@ -1079,13 +1085,13 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The matrix of every product of an element of this tensor and one of the other. */
-  outer<O extends Tensor>(other: O): Tensor<Promoted<D, O>> {
+  outer<O extends Operand>(other: O): Tensor<Promoted<D, O>> {
     refuseTrailingOptions('outer', arguments);
     return call('outer', this, other);
   }
 
   /** The dot products of the vectors along an axis. The other axes broadcast. */
-  vecdot<O extends Tensor>(other: O, axis = -1): Tensor<Promoted<D, O>> {
+  vecdot<O extends Operand>(other: O, axis = -1): Tensor<Promoted<D, O>> {
     refuseTrailingOptions('vecdot', arguments);
     return call('vecdot', this, other, axis);
   }
@@ -1094,7 +1100,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
    * The sum of products over pairs of axes: `[mine, theirs]`, or a number of this tensor's last and the other's first.
    * The result has this tensor's other axes, and then the other's.
    */
-  tensordot<O extends Tensor>(other: O, axes: number | readonly [Axes, Axes] = 2): Tensor<Promoted<D, O>> {
+  tensordot<O extends Operand>(other: O, axes: number | readonly [Axes, Axes] = 2): Tensor<Promoted<D, O>> {
     refuseTrailingOptions('tensordot', arguments);
     return products.tensordot(this, other, axes);
   }
@@ -1102,6 +1108,54 @@ export class Tensor<out D extends DType = DType> extends Handle {
   /** The sum of the diagonal `offset` above the main one of `axis1` (0) and `axis2` (1). */
   trace(offset = 0, options?: { axis1?: number; axis2?: number }): Tensor<SumOf[D]> {
     return products.trace(this, offset, options);
+  }
+
+  /** The Kronecker product: a copy of `other` in place of each element, times that element. */
+  kron<O extends Operand>(other: O): Tensor<Promoted<D, O>> {
+    refuseTrailingOptions('kron', arguments);
+    return products.kron(this, other);
+  }
+
+  // Statistics, distances and signals.
+
+  /** The mean over the given axes, by default all, with `weights` if there are any. */
+  average<W extends Operand = boolean>(
+    axis?: Axes | null,
+    options?: AverageOptions<W>,
+  ): Tensor<Promoted<PreciseFloatOf[D], W>> {
+    return statistics.average(this, axis, options);
+  }
+
+  /** The covariance of each pair of rows, or with `rowvar: false` of columns. One variable gives rank 0. */
+  cov(options?: CovarianceOptions): Tensor<FloatOf[D]> {
+    return statistics.cov(this, options);
+  }
+
+  /** Pearson's correlation of each pair of rows, or with `rowvar: false` of columns. A constant one gives NaN. */
+  corrcoef(options?: Pick<CovarianceOptions, 'rowvar'>): Tensor<FloatOf[D]> {
+    return statistics.corrcoef(this, options);
+  }
+
+  /**
+   * The distance from each row of `[..., n, d]` to each of `[..., m, d]`, as `[..., n, m]`. `p` is the norm's order, by
+   * default 2. Leading axes broadcast. Equal points give exactly 0, and no gradient.
+   */
+  cdist<O extends Operand>(other: O, options?: { p?: number }): Tensor<FloatOf[Promoted<D, O>]> {
+    return distances.cdist(this, other, options);
+  }
+
+  /** At each element, the value of the straight lines that join the points (`xp`, `fp`). `xp` must be in rising order. */
+  interp<X extends Operand, F extends Operand>(
+    xp: X,
+    fp: F,
+    options?: InterpOptions,
+  ): Tensor<Promoted<Promoted<PreciseFloatOf[D], X>, F>> {
+    return signals.interp(this, xp, fp, options);
+  }
+
+  /** The convolution of two vectors, summed directly. */
+  convolve<O extends Operand>(other: O, options?: ConvolveOptions): Tensor<Promoted<D, O>> {
+    return signals.convolve(this, other, options);
   }
 
   // Reverse-mode gradients.

@@ -2,14 +2,18 @@
 // a Tensor<'float32'> is assignable to a Tensor.
 import type { Complex } from '../complex.js';
 import type { ComplexDType, DType, FloatDType, IntegerDType, RealOf } from '../dtype.js';
+import type { Depths, InferredDType } from '../functions/from-values.js';
+import type { TypedArray } from '../typed-arrays.js';
 import type { Tensor } from './tensor.js';
 
 type InexactDType = FloatDType | ComplexDType;
 
 /** One value. Strings serve string tensors only. */
 export type Scalar = number | bigint | boolean | string | Complex;
-/** Wherever a tensor is taken, so is a scalar. */
-export type Operand = Tensor | Scalar;
+/** A typed array, which has its own dtype, or scalars in nested arrays, which promote as a scalar does. */
+export type ValueList = TypedArray | readonly (Scalar | ValueList)[];
+/** Wherever a tensor is taken, so is a scalar or a list. */
+export type Operand = Tensor | Scalar | ValueList;
 /** The size of each axis. One number stands for a vector of that size. */
 export type Shape = number | readonly number[];
 /** One axis or several. Negative ones count from the end. */
@@ -70,18 +74,22 @@ export type SumOf = { [D in DType]: D extends InexactDType ? D : D extends `uint
 
 type ScalarKind = 'number' | 'bigint' | 'boolean' | 'complex';
 
-/** An operand's dtype, or the kind of scalar that it is. */
+/** An operand's dtype, or the kind of scalar that it is or holds. */
 export type KindOf<O> = O extends { readonly dtype: infer D extends DType }
   ? D
-  : O extends number
-    ? 'number'
-    : O extends bigint
-      ? 'bigint'
-      : O extends boolean
-        ? 'boolean'
-        : O extends Complex
-          ? 'complex'
-          : 'string';
+  : O extends TypedArray
+    ? InferredDType<O>
+    : O extends Depths<number>
+      ? 'number'
+      : O extends Depths<bigint>
+        ? 'bigint'
+        : O extends Depths<boolean>
+          ? 'boolean'
+          : O extends Depths<Complex | number>
+            ? 'complex'
+            : O extends Depths<string>
+              ? 'string'
+              : ScalarKind;
 
 type WithScalar<A extends DType, B> = B extends 'complex'
   ? ComplexOf[A]

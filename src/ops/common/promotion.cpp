@@ -67,14 +67,21 @@ DType promote(std::span<const Tensor> tensors) {
   return result;
 }
 
+Tensor tensor_beside(const Operand& operand, const Tensor* peer) {
+  if (operand.is_tensor()) return operand.tensor();
+  const DType own = operand.scalar().inferred_dtype();
+  const bool follows = peer != nullptr && peer->dtype() != DType::kString && kind_rank(own) > 0;
+  return operand.to_tensor(follows ? promote(*peer, operand) : own);
+}
+
 DType promote_to_compare(const Operand& a, const Operand& b) {
   const DType dtype = promote(a, b);
   const auto has_integers = [](const Operand& each) { return each.is_tensor() && is_integer(each.tensor().dtype()); };
   if (!is_inexact(dtype) || !(has_integers(a) || has_integers(b))) return dtype;
   if (is_complex(dtype)) return DType::kComplex128;
   const auto fits_float32 = [](const Operand& each) {
-    return each.is_tensor() ? precise_float(each.tensor().dtype()) != DType::kFloat64
-                            : static_cast<float>(each.scalar().number()) == each.scalar().number();
+    if (each.is_tensor()) return precise_float(each.tensor().dtype()) != DType::kFloat64;
+    return !each.any_scalar([](const Scalar& value) { return static_cast<float>(value.number()) != value.number(); });
   };
   return fits_float32(a) && fits_float32(b) ? DType::kFloat32 : DType::kFloat64;
 }

@@ -16,6 +16,10 @@ DType promote(const Operand& a, const Operand& b);
 // For one tensor or more.
 DType promote(std::span<const Tensor> tensors);
 
+// A tensor as it is. Scalars get the dtype that they promote to with `peer`, if there is one and it holds numbers.
+// Booleans stay bool, since they may be a mask.
+Tensor tensor_beside(const Operand& operand, const Tensor* peer);
+
 // The dtype to compare them in. Where an integer meets a float, it is wide enough to round neither.
 DType promote_to_compare(const Operand& a, const Operand& b);
 

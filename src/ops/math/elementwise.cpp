@@ -48,8 +48,11 @@ Tensor prepare(const Operand& operand, DType dtype) {
 Tensor prepare_factor(const Operand& operand, DType dtype) {
   if (dtype != DType::kFloat16) return prepare(operand, dtype);
   if (operand.is_tensor()) return operand.tensor();
-  const double size = std::abs(operand.scalar().number());
-  return operand.to_tensor(size < 0x1p-14 || size > 0x1.FFCp15 ? DType::kFloat32 : dtype);
+  const auto is_out_of_range = [](const Scalar& value) {
+    const double size = std::abs(value.number());
+    return (size < 0x1p-14 && size != 0) || size > 0x1.FFCp15;
+  };
+  return operand.to_tensor(operand.any_scalar(is_out_of_range) ? DType::kFloat32 : dtype);
 }
 
 Tensor apply(ElementOp op, DType dtype, std::span<const Tensor> inputs, const ElementParameters& parameters, Out out) {
@@ -72,7 +75,7 @@ void refuse_negative_exponents(const Tensor& exponents) {
 }
 
 Tensor truths(const Operand& operand) {
-  if (!operand.is_tensor()) return operand.scalar().to_tensor(DType::kBool);
+  if (!operand.is_tensor()) return operand.to_tensor(DType::kBool);
   require_numbers(operand.tensor().dtype());
   return operand.tensor().dtype() == DType::kBool ? operand.tensor() : copy_of(operand.tensor(), DType::kBool);
 }
@@ -118,7 +121,7 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b, Out out) {
   const std::array inputs{to_input(a, dtype), to_input(b, dtype)};
   if (op == ElementOp::kPow) {
     if (!is_inexact(dtype)) refuse_negative_exponents(inputs[1]);
-    if (!b.is_tensor() && !is_complex(b.scalar().exact_dtype()) && b.scalar().number() == 2)
+    if (b.is_scalar() && !is_complex(b.scalar().exact_dtype()) && b.scalar().number() == 2)
       return apply(ElementOp::kSquare, dtype, std::array{inputs[0]}, {}, out);
   } else if (op == ElementOp::kNextafter && is_half(dtype)) {
     op = dtype == DType::kFloat16 ? ElementOp::kNextFloat16 : ElementOp::kNextBfloat16;

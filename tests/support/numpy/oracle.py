@@ -61,6 +61,13 @@ def one_nan(a: Array) -> Array:
     return np.where(a != a, a[a != a][0], a) if a.dtype.kind == "c" and (a != a).any() else a
 
 
+def weighted_mean(a: Array, weights: Array) -> Any:
+    try:
+        return np.average(wide(a), -1, wide(weights))
+    except ZeroDivisionError as error:
+        raise Refusal("ARGUMENT") from error
+
+
 def descending_order(a: Array, axis: int | None) -> Any:
     ranks = np.unique(a, return_inverse=True)[1]
     return np.argsort(-ranks, axis, kind="stable")

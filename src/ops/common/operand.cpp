@@ -1,0 +1,26 @@
+#include "ops/common/operand.h"
+
+#include "core/copy.h"
+
+namespace ft {
+
+bool Operand::any_scalar(bool (*holds)(const Scalar&)) const {
+  if (is_scalar()) return holds(scalar_);
+  bool is_found = false;
+  read_list_(list_, [&](const Scalar& each) { is_found = is_found || holds(each); });
+  return is_found;
+}
+
+Tensor Operand::to_tensor(DType dtype) const {
+  if (is_tensor()) return *tensor_;
+  if (is_scalar()) return scalar_.to_tensor(dtype);
+  return from_host(read_list_(list_, [](const Scalar&) {}), dtype, [&](void* elements) {
+    auto* next = static_cast<std::byte*>(elements);
+    read_list_(list_, [&](const Scalar& each) {
+      each.store(next, dtype);
+      next += width_of(dtype);
+    });
+  });
+}
+
+}  // namespace ft

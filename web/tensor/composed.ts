@@ -1,0 +1,55 @@
+// For public functions and methods that are made of several ops.
+import { DTYPE_NAMES, dtypeCode, isComplex, isFloat, type DType } from '../dtype.js';
+import { fail, TensorError } from '../errors.js';
+import { call, callAs } from '../runtime/call.js';
+import { tidy } from '../runtime/handle.js';
+import type { Tensor } from './tensor.js';
+import type { Operand } from './types.js';
+
+/**
+ * Runs the body of a public function, frees its temporaries, and puts its name on the errors of the ops that it is
+ * made of. The compiler cannot follow dtypes through those, so the function's own signature types the result.
+ */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters
+export function runAs<Result>(op: string, body: () => unknown): Result {
+  try {
+    return tidy(body) as Result;
+  } catch (error) {
+    if (!(error instanceof TensorError) || error.message.startsWith(`${op}: `)) throw error;
+    return fail(error.code, op, error.message.replace(/^\w+: /, ''));
+  }
+}
+
+export const showShape = (x: Tensor): string => `[${x.shape.join(', ')}]`;
+
+/** The size of an axis that the tensor has. */
+export const sizeAlong = (x: Tensor, axis: number): number => x.shape.at(axis) ?? 0;
+
+/** This very tensor, if it has the dtype. */
+export const inDtype = (x: Tensor, dtype: DType): Tensor => (x.dtype === dtype ? x : x.astype(dtype));
+
+/**
+ * A new tensor: a view of a tensor, a copy of a typed array, or a scalar or a list in the dtype that it promotes to with
+ * `peer`. Without that, numbers give float32.
+ */
+export const operandFor = (op: string, value: Operand, peer?: Tensor): Tensor => callAs(op, 'operand', value, peer);
+
+export const promoted = (...tensors: Tensor[]): DType => DTYPE_NAMES[call('resultType', tensors)] as DType;
+
+export const floatOf = (dtype: DType): DType => (isFloat(dtype) || isComplex(dtype) ? dtype : 'float32');
+
+const emptyOf = (dtype: DType): Tensor => call('empty', 0, dtypeCode('empty', dtype));
+
+/** A tensor with the dtype of `x.mean()`. */
+export const peerOfMean = (x: Tensor): Tensor => emptyOf(x.dtype).mean();
+
+/** The operand in float64 or complex128, with all the digits of a list. */
+export function widest(op: string, value: Operand): Tensor {
+  const x = operandFor(op, value, emptyOf('float64'));
+  return inDtype(x, isComplex(x.dtype) ? 'complex128' : 'float64');
+}
+
+/** An `ARGUMENT` error unless all of a bool tensor is true. */
+export function requireAll(op: string, truths: Tensor, message: string): void {
+  callAs(op, 'require', truths, message);
+}

@@ -1,0 +1,67 @@
+// Distances between two sets of points.
+import { checkOptions } from '../options.js';
+import { describe, fail } from '../errors.js';
+import { call } from '../runtime/call.js';
+import { inChunks } from './chunks.js';
+import { floatOf, inDtype, operandFor, promoted, runAs, showShape, sizeAlong } from './composed.js';
+import type { Tensor } from './tensor.js';
+import type { Operand } from './types.js';
+
+const OP = 'cdist';
+/** With no more points or features than this, a matrix product saves no time. */
+const FEW = 8;
+
+const squaredNorms = (x: Tensor): Tensor => x.vecdot(x).expandDims(-1);
+
+/**
+ * Euclidean distances from |a|² + |b|² - 2ab, in float64 and about one of the points. Where that leaves less than
+ * `share` of |a|², too many digits have cancelled, and the pair is subtracted after all. So is one that is not finite.
+ */
+function byProduct(a: Tensor, b: Tensor, share: number): Tensor {
+  const origin = b.slice('...', ':1', ':').detach().astype('float64');
+  const [left, right] = [a.sub(origin), b.sub(origin)];
+  const norms = squaredNorms(left);
+  const squares = left.matmul(right.mul(-2).matrixTranspose()).add(norms).add(squaredNorms(right).matrixTranspose());
+  const isNear = squares.gt(norms.mul(share)).logicalAnd(squares.isfinite()).logicalNot();
+  const places = isNear.flatten().nonzero()[0] as Tensor;
+  const [n, m, depth] = [sizeAlong(a, -2), sizeAlong(b, -2), sizeAlong(a, -1)];
+  const near = inChunks(
+    OP,
+    [a.reshape([-1, depth]), b.reshape([-1, depth]), places],
+    [places.size, depth, 0],
+    (range, x, y, all) => {
+      const pairs = all.slice(range);
+      const columns = pairs
+        .floorDiv(n * m)
+        .mul(m)
+        .add(pairs.mod(m));
+      return x.take(pairs.floorDiv(m), 0).sub(y.take(columns, 0)).norm(1);
+    },
+  );
+  return inDtype(squares.maskedFill(isNear, 0).sqrt(), a.dtype).indexAdd(places, near);
+}
+
+export function cdist<Result>(x: Tensor, other: Operand, options?: { p?: number }): Result {
+  const { p = 2 } = checkOptions(OP, options, ['p']);
+  if (typeof p !== 'number' || !(p >= 0)) fail('ARGUMENT', OP, `p must be a number of at least 0, got ${describe(p)}`);
+  return runAs(OP, () => {
+    const y = operandFor(OP, other, x);
+    const [n, m, depth] = [sizeAlong(x, -2), sizeAlong(y, -2), sizeAlong(x, -1)];
+    if (x.ndim < 2 || y.ndim < 2 || sizeAlong(y, -1) !== depth) {
+      fail('SHAPE', OP, `needs shapes [..., n, d] and [..., m, d], got ${showShape(x)} and ${showShape(y)}`);
+    }
+    const dtype = floatOf(promoted(x, y));
+    // float32 would merge neighbouring 32-bit integers.
+    const working = [x, y].some((each) => /64|int32/.test(each.dtype)) ? 'float64' : 'float32';
+    const batch = call('broadcastShapes', x.shape.slice(0, -2), y.shape.slice(0, -2));
+    const a = inDtype(x, working).broadcastTo([...batch, n, depth]);
+    const b = inDtype(y, working).broadcastTo([...batch, m, depth]);
+    const distances =
+      p === 2 && Math.min(n, m, depth, a.size) > FEW
+        ? byProduct(a, b, dtype === 'float64' ? 2 ** -6 : 2 ** -22)
+        : inChunks(OP, [a, b.contiguous()], [n, b.size, -2], (range, rows, columns) =>
+            rows.slice('...', range, null, ':').sub(columns.expandDims(-3)).norm(-1, { ord: p }),
+          );
+    return inDtype(distances, dtype);
+  });
+}

@@ -1,0 +1,106 @@
+// Weighted means, covariances and correlations. They work in float64, and round once.
+import { isComplex } from '../dtype.js';
+import { fail } from '../errors.js';
+import { checkChoice, checkOptions } from '../options.js';
+import { call } from '../runtime/call.js';
+import {
+  floatOf,
+  inDtype,
+  operandFor,
+  peerOfMean,
+  promoted,
+  requireAll,
+  runAs,
+  showShape,
+  sizeAlong,
+  widest,
+} from './composed.js';
+import type { Tensor } from './tensor.js';
+import type { Axes, Operand } from './types.js';
+
+/** The options of `average`. */
+export interface AverageOptions<Weights extends Operand = Operand> {
+  /** In the tensor's shape, or in that of the axes that are averaged. Their sum must not be zero. */
+  weights?: Weights;
+  /** Whether the reduced axes stay, with size 1. The default is false. */
+  keepdims?: boolean;
+}
+
+/** The options of `cov`. */
+export interface CovarianceOptions {
+  /** Whether each row is a variable and each column an observation, as by default, or the other way round. */
+  rowvar?: boolean;
+  /** What to subtract from the count before dividing by it: 1 by default, where that of `var` is 0. */
+  correction?: number;
+  /** How many times each observation counts. */
+  fweights?: Operand;
+  /** How much each observation matters, beside the others. */
+  aweights?: Operand;
+}
+
+const ZERO_SUM = 'the weights sum to zero';
+
+export function average<Result>(x: Tensor, axis?: Axes | null, options?: AverageOptions): Result {
+  const op = 'average';
+  const { weights, keepdims = false } = checkOptions(op, options, ['weights', 'keepdims']);
+  return runAs(op, () => {
+    if (weights === undefined) return x.mean(axis, { keepdims });
+    const peer = peerOfMean(x);
+    let w = widest(op, weights);
+    if (showShape(w) !== showShape(x)) {
+      const axes = [axis ?? []].flat();
+      if (w.ndim === 0 || String(w.shape) !== String(axes.map((each) => sizeAlong(x, each)))) {
+        fail('SHAPE', op, `weights of shape ${showShape(w)} fit neither ${showShape(x)} nor the given axes of it`);
+      }
+      w = w.reshape(x.shape.map((_, place) => w.shape[place] ?? 1)).moveaxis([...axes.keys()], axes);
+    }
+    const total = w.sum(axis, { keepdims });
+    requireAll(op, total.ne(0), ZERO_SUM);
+    return inDtype(x.mul(w).sum(axis, { keepdims }).div(total), promoted(peer, operandFor(op, weights, peer)));
+  });
+}
+
+function covariances(op: string, x: Tensor, options: CovarianceOptions): Tensor {
+  const { rowvar = true, correction = 1, fweights, aweights } = options;
+  checkChoice(op, 'rowvar', rowvar, [true, false]);
+  if (typeof correction !== 'number') fail('ARGUMENT', op, 'correction must be a number');
+  if (x.ndim > 2) fail('SHAPE', op, `needs a vector or a matrix, got shape ${showShape(x)}`);
+  const rows = widest(op, x.ndim < 2 ? x.reshape([1, x.size]) : rowvar ? x : x.T);
+  const count = sizeAlong(rows, 1);
+  const [counts, shares] = [fweights, aweights].map((given) => {
+    if (given === undefined) return widest(op, 1).broadcastTo(count);
+    const w = widest(op, given);
+    if (String(w.shape) !== String(count)) {
+      fail('SHAPE', op, `needs a weight for each of ${String(count)} observations, got shape ${showShape(w)}`);
+    }
+    requireAll(op, w.ge(0), 'weights must be at least 0');
+    if (given === fweights) requireAll(op, w.eq(w.floor()), 'fweights must be whole numbers');
+    return w;
+  }) as [Tensor, Tensor];
+  const w = counts.mul(shares);
+  const total = w.sum();
+  if (count > 0) requireAll(op, total.ne(0), ZERO_SUM);
+  const centre = (values: Tensor): Tensor => values.sub(values.matmul(w).div(total).expandDims(1));
+  // The second pass takes away the rounding error of a large mean.
+  const centred = centre(centre(rows));
+  const freedom = total.sub(w.dot(shares).div(total).mul(correction)).maximum(0);
+  return centred.mul(w).matmul(centred.conj().T).div(freedom);
+}
+
+export function cov<Result>(x: Tensor, options?: CovarianceOptions): Result {
+  const checked = checkOptions('cov', options, ['rowvar', 'correction', 'fweights', 'aweights']);
+  return runAs('cov', () => inDtype(covariances('cov', x, checked), floatOf(x.dtype)).squeeze());
+}
+
+export function corrcoef<Result>(x: Tensor, options?: Pick<CovarianceOptions, 'rowvar'>): Result {
+  const op = 'corrcoef';
+  const checked = checkOptions(op, options, ['rowvar']);
+  return runAs(op, () => {
+    const matrix = covariances(op, x, checked);
+    const deviations = matrix.diagonal().real().sqrt();
+    const ratios = matrix.div(deviations.outer(deviations));
+    // Rounding can take one just past 1.
+    const clipped = isComplex(x.dtype) ? call('_fromPairs', call('_asPairs', ratios).clip(-1, 1)) : ratios.clip(-1, 1);
+    return inDtype(clipped, floatOf(x.dtype)).squeeze();
+  });
+}
