@@ -9,7 +9,7 @@ export * from './nn/activations.js';
 export * from './nn/attention.js';
 export * from './nn/boxes.js';
 export * from './nn/convolution.js';
-export * from './nn/dropout.js';
+export { dropout, type DropoutOptions } from './nn/dropout.js';
 export * from './nn/embedding.js';
 export * from './nn/initializers.js';
 export * from './nn/interpolate.js';

@@ -15,6 +15,7 @@ const Op kOps[] = {
     {"normalize", "x p axis eps", normalize},
     {"cosineSimilarity", "a b axis eps", cosine_similarity},
     {"embedding", "indices weight paddingIdx", embedding},
+    {"attentionScoresShape", "q k v mask?", attention_scores_shape},
     {"attention", "q k v mask? causal causal scale", attention},
     {"rotaryEmbedding", "x offset base interleaved depth positions? frequencies?", rotary_embedding},
 };

@@ -1,15 +1,19 @@
-import type { DType } from '../dtype.js';
-import { fail } from '../errors.js';
+import { isFloat, type DType } from '../dtype.js';
+import { describe, fail } from '../errors.js';
+import { where } from '../functions/broadcast.js';
+import { ones } from '../functions/create.js';
 import { tensor } from '../functions/from-values.js';
 import { checkChoice, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
+import { inDtype, operandFor, runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf } from '../tensor/types.js';
 import { isTypedArray } from '../typed-arrays.js';
+import { dropout, drops, type DropoutOptions } from './dropout.js';
 
 /** The options of {@link attention}. */
-export interface AttentionOptions {
+export interface AttentionOptions extends DropoutOptions {
   /**
    * Broadcasts to `[batch, heads, queries, keys]`. A bool mask is true where a query may attend; a float mask is added
    * to the scores.
@@ -22,6 +26,35 @@ export interface AttentionOptions {
   causal?: boolean | 'bottom-right';
   /** Multiplies the scores. By default 1 / sqrt(depth). */
   scale?: number;
+  /** The probability of zeroing each attention weight, by default 0. With it, memory is quadratic in the length. */
+  dropout?: number;
+}
+
+/** The fused kernel never holds the weights, so dropout needs them written out. */
+function attentionWithDropout(q: Tensor, k: Tensor, v: Tensor, p: number, options: AttentionOptions): Tensor {
+  const { mask, causal, rng } = options;
+  const shape = call('attentionScoresShape', q, k, v, mask);
+  const [heads = 1, queries = 0, keys = 0] = [1, ...shape].slice(-3);
+  const { scale = 1 / Math.sqrt(sizeAlong(q, -1) || 1) } = options;
+  const working = q.dtype === 'float64' ? q.dtype : 'float32';
+  const forEachHead = (x: Tensor): Tensor => {
+    const own = sizeAlong(x, -3);
+    return inDtype(own > 1 && own < heads ? x.repeat(heads / own, -3) : x, working);
+  };
+  if (typeof scale !== 'number') fail('ARGUMENT', 'attention', `scale must be a number, got ${describe(scale)}`);
+  let scores: Tensor = inDtype(q, working).mul(scale).matmul(forEachHead(k).matrixTranspose());
+  if (mask) {
+    const own = operandFor('attention', mask, scores);
+    scores = own.dtype === 'bool' ? where(own, scores, -Infinity) : scores.add(inDtype(own, working));
+  }
+  if (causal) {
+    const isSeen = ones([queries, keys], { dtype: 'bool' }).tril(causal === true ? 0 : keys - queries);
+    scores = where(isSeen, scores, -Infinity);
+  }
+  // The softmax of a query that sees no key would be NaN, and so would its gradient.
+  const isBlind = scores.eq(-Infinity).all(-1, { keepdims: true });
+  const weights = dropout(where(isBlind, 0, scores).softmax().broadcastTo(shape), p, { rng } as DropoutOptions);
+  return inDtype(where(isBlind, 0, weights.matmul(forEachHead(v))), isFloat(q.dtype) ? q.dtype : working);
 }
 
 /**
@@ -35,9 +68,16 @@ export function attention<D extends DType>(
   v: Tensor,
   options?: AttentionOptions,
 ): Tensor<FloatOf[D]> {
-  const { mask, causal = false, scale } = checkOptions('attention', options, ['mask', 'causal', 'scale']);
-  checkChoice('attention', 'causal', causal, [false, true, 'bottom-right']);
-  return call('attention', q, k, v, mask, causal !== false, causal === 'bottom-right', scale);
+  const op = 'attention';
+  const checked = checkOptions(op, options, ['mask', 'causal', 'scale', 'dropout', 'training', 'rng']);
+  const { mask, causal = false, scale, dropout: p = 0, training = true } = checked;
+  checkChoice(op, 'causal', causal, [false, true, 'bottom-right']);
+  if (drops(op, 'dropout', p, training)) {
+    return runAs(op, () =>
+      attentionWithDropout(operandFor(op, q), operandFor(op, k, q), operandFor(op, v, q), p, checked),
+    );
+  }
+  return call(op, q, k, v, mask, causal !== false, causal === 'bottom-right', scale);
 }
 
 /** The options of {@link rotaryEmbedding}. */

@@ -15,12 +15,19 @@ export interface DropoutOptions {
   rng?: Rng;
 }
 
+/** @internal Checks the probability and the flag, and tells whether anything is to be dropped. */
+export function drops(op: string, name: string, p: number, training: boolean): boolean {
+  checkRange(op, name, p, 1);
+  if (typeof training !== 'boolean') fail('ARGUMENT', op, `training must be a boolean, got ${describe(training)}`);
+  return training && p > 0;
+}
+
 /** Zeroes each element with probability `p`, and scales the rest by `1 / (1 - p)`. */
 export function dropout<D extends DType>(x: Tensor<D>, p = 0.5, options?: DropoutOptions): Tensor<D> {
   const op = 'dropout';
   const { training = true, rng } = checkOptions(op, options, ['training', 'rng']);
   addressOf(op, x);
-  checkRange(op, 'p', p, 1);
-  if (typeof training !== 'boolean') fail('ARGUMENT', op, `training must be a boolean, got ${describe(training)}`);
-  return training && p > 0 ? withRandomKey(op, rng, (key) => call(op, key, x, p)) : callAs(op, 'contiguous', x);
+  return drops(op, 'p', p, training)
+    ? withRandomKey(op, rng, (key) => call(op, key, x, p))
+    : callAs(op, 'contiguous', x);
 }

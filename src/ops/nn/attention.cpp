@@ -52,6 +52,13 @@ Tensor checked_mask(const Tensor& mask, const Dims& scores, DType dtype) {
 
 }  // namespace
 
+Dims attention_scores_shape(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask) {
+  const Dims heads = check_shapes(q, k, v);
+  const Dims scores = with_matrix(heads, q.dim(-2), k.dim(-2));
+  checked_mask(mask, scores, working_float(q.dtype()));
+  return scores;
+}
+
 Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask, bool is_causal,
                  bool aligns_last, std::optional<double> scale) {
   const Dims heads = check_shapes(q, k, v);

@@ -11,4 +11,7 @@ namespace ft {
 Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask, bool is_causal,
                  bool aligns_last, std::optional<double> scale);
 
+// Checks the operands as `attention` does, and gives `[batch, heads, queries, keys]`.
+Dims attention_scores_shape(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask);
+
 }  // namespace ft
