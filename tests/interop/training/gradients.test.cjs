@@ -1,7 +1,7 @@
 // Where finite differences cannot say what a gradient is (at kinks, ties and zeros), it is PyTorch's.
-const { arange, where } = require('flattensor');
+const { where } = require('flattensor');
 const nn = require('flattensor/nn');
-const { compareWithTorch } = require('./oracle.cjs');
+const { compareGradients } = require('./oracle.cjs');
 
 const KINKS = [[-30, -3, -1, -0, 0, 0.5, 1, 3, 20, 30]];
 const PAIRS = [
@@ -167,15 +167,4 @@ const LOSSES = ['mean', 'sum', 'none'].flatMap((reduction) => {
   ];
 });
 
-compareWithTorch(
-  [...OPS, ...LOSSES].map(([expression, compute, inputs], index) => ({
-    name: `${String(index)}: ${expression}`,
-    inputs,
-    question: { expression },
-    run(...tensors) {
-      const result = compute(...tensors);
-      result.backward(arange(1, result.size + 1).reshape(result.shape));
-      return [result, ...tensors.filter((each) => each.requiresGrad).map((each) => each.grad)];
-    },
-  })),
-);
+compareGradients([...OPS, ...LOSSES]);

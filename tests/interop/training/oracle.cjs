@@ -1,6 +1,6 @@
 const { execFileSync } = require('node:child_process');
 const { join } = require('node:path');
-const { init, tensor } = require('flattensor');
+const { arange, init, tensor } = require('flattensor');
 const { expectClose } = require('../../support/checks/expect.cjs');
 const { SET_UP_TIMEOUT, torchPython } = require('../torch.cjs');
 
@@ -43,4 +43,20 @@ function compareWithTorch(cases) {
   });
 }
 
-module.exports = { compareWithTorch };
+/** Each row is an expression for PyTorch, the same as a function of tensors, and its inputs. */
+function compareGradients(rows) {
+  compareWithTorch(
+    rows.map(([expression, compute, inputs], index) => ({
+      name: `${String(index)}: ${expression}`,
+      inputs,
+      question: { expression },
+      run(...tensors) {
+        const result = compute(...tensors);
+        result.backward(arange(1, result.size + 1).reshape(result.shape));
+        return [result, ...tensors.filter((each) => each.requiresGrad).map((each) => each.grad)];
+      },
+    })),
+  );
+}
+
+module.exports = { compareGradients, compareWithTorch };

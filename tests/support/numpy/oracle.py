@@ -85,6 +85,18 @@ def edges(a: Array) -> Array:
     return wide(a)
 
 
+def sorted_eig(a: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eig(a)
+    order = np.argsort(values.real)
+    return np.take_along_axis(values, order, -1), np.take_along_axis(vectors, order[..., None, :], -1)
+
+
+def least_squares(a: Array, b: Array) -> list[Array]:
+    """NumPy takes no batch."""
+    parts = [np.array(part) for part in zip(*map(np.linalg.lstsq, a, b), strict=True)]
+    return [part if part.size else part.ravel() for part in parts]
+
+
 def add_at(a: Array, index: Any, values: Array) -> Array:
     np.add.at(a, index, values)
     return a

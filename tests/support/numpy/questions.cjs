@@ -30,7 +30,15 @@ function question(row, shapes, dtypes, flavour, layouts) {
     const other = role === 'mask' ? 'bool' : INDEX_DTYPES[DTYPES.indexOf(dtypes[0]) % INDEX_DTYPES.length];
     const dtype = isSwept(role) ? dtypes[Math.min(values++, 1)] : other;
     const repeats = layouts[0] === 'broadcast' && slot === 0;
-    return inputFor({ dtype, shape, role, slot, flavour, repeats });
+    return inputFor({
+      dtype,
+      shape,
+      role,
+      slot,
+      flavour,
+      repeats,
+      dominant: (row.dominant && slot === 0) || undefined,
+    });
   });
   return { row, inputs, layouts, hasValidShapes: shapes === row.shapes[0] };
 }

@@ -80,6 +80,19 @@ function ascending(a, b) {
   return Number.isNaN(a) - Number.isNaN(b) || (a > b) - (a < b);
 }
 
+/** The value on the diagonal of a dominant matrix. Up to 4 others in its row sum to less than half of it. */
+const dominantValue = (place) => 32 + 16 * place;
+
+function dominate(values, dtype, shape) {
+  const [rows, columns] = shape.slice(-2);
+  const element = (value) => (dtype in PARTS ? { re: value, im: 0 } : dtype.endsWith('int64') ? BigInt(value) : value);
+  values.forEach((_, index) => {
+    const [row, column] = [Math.floor(index / columns) % rows, index % columns];
+    if (dtype === 'bool') values[index] = row === column;
+    else if (row === column && dtype !== 'string') values[index] = element(dominantValue(row));
+  });
+}
+
 const made = new Map();
 
 /**
@@ -96,6 +109,7 @@ function inputFor(description) {
     const distinct = Array.from({ length: repeats ? sizeOf(shape.slice(1)) : size }, () => draw(random, description));
     if (role === 'sorted') distinct.sort(ascending);
     const values = Array.from({ length: size }, (_, index) => distinct[index % distinct.length]);
+    if (description.dominant) dominate(values, dtype, shape);
     made.set(key, { dtype, shape, values, isValue: role === 'value' || role === 'sorted' });
   }
   return made.get(key);
@@ -134,4 +148,4 @@ function inLayout(input, layout) {
   return tidy(() => tensor(elements, { dtype: input.dtype }).asStrided(input.shape, strides, offset));
 }
 
-module.exports = { FLOATS, inLayout, inputFor, PARTS, ulp };
+module.exports = { dominantValue, FLOATS, inLayout, inputFor, PARTS, ulp };

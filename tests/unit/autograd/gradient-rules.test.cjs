@@ -9,6 +9,7 @@ const {
   seededTensor,
   weightedSum,
 } = require('../../support/checks/gradient-check.cjs');
+const { dominantValue } = require('../../support/numpy/values.cjs');
 
 const roleOf = (row, index) => row.roles?.[index] ?? 'value';
 
@@ -18,6 +19,12 @@ function constantFor(role, shape, seed) {
   return seededTensor(shape, seed, [role.from ?? 0, role.below])
     .floor()
     .astype('int32');
+}
+
+function withDominantDiagonal(matrices) {
+  const [rows, columns] = matrices.shape.slice(-2);
+  const line = (_, row) => Array.from({ length: columns }, (__, column) => (row === column ? dominantValue(row) : 0));
+  return matrices.add(tensor(Array.from({ length: rows }, line), { dtype: matrices.dtype }));
 }
 
 /** The leaves of a row, and a function that calls it on them. With `isRepeated`, one leaf serves equal shapes. */
@@ -41,7 +48,8 @@ function prepare(
             .astype(dtype);
       leaves.set(key, Object.assign(leaf, { requiresGrad: true }));
     }
-    return () => view(leaves.get(key), shape);
+    const input = () => view(leaves.get(key), shape);
+    return row.dominant && index === 0 ? () => withDominantDiagonal(input()) : input;
   });
   return { leaves: [...leaves.values()], evaluate: () => row.call(...makers.map((make) => make())) };
 }

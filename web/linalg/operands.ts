@@ -1,0 +1,77 @@
+// What every function here does first: it checks its operands, and brings them to a dtype that the kernels have.
+import { isComplexNumber } from '../complex.js';
+import { finfo, type FloatInfo } from '../dtype-queries.js';
+import { isComplex, isFloat, type DType, type FloatDType } from '../dtype.js';
+import { fail } from '../errors.js';
+import { resultType } from '../functions/broadcast.js';
+import { tensor } from '../functions/from-values.js';
+import { MAX_RANK } from '../generated/constants.js';
+import { checkNumbers, inDtype, showShape, sizeAlong } from '../functions/composed.js';
+import { Tensor } from '../tensor/tensor.js';
+import type { Operand } from '../tensor/types.js';
+
+export const rowsOf = (a: Tensor): number => sizeAlong(a, -2);
+export const columnsOf = (a: Tensor): number => sizeAlong(a, -1);
+export const batchOf = (a: Tensor): number[] => a.shape.slice(0, -2);
+
+export function checkRank(op: string, a: Tensor): void {
+  if (a.ndim < 2) fail('SHAPE', op, `needs a matrix or a batch of them, got shape ${showShape(a)}`);
+}
+
+export function checkMatrices(op: string, a: Tensor): void {
+  checkNumbers(op, a);
+  checkRank(op, a);
+}
+
+export function checkSquare(op: string, a: Tensor): void {
+  checkMatrices(op, a);
+  if (rowsOf(a) !== columnsOf(a)) fail('SHAPE', op, `needs square matrices, got shape ${showShape(a)}`);
+}
+
+const holdsComplex = (given: unknown): boolean =>
+  Array.isArray(given) ? given.flat(MAX_RANK).some(isComplexNumber) : isComplexNumber(given);
+
+/** The tensor, or a new one with all the digits of a list or a scalar. */
+export function readOperand(op: string, given: Operand): Tensor {
+  if (!(given instanceof Tensor)) return tensor(given, { dtype: holdsComplex(given) ? 'complex128' : 'float64' });
+  checkNumbers(op, given);
+  return given;
+}
+
+export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
+
+/** The dtype of a result. As for `mean`, it is float64 for the integers that float32 cannot hold. */
+export function lifted(dtype: DType): DType {
+  if (isInexact(dtype)) return dtype;
+  return /32|64/.test(dtype) ? 'float64' : 'float32';
+}
+
+const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
+
+/** The dtype in which to compute. */
+export const working = (dtype: DType): DType => (isHalf(dtype) ? 'float32' : lifted(dtype));
+
+export const doubleDtype = (dtype: DType): DType => (isComplex(dtype) ? 'complex128' : 'float64');
+
+export const promoted = (a: DType, b: DType): DType => (a === b ? a : resultType(a, b));
+
+/** The dtype of a result from a tensor and a second operand. One that is no tensor can only make it complex. */
+export function joined(a: Tensor, b: Operand): DType {
+  if (b instanceof Tensor) return promoted(a.dtype, b.dtype);
+  return holdsComplex(b) ? promoted(a.dtype, 'complex64') : a.dtype;
+}
+
+export const inWorkingDtype = (x: Tensor): Tensor => inDtype(x, working(x.dtype));
+
+/** The limits of a tensor in a working dtype. */
+export const limitsOf = (x: Tensor): FloatInfo => finfo(x.dtype as FloatDType);
+
+/** A result that was computed from `source`, in 16 bits again if that is. */
+export const rounded = (result: Tensor, source: Tensor): Tensor =>
+  isHalf(source.dtype) ? result.astype(source.dtype) : result;
+
+/** Frees a temporary as soon as the next has been made, so that a loop's memory stays the same. */
+export function replace(last: Tensor, next: Tensor): Tensor {
+  last.dispose();
+  return next;
+}
