@@ -20,7 +20,7 @@ const { readdirSync } = require('node:fs');
  * @property {string | string[]} [result] The dtype of each result: `same` as the operands (the default), the `float`,
  *   `precise` or `sum` dtype of that, `working` or `summary` (float32 or float64), its `part`, the float
  *   `magnitude` of that, the `complex` dtype that holds it, that of its `spectrum` or real `signal`, its
- *   `precise magnitude`, the `double` dtype of its kind, or a dtype's name.
+ *   `precise magnitude` or `precise complex` dtype, the `double` dtype of its kind, or a dtype's name.
  * @property {boolean} [widensFactors] An integer tensor beside a float16 one is not rounded to that first.
  * @property {number} [ulps] The error allowed against NumPy's float64 answer. Without it, results must be the same.
  * @property {number} [complexUlps] Takes the place of `ulps` for complex operands. Either is measured at the whole number's size.

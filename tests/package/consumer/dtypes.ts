@@ -1,6 +1,7 @@
 // Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
 // so it is left to the other consumers.
 import { complex, type Complex, load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
+import { cross, eigvals, lstsq, polyfit, polyval, qr, solve, svd, trace } from 'flattensor/linalg';
 import { interpolate, linear } from 'flattensor/nn';
 import { SGD } from 'flattensor/optim';
 
@@ -91,3 +92,19 @@ typeOf((floats.size > 0 ? floats : bytes).toArray()).is<Nested<number>>();
 export const unchecked: number[] = floats.toArray();
 // @ts-expect-error One rank does not pass for another.
 export const tooFlat: number[] = floats.toArray({ ndim: 2 });
+
+typeOf(solve(floats, [1, 2]).dtype).is<'float32'>();
+typeOf(solve(floats, floats.astype('float64')).dtype).is<'float64'>();
+typeOf(solve(floats, [{ re: 1, im: 2 }]).dtype).is<'complex64'>();
+typeOf(lstsq(floats.argmax(), [1]).solution.dtype).is<'float64'>();
+typeOf(svd(floats.astype('complex128')).S.dtype).is<'float64'>();
+typeOf(eigvals(bytes).dtype).is<'complex64'>();
+typeOf(cross(bytes, floats).dtype).is<'float32'>();
+typeOf(trace(bytes).dtype).is<'uint64'>();
+typeOf(trace(bytes, { dtype: 'int8' }).dtype).is<'int8'>();
+typeOf(polyfit(floats, [1, 2], 1).dtype).is<'float64'>();
+typeOf(polyval([1, 2], bytes).dtype).is<'float32'>();
+typeOf(polyval(floats, 2).item()).is<number>();
+typeOf(qr(floats).Q.dtype).is<'float32'>();
+// @ts-expect-error This mode forms no Q.
+typeOf(qr(floats, { mode: 'r' }).Q);

@@ -31,6 +31,16 @@ const SPECTRA = {
   zero: () => 0,
 };
 
+/** The entries of matrices that are known to upset iterations, by their row, column and the larger size. */
+const PATTERNS = {
+  ones: () => 1,
+  jordan: (i, j) => Number(j === i || j === i + 1),
+  cyclic: (i, j, size) => Number(j === (i + 1) % size),
+  wilkinson: (i, j, size) => (i === j ? Math.abs(i - (size - 1) / 2) : Number(Math.abs(i - j) === 1)),
+  kahan: (i, j) => (j < i ? 0 : 0.8 ** i * (i === j ? 1 : -0.6)),
+  hilbert: (i, j) => 1 / (i + j + 1),
+};
+
 /**
  * A matrix of a family, with its `spectrum` if that is known: from the largest magnitude down. `form` is `general`,
  * `definite`, or `hermitian` for eigenvalues of both signs. It is to be multiplied by `scale` for the call.
@@ -39,6 +49,11 @@ function member(family, [rows, columns], dtype, form = 'general') {
   const { eps, reach } = INEXACT[dtype];
   const scale = { huge: reach, tiny: 1 / reach }[family] ?? 1;
   const count = Math.min(rows, columns);
+  if (family in PATTERNS) {
+    const entry = (i, j) => PATTERNS[family](i, j, Math.max(rows, columns));
+    const mirrored = (i, j) => entry(Math.min(i, j), Math.max(i, j));
+    return { matrix: Dense.of(rows, columns, form === 'general' ? entry : mirrored), scale };
+  }
   if (family === 'random' || family === 'uneven') {
     const drawn = randomMatrix(rows, columns, dtype);
     const square = form === 'general' ? drawn : drawn.minus(drawn.adjoint.scaled(-1));
@@ -60,4 +75,4 @@ function member(family, [rows, columns], dtype, form = 'general') {
 const REGULAR = ['random', 'uneven', 'graded', 'clustered', 'diagonal', 'huge', 'tiny'];
 const FAMILIES = [...REGULAR, 'deficient', 'zero'];
 
-module.exports = { FAMILIES, member, randomMatrix, REGULAR };
+module.exports = { FAMILIES, member, PATTERNED: Object.keys(PATTERNS), randomMatrix, REGULAR };

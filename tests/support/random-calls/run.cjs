@@ -4,6 +4,7 @@
 const { writeSync } = require('node:fs');
 const { inspect } = require('node:util');
 const flattensor = require('flattensor');
+const linalg = require('flattensor/linalg');
 const nn = require('flattensor/nn');
 const optim = require('flattensor/optim');
 const { STARTS } = require('./starts.cjs');
@@ -22,6 +23,8 @@ const LEFT_OUT = ['init', 'saveFile', 'TensorError'];
 const NOT_PUBLIC = ['constructor', 'update'];
 /** These would take a string for a path or a URL. */
 const READERS = ['load', 'loadTensor', 'inspect'];
+
+const LINALG = Object.fromEntries(Object.entries(linalg).map(([name, each]) => [`linalg.${name}`, each]));
 
 /** What an episode has made. */
 class Pool {
@@ -71,7 +74,7 @@ function findCallees(recipes) {
       successes: [...(STARTS[name] ?? [])],
       failures: new Map(),
     });
-  for (const [name, exported] of Object.entries({ ...flattensor, ...nn, ...optim })) {
+  for (const [name, exported] of Object.entries({ ...flattensor, ...nn, ...optim, ...LINALG })) {
     if (LEFT_OUT.includes(name)) continue;
     if (/^[a-z]/.test(name)) {
       add(name, (...args) => exported(...args.map((x) => (READERS.includes(name) && typeof x === 'string' ? 0 : x))));

@@ -3,7 +3,7 @@ const { tidy } = require('flattensor');
 const linalg = require('flattensor/linalg');
 
 const { Dense, INEXACT } = require('../../support/linalg/dense.cjs');
-const { FAMILIES, member, randomMatrix, REGULAR } = require('../../support/linalg/families.cjs');
+const { FAMILIES, member, PATTERNED, randomMatrix, REGULAR } = require('../../support/linalg/families.cjs');
 
 const LIMIT = 30;
 
@@ -23,10 +23,11 @@ function memberFor(...description) {
 }
 
 /** Gives `check` a matrix as a tensor, and as it was stored but unscaled. It returns ratios by name. */
-function sweep(dtype, { families, shapes, large, form }, check) {
+function sweep(dtype, { families, shapes, large, patterned = [], form }, check) {
   const faults = [];
   const cases = [
     ...families.flatMap((family) => shapes.map((shape) => [family, shape])),
+    ...patterned.flatMap((shape) => PATTERNED.map((family) => [family, shape])),
     ...large.flatMap((shape, index) => [families[0], families.at(-2 - index)].map((family) => [family, shape])),
   ];
   for (const [family, shape] of cases) {
@@ -53,9 +54,9 @@ const isUpper = (matrix) => matrix.masked((i, j) => i > j).norm === 0;
 
 describe.each(Object.keys(INEXACT))('%s', (dtype) => {
   const { eps } = INEXACT[dtype];
-  const square = { families: FAMILIES, shapes: SQUARE, large: LARGE_SQUARE };
-  const regular = { ...square, families: REGULAR };
-  const any = { families: FAMILIES, shapes: ANY, large: LARGE_ANY };
+  const square = { families: FAMILIES, shapes: SQUARE, large: LARGE_SQUARE, patterned: squares(3, 4, 21) };
+  const regular = { ...square, families: REGULAR, patterned: [] };
+  const any = { families: FAMILIES, shapes: ANY, large: LARGE_ANY, patterned: [[3, 3], [21, 21], [30, 8]] };
 
   function solutionRatios(solve, { A, scale, ratio }) {
     const ratios = [1, 7].map((columns) => {
@@ -178,7 +179,7 @@ describe.each(Object.keys(INEXACT))('%s', (dtype) => {
   );
 
   test('pinv, lstsq and matrixRank', () =>
-    sweep(dtype, { ...any, families: FAMILIES.filter((name) => name !== 'uneven'), large: [[150, 40]] }, (given) => {
+    sweep(dtype, { shapes: ANY, families: FAMILIES.filter((name) => name !== 'uneven'), large: [[150, 40]] }, (given) => {
       const { a, A, spectrum, scale, ratio } = given;
       const rtol = 300 * eps;
       const P = Dense.from(linalg.pinv(a, { rtol })).scaled(scale);

@@ -7,6 +7,7 @@ const options = { encoding: 'utf8', timeout: 120_000 };
 test.each([
   ['every export', 1, 500, ''],
   ['layers and optimisers', 2, 200, 'conv|linear|attention|Norm|Pool|interpolate|embedding|Entropy|SGD|Adam|backward'],
+  ['linear algebra', 3, 100, '^linalg|backward'],
 ])('random calls of %s give a result or a TensorError, and leak nothing', (_, seed, episodes, pattern) => {
   const report = JSON.parse(execFileSync(process.execPath, [runner, seed, episodes, pattern], options));
   expect(report.findings).toEqual([]);
