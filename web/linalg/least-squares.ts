@@ -18,9 +18,8 @@ import {
   firstRows,
   holdsAnywhere,
   laterColumns,
-  perColumn,
   perRow,
-  reciprocalsWhere,
+  rowsOver,
   thinSvd,
 } from './matrices.js';
 import {
@@ -104,8 +103,7 @@ export function pinv<D extends DType>(a: Tensor<D>, options?: RankOptions): Tens
     const input = inWorkingDtype(a);
     const factors = truncatedSvd(input, toleranceFor('pinv', 'rtol', rtol, input));
     const [U, S, Vh, isKept] = factors;
-    const scaled = adjoint(Vh).mul(perColumn(reciprocalsWhere(isKept, S)));
-    const result = scaled.matmul(adjoint(U));
+    const result = adjoint(rowsOver(Vh, S, isKept)).matmul(adjoint(U));
     return rounded(
       withRule('pinv', result, [input], factors, (gradient, _, ...held) => pinvGradient(gradient, ...held)),
       a,
@@ -115,8 +113,7 @@ export function pinv<D extends DType>(a: Tensor<D>, options?: RankOptions): Tens
 
 /** `right diag(1 / S) leftᴴ b`, over the singular values that count. */
 function applyInverse(left: Tensor, S: Tensor, right: Tensor, isKept: Tensor, b: Tensor): Tensor {
-  const components = adjoint(left).matmul(b);
-  return right.matmul(components.mul(perRow(reciprocalsWhere(isKept, S))));
+  return right.matmul(rowsOver(adjoint(left).matmul(b), S, isKept));
 }
 
 /** A square system with the same solution and singular values as a tall one, found with no Q or U of full height. */
@@ -184,9 +181,9 @@ export function lstsq<D extends DType, B extends TensorOrList>(
   const { rcond } = checkOptions(op, options, ['rcond']);
   checkMatrices(op, a);
   return runAs(op, () => {
-    const given = readOperand(op, b);
+    const [given, own] = readOperand(op, b);
     checkSides(op, a, given);
-    const dtype = lifted(joined(a, b));
+    const dtype = lifted(joined(a.dtype, own));
     const isVector = given.ndim === 1;
     const matrix = inDtype(a, doubleDtype(dtype));
     const right = inDtype(isVector ? given.expandDims(1) : given, matrix.dtype);

@@ -42,5 +42,6 @@ export const identityWhere = (isMarked: Tensor, a: Tensor): Tensor => where(perM
 /** The thin factors of a singular value decomposition, with no gradient. */
 export const thinSvd = (a: Tensor): [U: Tensor, S: Tensor, Vh: Tensor] => call('_svd', a, true, false);
 
-/** 1 / s for the singular values that count, and 0 for the others. */
-export const reciprocalsWhere = (isKept: Tensor, S: Tensor): Tensor => where(isKept, S.reciprocal(), 0);
+/** Each row over its singular value if that counts, and else zero. The reciprocal of a tiny value would overflow. */
+export const rowsOver = (rows: Tensor, S: Tensor, isKept: Tensor): Tensor =>
+  where(perRow(isKept), rows.div(perRow(S)), 0);

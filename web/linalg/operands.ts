@@ -1,14 +1,13 @@
 // What every function here does first: it checks its operands, and brings them to a dtype that the kernels have.
-import { isComplexNumber } from '../complex.js';
 import { finfo, type FloatInfo } from '../dtype-queries.js';
 import { isComplex, isFloat, type DType, type FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { resultType } from '../functions/broadcast.js';
-import { tensor } from '../functions/from-values.js';
-import { MAX_RANK } from '../generated/constants.js';
-import { checkNumbers, inDtype, showShape, sizeAlong } from '../functions/composed.js';
+import { checkNumbers, inDtype, operandFor, showShape, sizeAlong } from '../functions/composed.js';
+import { widest } from '../tensor/composed.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
+import { isTypedArray } from '../typed-arrays.js';
 
 export const rowsOf = (a: Tensor): number => sizeAlong(a, -2);
 export const columnsOf = (a: Tensor): number => sizeAlong(a, -1);
@@ -28,14 +27,18 @@ export function checkSquare(op: string, a: Tensor): void {
   if (rowsOf(a) !== columnsOf(a)) fail('SHAPE', op, `needs square matrices, got shape ${showShape(a)}`);
 }
 
-const holdsComplex = (given: unknown): boolean =>
-  Array.isArray(given) ? given.flat(MAX_RANK).some(isComplexNumber) : isComplexNumber(given);
+/** A second operand, and the dtype with which it takes part in promotion. */
+export type Read = [values: Tensor, dtype: DType];
 
-/** The tensor, or a new one with all the digits of a list or a scalar. */
-export function readOperand(op: string, given: Operand): Tensor {
-  if (!(given instanceof Tensor)) return tensor(given, { dtype: holdsComplex(given) ? 'complex128' : 'float64' });
-  checkNumbers(op, given);
-  return given;
+/** A list or a scalar keeps all its digits. It can make a result complex, but no wider: bool yields to every dtype. */
+export function readOperand(op: string, given: Operand): Read {
+  if (!(given instanceof Tensor) && !isTypedArray(given)) {
+    const values = widest(op, given);
+    return [values, isComplex(values.dtype) ? 'complex64' : 'bool'];
+  }
+  const values = given instanceof Tensor ? given : operandFor(op, given);
+  checkNumbers(op, values);
+  return [values, values.dtype];
 }
 
 export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
@@ -53,13 +56,7 @@ export const working = (dtype: DType): DType => (isHalf(dtype) ? 'float32' : lif
 
 export const doubleDtype = (dtype: DType): DType => (isComplex(dtype) ? 'complex128' : 'float64');
 
-export const promoted = (a: DType, b: DType): DType => (a === b ? a : resultType(a, b));
-
-/** The dtype of a result from a tensor and a second operand. One that is no tensor can only make it complex. */
-export function joined(a: Tensor, b: Operand): DType {
-  if (b instanceof Tensor) return promoted(a.dtype, b.dtype);
-  return holdsComplex(b) ? promoted(a.dtype, 'complex64') : a.dtype;
-}
+export const joined = (a: DType, b: DType): DType => (a === b || b === 'bool' ? a : resultType(a, b));
 
 export const inWorkingDtype = (x: Tensor): Tensor => inDtype(x, working(x.dtype));
 

@@ -7,11 +7,13 @@ import { onesLike, zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
 import { inDtype, runAs, showShape } from '../functions/composed.js';
-import { Tensor } from '../tensor/tensor.js';
-import type { PreciseFloatOf, ValueList } from '../tensor/types.js';
+import { promoted, widest } from '../tensor/composed.js';
+import type { Tensor } from '../tensor/tensor.js';
+import type { PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
+import type { TypedArray } from '../typed-arrays.js';
 import { leastSquares } from './least-squares.js';
 import { perRow } from './matrices.js';
-import { doubleDtype, isInexact, joined, lifted, promoted, readOperand, replace } from './operands.js';
+import { doubleDtype, isInexact, joined, lifted, readOperand, replace } from './operands.js';
 import type { DoubleOf, Joined, TensorOrList } from './types.js';
 
 /** The options of {@link polyfit}. */
@@ -47,8 +49,8 @@ export function polyfit<X extends TensorOrList, Y extends TensorOrList>(
     fail('ARGUMENT', op, `the degree must be an integer from 0 to ${MAX_DEGREE}, got ${describe(degree)}`);
   }
   return runAs(op, () => {
-    const [places, values] = [readOperand(op, x), readOperand(op, y)];
-    const factors = weights === undefined ? undefined : readOperand(op, weights);
+    const [places, values] = [widest(op, x), widest(op, y)];
+    const factors = weights === undefined ? undefined : widest(op, weights);
     const { size } = places;
     if (places.ndim !== 1 || size === 0) fail('SHAPE', op, `x must be a vector of points, got ${showShape(places)}`);
     if (values.ndim > 2 || values.shape[0] !== size) {
@@ -57,7 +59,7 @@ export function polyfit<X extends TensorOrList, Y extends TensorOrList>(
     if (factors && (factors.ndim !== 1 || factors.size !== size)) {
       fail('SHAPE', op, `weights must have shape [${size}], got ${showShape(factors)}`);
     }
-    const dtype = [places, values, factors ?? places].map((each) => doubleDtype(each.dtype)).reduce(promoted);
+    const dtype = promoted(places, values, factors ?? places);
     const weigh = (rows: Tensor): Tensor => (factors ? rows.mul(perRow(factors)) : rows);
     const powers = weigh(vandermonde(inDtype(places, dtype), degree));
     const right = weigh(inDtype(values.ndim === 1 ? perRow(values) : values, dtype));
@@ -72,7 +74,9 @@ export function polyfit<X extends TensorOrList, Y extends TensorOrList>(
  * The value at each `x` of the polynomial with the coefficients `p`, from the highest power down. Any further axes of
  * `p` broadcast with `x`. Two tensors promote as in arithmetic.
  */
-export function polyval<D extends DType, P extends Tensor>(p: P, x: Tensor<D>): Tensor<Joined<D, P>>;
+export function polyval<D extends DType, P extends Tensor | TypedArray>(p: P, x: Tensor<D>): Tensor<Promoted<D, P>>;
+/** The same, at the elements of a typed array. */
+export function polyval<D extends DType, X extends TypedArray>(p: Tensor<D>, x: X): Tensor<Promoted<D, X>>;
 /** With coefficients in a list, the result is a float. */
 export function polyval<D extends DType, P extends ValueList>(p: P, x: Tensor<D>): Tensor<PreciseFloatOf[Joined<D, P>]>;
 /** At a number, or a list of them. */
@@ -84,10 +88,11 @@ export function polyval(p: TensorOrList, x: TensorOrList | number | Complex, opt
   const op = 'polyval';
   refuseOptions(op, options);
   return runAs(op, () => {
-    const [coefficients, places] = [readOperand(op, p), readOperand(op, x)];
+    const [[coefficients, ofP], [places, ofX]] = [readOperand(op, p), readOperand(op, x)];
     if (coefficients.ndim === 0) fail('SHAPE', op, 'the coefficients need an axis, got shape []');
-    const common = x instanceof Tensor ? joined(places, p) : joined(coefficients, x);
-    const dtype = p instanceof Tensor && x instanceof Tensor ? common : lifted(common);
+    const [isListP, isListX] = [ofP !== coefficients.dtype, ofX !== places.dtype];
+    const common = joined(isListP && isListX ? coefficients.dtype : ofP, ofX);
+    const dtype = isListP || isListX ? lifted(common) : common;
     // Large terms may cancel.
     const wide = isInexact(dtype) ? doubleDtype(dtype) : dtype;
     const at = inDtype(places, wide);

@@ -1,11 +1,11 @@
 // Products, and the Array API's forms of those that are also methods of a tensor.
 import type { DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
-import { zeros, zerosLike } from '../functions/create.js';
+import { zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
-import { checkNumbers, checkTensor, inDtype, runAs, showShape } from '../functions/composed.js';
-import { Tensor } from '../tensor/tensor.js';
+import { checkNumbers, checkTensor, inDtype, operandFor, runAs, showShape } from '../functions/composed.js';
+import type { Tensor } from '../tensor/tensor.js';
 import type { Axes, OutOptions, PreciseFloatOf, Promoted, SumOf } from '../tensor/types.js';
 import { diagonalOf, identityLike } from './matrices.js';
 import {
@@ -15,7 +15,6 @@ import {
   inWorkingDtype,
   isInexact,
   joined,
-  readOperand,
   replace,
   rounded,
   working,
@@ -25,7 +24,7 @@ import { invert } from './solving.js';
 import type { TensorOrList } from './types.js';
 
 /** The matrix product, as `a.matmul(b)`. */
-export function matmul<D extends DType, O extends Tensor>(
+export function matmul<D extends DType, O extends TensorOrList>(
   a: Tensor<D>,
   b: O,
   options?: OutOptions,
@@ -44,18 +43,20 @@ export function matrixTranspose(a: Tensor, options?: unknown): Tensor {
 }
 
 /** The matrix of every product of an element of the vector `a` and one of the vector `b`. */
-export function outer<D extends DType, O extends Tensor>(a: Tensor<D>, b: O): Tensor<Promoted<D, O>>;
-export function outer(a: Tensor, b: Tensor, options?: unknown): Tensor {
+export function outer<D extends DType, O extends TensorOrList>(a: Tensor<D>, b: O): Tensor<Promoted<D, O>>;
+export function outer(a: Tensor, b: TensorOrList, options?: unknown): Tensor {
   refuseOptions('outer', options);
-  for (const each of [a, b]) {
-    checkNumbers('outer', each);
-    if (each.ndim !== 1) fail('SHAPE', 'outer', `needs two vectors, got shape ${showShape(each)}`);
-  }
-  return a.outer(b);
+  checkTensor('outer', a);
+  return runAs('outer', () => {
+    for (const each of [a, operandFor('outer', b, a)]) {
+      if (each.ndim !== 1) fail('SHAPE', 'outer', `needs two vectors, got shape ${showShape(each)}`);
+    }
+    return a.outer(b);
+  });
 }
 
 /** The sum of products over pairs of axes, as `a.tensordot(b, axes)`. */
-export function tensordot<D extends DType, O extends Tensor>(
+export function tensordot<D extends DType, O extends TensorOrList>(
   a: Tensor<D>,
   b: O,
   options?: { axes?: number | readonly [Axes, Axes] },
@@ -66,7 +67,7 @@ export function tensordot<D extends DType, O extends Tensor>(
 }
 
 /** The dot products of the vectors along an axis, by default the last. Those of `a` are conjugated. */
-export function vecdot<D extends DType, O extends Tensor>(
+export function vecdot<D extends DType, O extends TensorOrList>(
   a: Tensor<D>,
   b: O,
   options?: { axis?: number },
@@ -108,9 +109,8 @@ export function cross<D extends DType, B extends TensorOrList>(
   if (!Number.isInteger(axis)) fail('ARGUMENT', op, `axis must be an integer, got ${describe(axis)}`);
   checkNumbers(op, a);
   return runAs(op, () => {
-    // A list promotes as it does in any arithmetic.
-    const other: Tensor = b instanceof Tensor ? readOperand(op, b) : zeros([], { dtype: a.dtype }).add(b);
-    const dtype = joined(a, other);
+    const other = operandFor(op, b, a);
+    const dtype = joined(a.dtype, other.dtype);
     if (dtype === 'bool') fail('DTYPE', op, 'needs numbers, got bool');
     const componentsOf = (x: Tensor): [Tensor, Tensor, Tensor] => {
       const parts = inDtype(x, isInexact(dtype) ? working(dtype) : dtype).unstack(axis);

@@ -3,7 +3,7 @@
 import { where } from '../functions/broadcast.js';
 import { full } from '../functions/create.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { adjoint, firstColumns, holdsAnywhere, perColumn, perRow, reciprocalsWhere } from './matrices.js';
+import { adjoint, firstColumns, holdsAnywhere, rowsOver } from './matrices.js';
 import { columnsOf, rowsOf } from './operands.js';
 import type { Truncated } from './rules/least-squares.js';
 
@@ -45,8 +45,8 @@ export function refined(a: Tensor, b: Tensor, x: Tensor, [, S, Vh, isKept]: Trun
   const [slope, slight] = splitProduct([adjoint(short), adjoint(rest)], residual, unit);
 
   // The normal equations, aᴴ a d = aᴴ r, are accurate enough for a small correction. The order avoids overflow.
-  const inverses = reciprocalsWhere(isKept.logicalAnd(S.gt(largest.div(HOPELESS))), S);
-  const components = Vh.mul(scales).mul(perRow(inverses)).matmul(slope.add(slight));
-  const correction = adjoint(Vh).mul(perColumn(inverses)).matmul(components);
+  const isSound = isKept.logicalAnd(S.gt(largest.div(HOPELESS)));
+  const components = rowsOver(Vh.mul(scales), S, isSound).matmul(slope.add(slight));
+  const correction = adjoint(Vh).matmul(rowsOver(components, S, isSound));
   return where(correction.isfinite(), x.add(correction), x);
 }

@@ -6,7 +6,7 @@ import { checkFlag, inDtype, runAs } from '../functions/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { adjoint, product } from './matrices.js';
-import { checkSquare, inWorkingDtype, joined, lifted, promoted, readOperand, rounded, working } from './operands.js';
+import { checkSquare, inWorkingDtype, joined, lifted, readOperand, rounded, working } from './operands.js';
 import { withRule } from './rules/record.js';
 import { checkSides, systemOf } from './systems.js';
 import type { Joined, TensorOrList } from './types.js';
@@ -25,11 +25,11 @@ function solveAligned(op: string, a: Tensor, b: Tensor, upper: boolean | undefin
 
 function solveSystem(op: string, a: Tensor, given: TensorOrList, upper?: boolean): Tensor {
   checkSquare(op, a);
-  const b = readOperand(op, given);
+  const [b, own] = readOperand(op, given);
   checkSides(op, a, b);
-  const common = lifted(joined(a, given));
+  const common = lifted(joined(a.dtype, own));
   // Wide integers are not rounded to the other side's float32 on the way in.
-  const dtype = promoted(promoted(working(common), working(a.dtype)), working(b === given ? b.dtype : common));
+  const dtype = joined(joined(working(common), working(a.dtype)), working(own));
   const isVector = b.ndim === 1;
   const system = systemOf(inDtype(a, dtype), inDtype(b, dtype));
   const x = system.restore(solveAligned(op, system.a, system.b, upper));

@@ -3,8 +3,9 @@ import type { Complex } from '../complex.js';
 import type { ComplexDType, DType, RealOf } from '../dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { ComplexOf, PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
+import type { TypedArray } from '../typed-arrays.js';
 
-/** A list is read in full precision, and leaves the width of the result to the tensors beside it. */
+/** Numbers in arrays are read in full precision, and leave the width of the result to the tensors beside it. */
 export type TensorOrList = Tensor | ValueList;
 
 /** The dtype of norms, singular values and other results that are real for complex input too. */
@@ -19,4 +20,8 @@ export type DoubleOf = { [D in DType]: D extends ComplexDType ? 'complex128' : '
 type ComplexValues = Complex | readonly Complex[] | readonly (readonly Complex[])[];
 
 /** The dtype of a result from a tensor of dtype `D` and a second operand `O`. */
-export type Joined<D extends DType, O> = O extends Tensor ? Promoted<D, O> : O extends ComplexValues ? ComplexOf[D] : D;
+export type Joined<D extends DType, O> = O extends Tensor | TypedArray
+  ? Promoted<D, O>
+  : O extends ComplexValues
+    ? ComplexOf[D]
+    : D;

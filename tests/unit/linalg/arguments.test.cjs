@@ -198,6 +198,7 @@ describe('values', () => {
     for (const value of [NaN, Infinity, 1e308]) {
       expectValues(() => lstsq(a(), [[value, 1], [0, 4], [0, 3]]).solution.slice(':', 1), [1, 2]);
     }
+    expectValues(() => lstsq(a().mul(2 ** -1030), [1, 4, 3].map((each) => each * 2 ** -1030)).solution, [1, 2], 1e-11);
     expectValues(() => lstsq(a().mul(1e-150), [1e150, 4e150, 3e150]).solution.div(1e300), [1, 2]);
   });
 
@@ -222,7 +223,11 @@ describe('values', () => {
     expectValues(() => polyval(polyfit([0, 1, 2], [1, 2, 5], 2), 3), 10);
     expectValues(() => polyval([], doubles([1, 2])), [0, 0]);
     expectValues(() => polyval([1, 0, 1], complex(doubles([0]), doubles([1]))).abs(), [0]);
-    expect(tidy(() => [solve(eye(1), [1]), polyval([1], eye(1)), polyval([1], 2)].map(({ dtype }) => dtype))).toEqual(['float32', 'float32', 'float64']);
+    expectValues(() => solve(doubles([[2]]), [{ re: 0, im: 0.1 }]).imag(), [0.05], 0);
+    expectValues(() => linalg.outer(doubles([1, 2]), [0.1]), [[0.1], [0.2]], 0);
+    const dtypesOf = (make) => tidy(() => make().map(({ dtype }) => dtype));
+    expect(dtypesOf(() => [solve(eye(1), [1]), solve(eye(1), Float64Array.of(1))])).toEqual(['float32', 'float64']);
+    expect(dtypesOf(() => [polyval([1], eye(1)), polyval([1], 2), polyval(tensor([1]), { re: 1, im: 1 })])).toEqual(['float32', 'float64', 'complex64']);
   });
 
   test('one matrix serves a batch of right sides', () => tidy(() => {

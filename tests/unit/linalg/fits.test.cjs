@@ -59,6 +59,27 @@ test("Longley's data in float32 keeps its rank, and loses only what the rounding
   expect(worstDigit(solution, longley.coefficients)).toBeLessThan(1e-4);
 });
 
+test.each([2 ** -900, 2 ** 900])(
+  "Longley's data keeps its digits at a scale of %d, in a complex batch too",
+  (scale) => {
+    const factors = [
+      { re: scale, im: 0 },
+      { re: scale, im: -scale },
+    ];
+    const { solution } = fit({ ...LONGLEY, b: LONGLEY.b.map((each) => [each]) }, (values) =>
+      doubles(values).mul(factors.map((factor) => [[factor]])),
+    );
+    for (const column of solution) {
+      expect(
+        worstDigit(
+          column.map(([{ re }]) => re),
+          longley.coefficients,
+        ),
+      ).toBeLessThan(1e-14);
+    }
+  },
+);
+
 test.each(POLYNOMIALS)('$name', (problem) => {
   const numpy = answers.get(problem);
   const { solution, rank } = fit(problem);

@@ -100,6 +100,7 @@ test("det's gradient is the matrix of cofactors, at singular matrices too", () =
   expectGradient(det, [[0]], [[1]]);
   expectGradient(det, [[0, 5], [0, 0]], [[0, 0], [-5, 0]]);
   expectClose(gradientOf(det, [[1e-200, 0], [0, 1e-200]]), [1e-200, 0, 0, 1e-200], { atol: 1e-210 });
+  expectClose(gradientOf(det, [[1e200, 0], [0, 1e200]]), [1e200, 0, 0, 1e200], { atol: 1e190 });
   expectClose(gradientOf(det, [[1e20, 2e20], [3e-20, 4e-20]]), [4e-20, -3e-20, -2e20, 1e20], { rtol: 1e-13, atol: 0 });
 });
 

@@ -56,7 +56,16 @@ describe.each(Object.keys(INEXACT))('%s', (dtype) => {
   const { eps } = INEXACT[dtype];
   const square = { families: FAMILIES, shapes: SQUARE, large: LARGE_SQUARE, patterned: squares(3, 4, 21) };
   const regular = { ...square, families: REGULAR, patterned: [] };
-  const any = { families: FAMILIES, shapes: ANY, large: LARGE_ANY, patterned: [[3, 3], [21, 21], [30, 8]] };
+  const any = {
+    families: FAMILIES,
+    shapes: ANY,
+    large: LARGE_ANY,
+    patterned: [
+      [3, 3],
+      [21, 21],
+      [30, 8],
+    ],
+  };
 
   function solutionRatios(solve, { A, scale, ratio }) {
     const ratios = [1, 7].map((columns) => {
@@ -179,22 +188,26 @@ describe.each(Object.keys(INEXACT))('%s', (dtype) => {
   );
 
   test('pinv, lstsq and matrixRank', () =>
-    sweep(dtype, { shapes: ANY, families: FAMILIES.filter((name) => name !== 'uneven'), large: [[150, 40]] }, (given) => {
-      const { a, A, spectrum, scale, ratio } = given;
-      const rtol = 300 * eps;
-      const P = Dense.from(linalg.pinv(a, { rtol })).scaled(scale);
-      const [AP, PA, condition] = [A.times(P), P.times(A), A.norm * P.norm];
-      const b = randomMatrix(A.rows, 2, dtype, 5).scaled(scale).toTensor(dtype);
-      const { solution, rank } = linalg.lstsq(a, b, { rcond: rtol });
-      const [X, B] = [Dense.from(solution), given.unscaled(b)];
-      const wanted = spectrum?.filter((value) => value > 0).length ?? Math.min(A.rows, A.columns);
-      return {
-        'A P A': ratio(AP.times(A).minus(A), A.norm * condition),
-        'P A P': ratio(PA.times(P).minus(P), P.norm * condition),
-        symmetry: Math.max(...[AP, PA].map((each) => ratio(each.minus(each.adjoint), condition))),
-        'normal equations': ratio(A.adjoint.times(A.times(X).minus(B)), A.norm * (A.norm * X.norm + B.norm)),
-        shortest: ratio(PA.times(X).minus(X), X.norm * condition),
-        ranks: demand(rank.item() === wanted && linalg.matrixRank(a, { rtol }).item() === wanted),
-      };
-    }));
+    sweep(
+      dtype,
+      { shapes: ANY, families: FAMILIES.filter((name) => name !== 'uneven'), large: [[150, 40]] },
+      (given) => {
+        const { a, A, spectrum, scale, ratio } = given;
+        const rtol = 300 * eps;
+        const P = Dense.from(linalg.pinv(a, { rtol })).scaled(scale);
+        const [AP, PA, condition] = [A.times(P), P.times(A), A.norm * P.norm];
+        const b = randomMatrix(A.rows, 2, dtype, 5).scaled(scale).toTensor(dtype);
+        const { solution, rank } = linalg.lstsq(a, b, { rcond: rtol });
+        const [X, B] = [Dense.from(solution), given.unscaled(b)];
+        const wanted = spectrum?.filter((value) => value > 0).length ?? Math.min(A.rows, A.columns);
+        return {
+          'A P A': ratio(AP.times(A).minus(A), A.norm * condition),
+          'P A P': ratio(PA.times(P).minus(P), P.norm * condition),
+          symmetry: Math.max(...[AP, PA].map((each) => ratio(each.minus(each.adjoint), condition))),
+          'normal equations': ratio(A.adjoint.times(A.times(X).minus(B)), A.norm * (A.norm * X.norm + B.norm)),
+          shortest: ratio(PA.times(X).minus(X), X.norm * condition),
+          ranks: demand(rank.item() === wanted && linalg.matrixRank(a, { rtol }).item() === wanted),
+        };
+      },
+    ));
 });

@@ -22,10 +22,11 @@ function cofactorsBySvd(a: Tensor): Tensor {
 }
 
 export function detGradient(gradient: Tensor, a: Tensor, determinant: Tensor): Tensor {
+  const hasOverflowed = determinant.isinf().logicalAnd(a.isfinite().all([-2, -1]));
+  const isExtreme = determinant.abs().lt(limitsOf(a).smallestNormal).logicalOr(hasOverflowed);
   // The inverse and the determinant share their pivots, so the error of a tiny one cancels in this product.
-  const isSingular = determinant.abs().lt(limitsOf(a).smallestNormal);
-  const cofactors = adjoint(call('_inv', identityWhere(isSingular, a)).mul(perMatrix(determinant)));
-  if (holdsAnywhere(isSingular)) cofactors.maskedAssign(isSingular, cofactorsBySvd(a.maskedSelect(isSingular)));
+  const cofactors = adjoint(call('_inv', identityWhere(isExtreme, a)).mul(perMatrix(determinant)));
+  if (holdsAnywhere(isExtreme)) cofactors.maskedAssign(isExtreme, cofactorsBySvd(a.maskedSelect(isExtreme)));
   return cofactors.mul(perMatrix(gradient));
 }
 

@@ -1,6 +1,6 @@
 import { where } from '../../functions/broadcast.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { adjoint, hermitianPart, perColumn, perRow, reciprocalsWhere, skewPart } from '../matrices.js';
+import { adjoint, hermitianPart, perColumn, perRow, skewPart } from '../matrices.js';
 import { columnsOf, rowsOf } from '../operands.js';
 
 /** A thin singular value decomposition, and which of its values count. */
@@ -11,7 +11,7 @@ export type Truncated = [U: Tensor, S: Tensor, Vh: Tensor, isKept: Tensor];
  * that were cut are not negligible.
  */
 export function pinvGradient(gradient: Tensor, ...[U, S, Vh, isKept]: Truncated): Tensor {
-  const inverses = reciprocalsWhere(isKept, S);
+  const inverses = where(isKept, S.reciprocal(), 0);
   const [ofRow, ofColumn] = [perRow(inverses), perColumn(inverses)];
   const isAlike = perRow(isKept).eq(perColumn(isKept));
   // These are the divided differences of 1 / s, in which a gap remains only between a value kept and one cut.
