@@ -10,6 +10,8 @@ import type { NumericPage } from './page.js';
 export interface NumericRow {
   name: string;
   native: NativeJob;
+  /** Rows of one name, in order of their work. The earlier ones say when a peer would be too slow to wait for. */
+  series?: { name: string; work: number };
 }
 
 export interface NumericStanding<Row> {
@@ -26,6 +28,20 @@ const PEERS = [
   { name: 'jax-js', id: 'jax', npm: '@jax-js/jax' },
 ];
 const PATIENCE_MS = 800;
+const LONGEST_CALL_MS = 12000;
+
+interface Point {
+  work: number;
+  time: number;
+}
+
+/** From the latest points, newest first. Time grows at least as work does, and faster if it has so far. */
+function estimate(points: Point[], work: number): number {
+  if (points.length === 0) return 0;
+  const [last, before] = points;
+  const power = points.length > 1 ? Math.log(last.time / before.time) / Math.log(last.work / before.work) : 1;
+  return last.time * (work / last.work) ** Math.max(power, 1);
+}
 
 /**
  * Times the rows that were asked for, and prints their table. The folder `libraries` holds `flattensor.ts`, `numpy.ts`
@@ -41,7 +57,8 @@ export async function numericTable<Row extends NumericRow>(
   if (rows.length === 0) return [];
   const contenders = [];
   for (const library of [OURS, ...PEERS.filter(({ name }) => options.wantsLibrary(name))]) {
-    contenders.push({ ...library, page: await host.open<NumericPage<Row>>(new URL(`${library.id}.ts`, libraries)) });
+    const page = await host.open<NumericPage<Row>>(new URL(`${library.id}.ts`, libraries));
+    contenders.push({ ...library, page, history: new Map<string, Point[]>() });
   }
   const native = await startNativeNumpy();
   const versions = contenders.flatMap(({ name, npm }) => (npm ? `${name} ${versionOf(npm)}, ` : []));
@@ -50,7 +67,13 @@ export async function numericTable<Row extends NumericRow>(
   try {
     for (const row of rows) {
       const timers: (Timer | undefined)[] = [];
+      const { name: series = row.name, work = 1 } = row.series ?? {};
+      const estimates = contenders.map(({ npm, history }) => (npm ? estimate(history.get(series) ?? [], work) : 0));
       for (const { name, npm, page } of contenders) {
+        if (estimates[timers.length] > LONGEST_CALL_MS) {
+          timers.push(undefined);
+          continue;
+        }
         const isReady = await page.call('prepare', row).catch((error: unknown) => {
           const complaint = `${name} fails ${row.name}: ${messageOf(error)}`;
           if (npm) notes.push(complaint);
@@ -67,7 +90,14 @@ export async function numericTable<Row extends NumericRow>(
       const peers = timings.slice(1, -1).flatMap((timing) => timing?.median ?? []);
       const lead = peers.length > 0 ? Math.min(...peers) / ours : NaN;
       standings.push({ row, ours, lead });
-      cells.push([row.name, ...timings.map(formatTiming), formatRatio(lead)]);
+      for (const [index, { history }] of contenders.entries()) {
+        if (timings[index])
+          history.set(series, [{ work, time: timings[index].median }, ...(history.get(series) ?? [])]);
+      }
+      const shown = timings.map((each, index) =>
+        estimates[index] > LONGEST_CALL_MS ? 'too slow' : formatTiming(each),
+      );
+      cells.push([row.name, ...shown, formatRatio(lead)]);
     }
   } finally {
     native.close();
