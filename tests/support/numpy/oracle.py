@@ -130,7 +130,8 @@ def parse_complex(text: str) -> complex:
 
 def read_input(given: Json) -> Array:
     dtype = given["dtype"]
-    parse: Callable[[str], Any] = {"s": str, "f": float, "c": parse_complex}.get(kind(dtype), int)
+    parsers: dict[str, Callable[[str], Any]] = {"s": str, "f": float, "c": parse_complex}
+    parse = parsers.get(kind(dtype), int)
     held = {"string": "U40", "bfloat16": "float32"}.get(dtype, dtype)
     return np.array([parse(text) for text in given["values"]], held).reshape(given["shape"])
 
