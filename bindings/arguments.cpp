@@ -66,7 +66,8 @@ LayerWeight Arguments::read(As<LayerWeight>) {
 }
 
 Indices Arguments::read(As<Indices>) {
-  if (peek() == Tag::kTensor || peek() == Tag::kNone) return {read(As<Tensor>{})};
+  const bool is_typed = peek() == Tag::kList && next_->array.is_typed && is_integer(next_->array.dtype);
+  if (peek() == Tag::kTensor || peek() == Tag::kNone || is_typed) return {read(As<Tensor>{})};
   Dims shape;
   if (peek() == Tag::kList) shape.push_back(static_cast<int64_t>(enter_list()));
   const bool is_mask = shape.product() > 0 && peek() == Tag::kBoolean;

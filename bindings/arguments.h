@@ -58,8 +58,8 @@ class Arguments {
   size_t enter_list();
   // The shape that the next list has, going by its first entry at each depth.
   Dims list_shape() const;
-  // Reads all of it, as an `Operand::ListReader` does. A ragged one is a SHAPE error.
-  Dims read_list(Operand::Visit visit);
+  // Visits its scalars in row-major order. A ragged one is a SHAPE error.
+  void read_list(Operand::Visit visit);
 
   const Tensor& read(As<Tensor>);
   const Weight& read(As<Weight>);

@@ -63,11 +63,7 @@ Dims Arguments::list_shape() const {
   return shape;
 }
 
-Dims Arguments::read_list(Operand::Visit visit) {
-  const Dims shape = list_shape();
-  read_entry(shape, 0, visit);
-  return shape;
-}
+void Arguments::read_list(Operand::Visit visit) { read_entry(list_shape(), 0, visit); }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than a shape is long.
 void Arguments::read_entry(const Dims& shape, int axis, Operand::Visit visit) {
@@ -96,11 +92,13 @@ Operand Arguments::read_list_operand() {
     greatest = demand;
     leader = each;
   });
-  return {leader, head, [](const void* list, Operand::Visit visit) {
+  return {leader, head, [](const void* list, const Operand::Visit* visit) {
             // It has been read once, so it is whole, and its end need not be known.
             Arguments again(static_cast<const Slot*>(list), 0, "", 0);
             again.end_ = nullptr;
-            return again.read_list(visit);
+            const Dims shape = again.list_shape();
+            if (visit != nullptr) again.read_list(*visit);
+            return shape;
           }};
 }
 

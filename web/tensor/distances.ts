@@ -10,6 +10,8 @@ import type { Operand } from './types.js';
 const OP = 'cdist';
 /** With no more points or features than this, a matrix product saves no time. */
 const FEW = 8;
+/** A longer row of results counts as this long, so that a chunk has enough rows to repay preparing the other points. */
+const MAX_ROW_SIZE = 256;
 
 const squaredNorms = (x: Tensor): Tensor => x.vecdot(x).expandDims(-1);
 
@@ -21,7 +23,7 @@ function byProduct(a: Tensor, b: Tensor, share: number): Tensor {
   const origin = b.slice('...', ':1', ':').detach().astype('float64');
   const [left, right] = [a.sub(origin), b.sub(origin)];
   const norms = squaredNorms(left);
-  const squares = left.matmul(right.mul(-2).matrixTranspose()).add(norms).add(squaredNorms(right).matrixTranspose());
+  const squares = left.mul(-2).matmul(right.matrixTranspose()).add(norms).add(squaredNorms(right).matrixTranspose());
   const isNear = squares.gt(norms.mul(share)).logicalAnd(squares.isfinite()).logicalNot();
   const places = isNear.flatten().nonzero()[0] as Tensor;
   const [n, m, depth] = [sizeAlong(a, -2), sizeAlong(b, -2), sizeAlong(a, -1)];
@@ -56,12 +58,13 @@ export function cdist<Result>(x: Tensor, other: Operand, options?: { p?: number 
     const batch = call('broadcastShapes', x.shape.slice(0, -2), y.shape.slice(0, -2));
     const a = inDtype(x, working).broadcastTo([...batch, n, depth]);
     const b = inDtype(y, working).broadcastTo([...batch, m, depth]);
-    const distances =
-      p === 2 && Math.min(n, m, depth, a.size) > FEW
-        ? byProduct(a, b, dtype === 'float64' ? 2 ** -6 : 2 ** -22)
-        : inChunks(OP, [a, b.contiguous()], [n, b.size, -2], (range, rows, columns) =>
-            rows.slice('...', range, null, ':').sub(columns.expandDims(-3)).norm(-1, { ord: p }),
-          );
+    const usesProduct = p === 2 && Math.min(n, m, depth, a.size) > FEW;
+    const rowSize = usesProduct ? Math.min(b.size / depth, MAX_ROW_SIZE) : b.size;
+    const distances = inChunks(OP, [a, b.contiguous()], [n, rowSize, -2], (range, all, columns) => {
+      const rows = all.slice('...', range, ':');
+      if (usesProduct) return byProduct(rows, columns, dtype === 'float64' ? 2 ** -6 : 2 ** -22);
+      return rows.expandDims(-2).sub(columns.expandDims(-3)).norm(-1, { ord: p });
+    });
     return inDtype(distances, dtype);
   });
 }

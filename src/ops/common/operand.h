@@ -10,8 +10,8 @@ namespace ft {
 class Operand {
  public:
   using Visit = FunctionRef<void(const Scalar&)>;
-  // Visits the scalars of a nested list in row-major order, and gives its shape.
-  using ListReader = Dims (*)(const void* list, Visit visit);
+  // Gives the shape of a nested list, and with `visit`, visits its scalars in row-major order.
+  using ListReader = Dims (*)(const void* list, const Visit* visit);
 
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
   Operand(const Scalar& scalar) : scalar_(scalar), list_(nullptr) {}
@@ -31,6 +31,9 @@ class Operand {
   Tensor to_tensor(DType dtype) const;
 
  private:
+  // Of a list.
+  void for_each(Visit visit) const;
+
   const Tensor* tensor_ = nullptr;
   // Left unset beside a tensor: clearing it would be most of the code at each call of an op.
   union {

@@ -3,7 +3,7 @@
 import { complex, type Complex, load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
 import { cross, eigvals, lstsq, polyfit, polyval, qr, solve, svd, trace } from 'flattensor/linalg';
 import { interpolate, linear } from 'flattensor/nn';
-import { SGD } from 'flattensor/optim';
+import { AdamW, clipGradNorm, cosineSchedule, SGD, warmupSchedule } from 'flattensor/optim';
 
 /** `typeOf(value).is<T>()` compiles only if the type is exactly T, so neither `any` nor `never` passes. */
 declare function typeOf<Actual>(value: Actual): {
@@ -46,6 +46,25 @@ typeOf(floats.mul({ re: 0, im: 1 }).dtype).is<'complex64'>();
 typeOf(floats.matmul(waves).dtype).is<'complex128'>();
 typeOf(bytes.add(tensor([{ re: 0, im: 1 }])).mul(2).dtype).is<'complex64'>();
 typeOf(kindOf(waves.data)).is<'Float64Array'>();
+
+typeOf(floats.sub([0.5, 1]).dtype).is<'float32'>();
+typeOf(bytes.add([[1], [2]]).dtype).is<'uint8' | 'float32'>();
+typeOf(bytes.add([1n]).dtype).is<'uint8'>();
+typeOf(floats.matmul(Float64Array.of(1, 2)).dtype).is<'float64'>();
+typeOf(floats.mul([1, { re: 0, im: 1 }]).dtype).is<'complex64'>();
+typeOf(floats.clip([0, 0] as const, [1, 1]).dtype).is<'float32'>();
+typeOf(floats.average().dtype).is<'float32'>();
+typeOf(tensor([1n]).average(0, { weights: [1] }).dtype).is<'float64'>();
+typeOf(bytes.interp([0, 1], waves).dtype).is<'complex128'>();
+typeOf(bytes.cdist(bytes).dtype).is<'float32'>();
+// @ts-expect-error A list holds scalars, and not tensors.
+floats.add([floats]);
+
+const groups = [{ params: { layers: [{ floats }] } }, { params: [floats], lr: 0.1, weightDecay: 0 }];
+new AdamW(groups, { schedule: [warmupSchedule(1), cosineSchedule(2)] }).step(groups);
+clipGradNorm(groups, 1);
+// @ts-expect-error SGD has no such option.
+new SGD([{ params: floats, eps: 1 }]);
 
 // Vue's `ref` maps the type like this, which drops its private part.
 declare const unwrapped: { [Key in keyof typeof floats]: (typeof floats)[Key] };

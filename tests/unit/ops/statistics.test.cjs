@@ -136,6 +136,22 @@ describe('cdist', () => {
     expectClose(found.data, expected.data, { rtol: 1e-10, atol: 1e-10 });
   });
 
+  test('has the same distances and gradients across the chunks of a matrix product', () => {
+    const [a, b] = [random([1100, 9], 1), random([300, 9], 2)];
+    a.slice('800:').copyFrom(b);
+    const direct = ([x, y]) => x.expandDims(1).sub(y).norm(-1);
+    expect(
+      a
+        .cdist(b)
+        .allclose(direct([a, b]), { rtol: 1e-13, atol: 0 })
+        .item(),
+    ).toBe(true);
+    const [found, expected] = [([x, y]) => x.cdist(y), direct].map((fn) =>
+      grad((pair) => fn(pair).sin().sum())([a, b]),
+    );
+    for (const side of [0, 1]) expectClose(found[side].data, expected[side].data, { rtol: 1e-10, atol: 1e-10 });
+  });
+
   test('takes empty sets, and refuses what does not fit', () => {
     expect([zeros([0, 3]).cdist(zeros([2, 3])).shape, zeros([2, 3]).cdist(zeros([0, 3])).shape]).toEqual([
       [0, 2],
