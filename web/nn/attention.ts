@@ -53,7 +53,7 @@ function attentionWithDropout(q: Tensor, k: Tensor, v: Tensor, p: number, option
   }
   // The softmax of a query that sees no key would be NaN, and so would its gradient.
   const isBlind = scores.eq(-Infinity).all(-1, { keepdims: true });
-  const weights = dropout(where(isBlind, 0, scores).softmax().broadcastTo(shape), p, { rng } as DropoutOptions);
+  const weights = dropout(where(isBlind, 0, scores).softmax().broadcastTo(shape), p, { rng });
   return inDtype(where(isBlind, 0, weights.matmul(forEachHead(v))), isFloat(q.dtype) ? q.dtype : working);
 }
 

@@ -1,6 +1,7 @@
 // Distances between two sets of points.
-import { checkOptions } from '../options.js';
+import type { DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
+import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { inChunks } from './chunks.js';
 import { floatOf, inDtype, operandFor, promoted, runAs, showShape, sizeAlong } from './composed.js';
@@ -43,7 +44,7 @@ function byProduct(a: Tensor, b: Tensor, share: number): Tensor {
   return inDtype(squares.maskedFill(isNear, 0).sqrt(), a.dtype).indexAdd(places, near);
 }
 
-export function cdist<Result>(x: Tensor, other: Operand, options?: { p?: number }): Result {
+export function cdist<D extends DType>(x: Tensor, other: Operand, options?: { p?: number }): Tensor<D> {
   const { p = 2 } = checkOptions(OP, options, ['p']);
   if (typeof p !== 'number' || !(p >= 0)) fail('ARGUMENT', OP, `p must be a number of at least 0, got ${describe(p)}`);
   return runAs(OP, () => {

@@ -14,7 +14,7 @@ export function tensordot<D extends DType>(x: Tensor, other: Operand, axes: numb
   return call('tensordot', x, other, ...axes);
 }
 
-export function kron<Result>(x: Tensor, other: Operand): Result {
+export function kron<D extends DType>(x: Tensor, other: Operand): Tensor<D> {
   return runAs('kron', () => {
     const y = operandFor('kron', other, x);
     const pairs = (x.ndim > y.ndim ? x : y).shape.map(

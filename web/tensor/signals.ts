@@ -1,5 +1,5 @@
 // Interpolation and convolution of vectors.
-import { isFloat } from '../dtype.js';
+import { isFloat, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
@@ -26,7 +26,7 @@ export interface ConvolveOptions {
 
 const where = (condition: Tensor, a: Operand, b: Operand): Tensor => call('where', condition, a, b);
 
-export function interp<Result>(given: Tensor, xp: Operand, fp: Operand, options?: InterpOptions): Result {
+export function interp<D extends DType>(given: Tensor, xp: Operand, fp: Operand, options?: InterpOptions): Tensor<D> {
   const op = 'interp';
   const { left, right, period } = checkOptions(op, options, ['left', 'right', 'period']);
   return runAs(op, () => {
@@ -64,7 +64,7 @@ export function interp<Result>(given: Tensor, xp: Operand, fp: Operand, options?
   });
 }
 
-export function convolve<Result>(x: Tensor, other: Operand, options?: ConvolveOptions): Result {
+export function convolve<D extends DType>(x: Tensor, other: Operand, options?: ConvolveOptions): Tensor<D> {
   const op = 'convolve';
   const { mode = 'full' } = checkOptions(op, options, ['mode']);
   checkChoice(op, 'mode', mode, ['full', 'same', 'valid']);

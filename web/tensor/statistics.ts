@@ -1,5 +1,5 @@
 // Weighted means, covariances and correlations. They work in float64, and round once.
-import { isComplex } from '../dtype.js';
+import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
@@ -40,7 +40,7 @@ export interface CovarianceOptions {
 
 const ZERO_SUM = 'the weights sum to zero';
 
-export function average<Result>(x: Tensor, axis?: Axes | null, options?: AverageOptions): Result {
+export function average<D extends DType>(x: Tensor, axis?: Axes | null, options?: AverageOptions): Tensor<D> {
   const op = 'average';
   const { weights, keepdims = false } = checkOptions(op, options, ['weights', 'keepdims']);
   return runAs(op, () => {
@@ -87,12 +87,12 @@ function covariances(op: string, x: Tensor, options: CovarianceOptions): Tensor 
   return centred.mul(w).matmul(centred.conj().T).div(freedom);
 }
 
-export function cov<Result>(x: Tensor, options?: CovarianceOptions): Result {
+export function cov<D extends DType>(x: Tensor, options?: CovarianceOptions): Tensor<D> {
   const checked = checkOptions('cov', options, ['rowvar', 'correction', 'fweights', 'aweights']);
   return runAs('cov', () => inDtype(covariances('cov', x, checked), floatOf(x.dtype)).squeeze());
 }
 
-export function corrcoef<Result>(x: Tensor, options?: Pick<CovarianceOptions, 'rowvar'>): Result {
+export function corrcoef<D extends DType>(x: Tensor, options?: Pick<CovarianceOptions, 'rowvar'>): Tensor<D> {
   const op = 'corrcoef';
   const checked = checkOptions(op, options, ['rowvar']);
   return runAs(op, () => {
