@@ -209,7 +209,7 @@ TEST_F(Linalg, SolvesWithOneTriangle) {
   for_each_square(67, [&](const Dense& any, Kind kind) {
     const Dense a = dominant(any, largest(any));
     for (const bool is_upper : {false, true}) {
-      const Dense b = sample(a.type, kind, a.rows, is_upper ? 2 : 13);
+      const Dense b = sample(a.type, kind, a.rows, a.rows % 2 == 0 ? 1 : is_upper ? 2 : 13);
       const Dense x{a.type, a.rows, b.columns};
       ASSERT_EQ(run(solve_triangular, nullptr, {triangle_of(a, is_upper).view(), b.view(), {x.view()}, is_upper}),
                 nullptr);

@@ -15,6 +15,25 @@ constexpr size_t kLeafSize = 16;
 // An update of this many columns also computes the unused triangle above them.
 constexpr size_t kWidestUpdate = 72;
 
+// For a few rows of one real vector, where directing each product would cost more than its arithmetic.
+template <class T>
+[[gnu::noinline]] void substitute_vector(const View& t, Triangle triangle, const View& x) {
+  const auto at = [](size_t address) -> T& { return *reinterpret_cast<T*>(address); };
+  // From its end, an upper triangle is a lower one.
+  const size_t start = triangle == Triangle::kUpper ? x.rows - 1 : 0;
+  const size_t direction = triangle == Triangle::kUpper ? SIZE_MAX : 1;
+  const size_t down = direction * t.row_step;
+  const size_t across = direction * t.column_step;
+  const size_t next = direction * x.row_step;
+  size_t diagonal = t.address_of(start, start);
+  size_t head = x.address_of(start, 0);
+  for (size_t left = x.rows; left != 0; --left, diagonal += down + across, head += next) {
+    if (triangle != Triangle::kUnitLower) at(head) /= at(diagonal);
+    const T known = at(head);
+    for (size_t row = 1; row < left; ++row) at(head + row * next) -= at(diagonal + row * down) * known;
+  }
+}
+
 // Takes the part of the first `done` columns out of the next `count`.
 FT_COMPACT void update_columns(const View& a, size_t done, size_t count) {
   const View finished = a.part(done, 0, a.rows - done, done);
@@ -45,6 +64,9 @@ FT_COMPACT size_t first_half(size_t count) { return (count / 2 + 7) / 8 * 8; }
 
 FT_COMPACT void substitute(const View& t, Triangle triangle, const View& x) {
   const size_t n = x.rows;
+  if (n <= kLeafSize && x.columns == 1 && !x.is_complex())
+    return x.width == sizeof(double) ? substitute_vector<double>(t, triangle, x)
+                                     : substitute_vector<float>(t, triangle, x);
   const bool is_upper = triangle == Triangle::kUpper;
   const size_t step = n <= kLeafSize ? 1 : first_half(n);
   for (size_t done = 0; done < n; done += step) {
