@@ -14,10 +14,10 @@ class Operand {
   using ListReader = Dims (*)(const void* list, const Visit* visit);
 
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
-  Operand(const Scalar& scalar) : scalar_(scalar), list_(nullptr) {}
-  Operand(double number) : scalar_(number), list_(nullptr) {}
+  Operand(const Scalar& scalar) : list_(nullptr), scalar_(scalar) {}
+  Operand(double number) : list_(nullptr), scalar_(number) {}
   // `leader` is the scalar in the list that would promote a tensor furthest.
-  Operand(const Scalar& leader, const void* list, ListReader read) : scalar_(leader), list_(list), read_list_(read) {}
+  Operand(const Scalar& leader, const void* list, ListReader read) : list_(list), scalar_(leader) { read_list_ = read; }
 
   bool is_tensor() const { return tensor_ != nullptr; }
   bool is_scalar() const { return tensor_ == nullptr && list_ == nullptr; }
@@ -34,14 +34,15 @@ class Operand {
   // Of a list.
   void for_each(Visit visit) const;
 
+  // The same for every list. A copy in each operand would make it larger, and every small op slower.
+  static inline ListReader read_list_ = nullptr;
+
   const Tensor* tensor_ = nullptr;
-  // Left unset beside a tensor: clearing it would be most of the code at each call of an op.
+  const void* list_;
+  // This and `list_` are left unset beside a tensor: clearing them would be most of the code at each call of an op.
   union {
     Scalar scalar_;
   };
-  // These too are unset where they do not apply.
-  const void* list_;
-  ListReader read_list_;
 };
 
 // A tensor for which JavaScript may also pass an integer, or a flat list of integers or booleans.
