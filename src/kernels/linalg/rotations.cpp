@@ -36,7 +36,8 @@ template <class T>
         x[v] = madd(minus_sine, x[v], cosine * y);
       }
       first = second;
-    } while (++next != end && next->first == held);
+      ++next;
+    } while (next != end && next->first == held);
     FT_UNROLL for (size_t v = 0; v < kVectors; ++v) store(first + v * sizeof(V), x[v]);
   }
 }
