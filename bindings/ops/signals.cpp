@@ -15,7 +15,6 @@ const Op kOps[] = {
     {"rnnRelu", kRecurrentParameters, recurrent, Cell::kRelu},
     {"lstmStep", "fromInput fromHidden c", lstm_step},
     {"fourier", "x length real inverse scale", complex_fourier},
-    {"requireOverlap", "x", require_overlap},
 };
 const OpFamily kFamily(kOps);
 

@@ -4,7 +4,7 @@ import { fail } from '../errors.js';
 import { checkFlag, checkNumbers, inDtype, runAs, showShape, sizeAlong } from '../functions/composed.js';
 import { arange, ones, zeros } from '../functions/create.js';
 import { checkChoice, checkOptions } from '../options.js';
-import { call } from '../runtime/call.js';
+import { requireAll } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkCount } from './checks.js';
 import { atLastAxis, binCount, resized, signalDType, spectrumDType, transformRows } from './rows.js';
@@ -43,6 +43,9 @@ export interface IstftOptions extends FrameOptions {
 }
 
 const COMMON = ['nFft', 'hopLength', 'winLength', 'window', 'center', 'normalized', 'onesided'] as const;
+
+/** PyTorch's bound on the sum of the squared windows over a sample. */
+const LEAST_ENVELOPE = 1e-11;
 
 const PAD_MODES = {
   reflect: 'reflect',
@@ -171,7 +174,8 @@ export function istft(x: Tensor, first: IstftOptions | number, second?: object):
 
     const squares = window.square().broadcastTo([sizeAlong(x, -1), nFft]);
     const envelope = overlapAdd(squares, hop).slice([margin, end]);
-    call('requireOverlap', envelope.abs());
+    const advice = 'the windows overlap-add to zero at some sample; shorten hopLength or use center';
+    requireAll(op, envelope.abs().ge(LEAST_ENVELOPE), advice);
     const scale = 1 / (isNormalized ? Math.sqrt(nFft) : nFft);
     const frames = transformRows(x.swapaxes(-1, -2), nFft, !returnComplex, true, scale).mul(window);
     const signal = overlapAdd(frames, hop).slice('...', [margin, end]).div(envelope);

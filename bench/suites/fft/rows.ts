@@ -29,8 +29,9 @@ function rowOf(isReal: boolean, part: Row['part'], length: number, batch = 1): R
 }
 
 const PARTS = ['float64', 'float32'] as const;
-/** The last two are primes. */
-const LENGTHS = [1024, 2 ** 20, 1000, 1009, 100003];
+/** numpy-ts gives wrong values for a much larger one, such as 100003. */
+export const LARGE_PRIME = 65521;
+const LENGTHS = [1024, 2 ** 20, 1000, 1009, LARGE_PRIME];
 
 const singleRows = (isReal: boolean) => PARTS.flatMap((part) => LENGTHS.map((length) => rowOf(isReal, part, length)));
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
-#include "ops/math/elementwise.h"
 #include "ops/nn/layer_support.h"
 #include "ops/shape/complex.h"
 
@@ -27,11 +26,6 @@ Tensor fourier(const Tensor& x, const primitives::Fourier& transform) {
 Tensor complex_fourier(const Tensor& x, int64_t length, bool is_real, bool is_inverse, double scale) {
   const Tensor result = fourier(is_real && !is_inverse ? x : as_pairs(x), {length, is_real, is_inverse, scale});
   return is_real && is_inverse ? result : from_pairs(result);
-}
-
-void require_overlap(const Tensor& sums) {
-  require(binary(ElementOp::kGe, sums, 1e-11),  // PyTorch's bound.
-          {ErrorCode::kArgument, "the windows overlap-add to zero at some sample; shorten hopLength or use center"});
 }
 
 }  // namespace ft

@@ -11,7 +11,4 @@ Tensor fourier(const Tensor& x, const primitives::Fourier& transform);
 // The same along the last axis, where whatever is not a real signal has a complex dtype.
 Tensor complex_fourier(const Tensor& x, int64_t length, bool is_real, bool is_inverse, double scale);
 
-// An error unless the sum of the squared windows over each sample is clear of zero.
-void require_overlap(const Tensor& sums);
-
 }  // namespace ft

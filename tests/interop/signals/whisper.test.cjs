@@ -16,7 +16,7 @@ beforeAll(async () => {
   const folder = join(root, 'build', 'interop');
   mkdirSync(folder, { recursive: true });
   execFileSync(torchPython(), [join(__dirname, 'whisper.py'), join(folder, 'whisper.npz')]);
-  arrays = await load(join(folder, 'whisper.npz'));
+  arrays = (await load(join(folder, 'whisper.npz'))).tensors;
 }, SET_UP_TIMEOUT);
 
 function largestDifference(actual, expected) {

@@ -1,6 +1,7 @@
 // Compiled against the installed package, and never run. flattensor/graphpipe needs the types of the Fetch API,
 // so it is left to the other consumers.
 import { complex, type Complex, load, loadTensor, tensor, tidy, zeros, type Nested, type Tensor } from 'flattensor';
+import { fft, hannWindow, irfft, istft, rfft, stft } from 'flattensor/fft';
 import { cross, eigvals, lstsq, polyfit, polyval, qr, solve, svd, trace } from 'flattensor/linalg';
 import { interpolate, linear } from 'flattensor/nn';
 import { AdamW, clipGradNorm, cosineSchedule, SGD, warmupSchedule } from 'flattensor/optim';
@@ -112,6 +113,11 @@ export const unchecked: number[] = floats.toArray();
 // @ts-expect-error One rank does not pass for another.
 export const tooFlat: number[] = floats.toArray({ ndim: 2 });
 
+typeOf(rfft(floats).dtype).is<'complex64'>();
+typeOf(fft(bytes).dtype).is<'complex128'>();
+typeOf(irfft(rfft(floats)).dtype).is<'float32'>();
+typeOf(hannWindow(4, { dtype: 'float64' }).dtype).is<'float64'>();
+typeOf(istft(stft(floats, { nFft: 4, window: hannWindow(4) }), 4).dtype).is<'float32'>();
 typeOf(solve(floats, [1, 2]).dtype).is<'float32'>();
 typeOf(solve(floats, floats.astype('float64')).dtype).is<'float64'>();
 typeOf(solve(floats, [{ re: 1, im: 2 }]).dtype).is<'complex64'>();

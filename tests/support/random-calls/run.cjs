@@ -4,6 +4,7 @@
 const { writeSync } = require('node:fs');
 const { inspect } = require('node:util');
 const flattensor = require('flattensor');
+const fft = require('flattensor/fft');
 const linalg = require('flattensor/linalg');
 const nn = require('flattensor/nn');
 const optim = require('flattensor/optim');
@@ -74,7 +75,7 @@ function findCallees(recipes) {
       successes: [...(STARTS[name] ?? [])],
       failures: new Map(),
     });
-  for (const [name, exported] of Object.entries({ ...flattensor, ...nn, ...optim, ...LINALG })) {
+  for (const [name, exported] of Object.entries({ ...flattensor, ...fft, ...nn, ...optim, ...LINALG })) {
     if (LEFT_OUT.includes(name)) continue;
     if (/^[a-z]/.test(name)) {
       add(name, (...args) => exported(...args.map((x) => (READERS.includes(name) && typeof x === 'string' ? 0 : x))));

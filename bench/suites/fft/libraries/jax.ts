@@ -2,9 +2,11 @@ import { blockUntilReady, jit, numpy as np } from '@jax-js/jax';
 
 import { numericPage } from '../../../lib/numeric/page.js';
 import { startJax } from '../../../lib/peers/jax.js';
-import { checkSpectrum, inputOf, type Row, shapeOf } from '../rows.js';
+import { checkSpectrum, inputOf, LARGE_PRIME, type Row, shapeOf } from '../rows.js';
 
 export const { prepare, time } = numericPage<Row, np.fft.ComplexPair>(startJax, (row) => {
+  // It takes quadratic time for a prime, which would be minutes here.
+  if (row.length === LARGE_PRIME) return undefined;
   const values = inputOf(row);
   // It keeps the parts of complex numbers in two arrays.
   const parts = row.isReal ? [values] : [0, 1].map((part) => values.filter((_, index) => index % 2 === part));

@@ -4,7 +4,10 @@ import { numericPage } from '../../../lib/numeric/page.js';
 import { checkInterleaved, COMPLEX_OF, inputOf, type Row, shapeOf } from '../rows.js';
 
 export const { prepare, time } = numericPage<Row, np.NDArray>(
-  () => undefined,
+  () => {
+    // Its default heap is too small for 2^20 points.
+    np.configureWasm({ maxMemory: 2 ** 30 });
+  },
   (row) => {
     const x = np.zeros(shapeOf(row), row.isReal ? row.part : COMPLEX_OF[row.part]);
     (x.data as Float64Array).set(inputOf(row));
