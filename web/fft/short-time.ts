@@ -2,7 +2,7 @@
 import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkFlag, checkNumbers, inDtype, runAs, showShape, sizeAlong } from '../functions/composed.js';
-import { arange, ones, zeros } from '../functions/create.js';
+import { ones } from '../functions/create.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { requireAll } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -135,10 +135,17 @@ export function stft(x: Tensor, first: StftOptions | number, second?: object): T
 
 /** The sum of `[..., frames, size]`, each `hop` later than the last. */
 function overlapAdd(frames: Tensor, hop: number): Tensor {
-  const size = sizeAlong(frames, -1);
-  const length = size + hop * (sizeAlong(frames, -2) - 1);
-  const times = arange(length, { dtype: 'int32' }).unfold(0, size, hop);
-  return zeros([...frames.shape.slice(0, -2), length], { dtype: frames.dtype }).indexAdd(times, frames, -1);
+  const batch = frames.shape.slice(0, -2);
+  const [count, size] = [sizeAlong(frames, -2), sizeAlong(frames, -1)];
+  const pieces = Math.ceil(size / hop);
+  // Piece j of frame t goes to place t + j. Rows that are read one place short of their length shift by that much.
+  const grid = resized(frames, pieces * hop).reshape([...batch, count, pieces, hop]);
+  const rows = Math.min(count, pieces);
+  const width = (count + pieces - 1) * hop;
+  const widths = [...batch.map(() => [0, 0]), [0, 0], [0, rows], [0, 0]];
+  const flat = (count > pieces ? grid.swapaxes(-2, -3) : grid).pad(widths).reshape([...batch, rows * (width + hop)]);
+  const shifted = resized(flat, rows * width).reshape([...batch, rows, width]);
+  return resized(shifted.sum(-2), size + hop * (count - 1));
 }
 
 /**

@@ -76,5 +76,5 @@ compareGradients([
   ...['hann', 'hamming', 'blackman', 'bartlett', 'kaiser'].flatMap((name) =>
     [{}, { periodic: false }].map((options) => window(`${name}Window`, options)),
   ),
-  window('hammingWindow', { alpha: 0.6, beta: 0.4 }),
+  window('hammingWindow', { periodic: true, alpha: 0.6, beta: 0.4 }),
 ]);

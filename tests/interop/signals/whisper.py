@@ -12,7 +12,7 @@ noise = np.random.default_rng(0).standard_normal(time.size)
 
 # A voice whose pitch wanders, with syllables, pauses and breath.
 phase = 2 * np.pi * np.cumsum(140 + 40 * np.sin(2 * np.pi * 0.7 * time)) / RATE
-voice = sum(np.sin(harmonic * phase) / harmonic**1.5 for harmonic in range(1, 30))
+voice = np.sum([np.sin(harmonic * phase) / harmonic**1.5 for harmonic in range(1, 30)], axis=0)
 syllables = np.maximum(np.sin(2 * np.pi * 2.3 * time), 0) ** 2
 
 SIGNALS = {
