@@ -6,7 +6,7 @@
 #include <random>
 
 #include "kernels/linalg/methods.h"
-#include "kernels/linalg/tiny.h"
+#include "kernels/linalg/small.h"
 #include "workers.h"
 
 namespace ft::kernels::linalg {
@@ -137,8 +137,8 @@ class Linalg : public ::testing::Test {
     expect_near(times(q, times(q, x, by_rows), !by_rows), x, q, 1);
   }
 
-  static Fault run(Method* method, Shortcut* tiny, const Problem& problem) {
-    if (const Fault fault = tiny != nullptr ? tiny(problem) : kDeclined; fault != kDeclined) return fault;
+  static Fault run(Method* method, Shortcut* shortcut, const Problem& problem) {
+    if (const Fault fault = shortcut != nullptr ? shortcut(problem) : kDeclined; fault != kDeclined) return fault;
     Workspace measured;
     method(problem, measured);
     std::vector<std::byte> zeros(measured.bytes_taken() + 1);
@@ -189,20 +189,23 @@ Dense dominant(const Dense& a, double size) {
 }
 
 TEST_F(Linalg, SolvesAndInverts) {
-  for_each_square(131, [&](const Dense& a, Kind kind) {
+  const auto check = [&](const Dense& a, Kind kind) {
     if (kind == Kind::kLowRank) return;
     for (const size_t sides : {1, 3, 11}) {
       const Dense b = sample(a.type, kind, a.rows, sides);
       const Dense x{a.type, a.rows, sides};
-      ASSERT_EQ(run(solve, tiny_solve, {a.view(), b.view(), {x.view()}}), nullptr);
+      ASSERT_EQ(run(solve, small_solve, {a.view(), b.view(), {x.view()}}), nullptr);
       const Vector v = probe(sides);
       expect_near(times(a, times(x, v)), times(b, v), a, largest(a) * largest(x));
     }
     const Dense inverse{a.type, a.rows, a.rows};
-    ASSERT_EQ(run(solve, tiny_solve, {a.view(), {}, {inverse.view()}}), nullptr);
+    ASSERT_EQ(run(solve, small_solve, {a.view(), {}, {inverse.view()}}), nullptr);
     const Vector v = probe(a.rows);
     expect_near(times(a, times(inverse, v)), v, a, largest(a) * largest(inverse));
-  });
+  };
+  for_each_square(131, check);
+  // The largest that fit on the stack.
+  for (const size_t n : {125, 128}) check(sample(kTypes[n % 2], Kind::kRandom, n, n), Kind::kRandom);
 }
 
 TEST_F(Linalg, SolvesWithOneTriangle) {
@@ -250,7 +253,7 @@ TEST_F(Linalg, FactorsPositiveDefiniteMatrices) {
   for_each_square(211, [&](const Dense& any, Kind) {
     const Dense a = dominant(hermitian(any), largest(any));
     const Dense l{a.type, a.rows, a.rows};
-    ASSERT_EQ(run(cholesky, tiny_cholesky, {triangle_of(a).view(), {}, {l.view()}}), nullptr);
+    ASSERT_EQ(run(cholesky, small_cholesky, {triangle_of(a).view(), {}, {l.view()}}), nullptr);
     EXPECT_EQ(l.bytes, triangle_of(l, false, 0).bytes);
     const Vector v = probe(a.rows);
     expect_near(times(l, times(l, v, true)), times(a, v), a, largest(a));
@@ -358,9 +361,9 @@ TEST_F(Linalg, ReportsMatricesThatItCannotTake) {
     const Dense square{{a.type.width, a.type.is_complex}, n, n};
     const Dense values{{a.type.width, true}, 1, n};
     for (size_t j = 0; j < n; ++j) a.set(n / 2, j, 0);
-    EXPECT_STREQ(run(solve, tiny_solve, {a.view(), {}, {square.view()}}), kSingular);
+    EXPECT_STREQ(run(solve, small_solve, {a.view(), {}, {square.view()}}), kSingular);
     EXPECT_STREQ(run(solve_triangular, nullptr, {a.view(), a.view(), {square.view()}}), kSingular);
-    EXPECT_STREQ(run(cholesky, tiny_cholesky, {a.view(), {}, {square.view()}}), kIndefinite);
+    EXPECT_STREQ(run(cholesky, small_cholesky, {a.view(), {}, {square.view()}}), kIndefinite);
     for (const double bad : {NAN, INFINITY}) {
       a.set(n - 1, 0, bad);
       EXPECT_STREQ(run(eigh, tiny_eigh, {a.view(), {}, {values.view()}}), kNotFinite);

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "kernels/gemm/product.h"
 #include "kernels/linalg/methods.h"
-#include "kernels/linalg/tiny.h"
+#include "kernels/linalg/small.h"
 
 namespace ft::cpu {
 namespace {
@@ -17,15 +17,15 @@ using namespace kernels::linalg;
 
 struct Kernels {
   Method* general;
-  Shortcut* tiny = nullptr;
+  Shortcut* shortcut = nullptr;
 };
 
 // In the order of Decomposition.
-constexpr Kernels kKernels[] = {{solve, tiny_solve},
+constexpr Kernels kKernels[] = {{solve, small_solve},
                                 {solve_triangular},
                                 {solve_triangular},
                                 {determinant, tiny_determinant},
-                                {cholesky, tiny_cholesky},
+                                {cholesky, small_cholesky},
                                 {qr},
                                 {eigh, tiny_eigh},
                                 {svd},
@@ -87,7 +87,7 @@ void Cpu::run(const Decompose& primitive, const Decompose::Operands& operands, c
     Outcome outcome{nullptr, edge(part)};
     for (size_t end = edge(part + 1), skip = outcome.index; outcome.index < end; ++outcome.index, skip = 1) {
       for (size_t slot = 0; slot < Problem::kViews; ++slot) problem.view(slot).address += skip * batch_steps[slot];
-      outcome.fault = kernels.tiny != nullptr ? kernels.tiny(problem) : kDeclined;
+      outcome.fault = kernels.shortcut != nullptr ? kernels.shortcut(problem) : kDeclined;
       if (outcome.fault == kDeclined) {
         Workspace workspace(static_cast<std::byte*>(std::memset(start_of(part), 0, static_cast<size_t>(bytes))));
         outcome.fault = kernels.general(problem, workspace);

@@ -9,14 +9,13 @@ namespace {
 
 using namespace simd;
 
-constexpr size_t kMostRows = 8;
 // Jacobi's method takes several times the arithmetic of the general one.
 constexpr size_t kMostJacobiRows = 5;
 
 // A row of two matrices side by side.
-using Row = double[2 * kMostRows];
+using Row = double[2 * kMostTinyRows];
 
-// A product of kMostRows such numbers is still a normal one.
+// A product of kMostTinyRows such numbers is still a normal one.
 FT_INLINE bool is_moderate(double value) {
   constexpr uint64_t kLeast = std::bit_cast<uint64_t>(0x1p-120) << 1;
   constexpr uint64_t kMost = std::bit_cast<uint64_t>(0x1p120) << 1;
@@ -25,7 +24,7 @@ FT_INLINE bool is_moderate(double value) {
 }
 
 [[gnu::noinline]] bool read(Row* rows, size_t first, const View& x, bool reads_lower) {
-  if (x.rows > kMostRows || x.columns > kMostRows || x.is_complex()) return false;
+  if (x.rows > kMostTinyRows || x.columns > kMostTinyRows || x.is_complex()) return false;
   for (size_t i = 0; i < x.rows; ++i) {
     for (size_t j = 0; j < x.columns; ++j) {
       const void* at = reinterpret_cast<const void*>(reads_lower && j > i ? x.address_of(j, i) : x.address_of(i, j));
@@ -79,7 +78,7 @@ FT_INLINE void swap(Row& first, Row& second, size_t end) {
 }  // namespace
 
 Fault tiny_solve(const Problem& p) {
-  Row rows[kMostRows];
+  Row rows[kMostTinyRows];
   const size_t n = p.a.rows;
   const size_t end = n + p.results[0].columns;
   if (!read(rows, 0, p.a, false) || !read(rows, n, p.b, false)) return kDeclined;
@@ -99,7 +98,7 @@ Fault tiny_solve(const Problem& p) {
 }
 
 Fault tiny_determinant(const Problem& p) {
-  Row rows[kMostRows];
+  Row rows[kMostTinyRows];
   if (!read(rows, 0, p.a, false)) return kDeclined;
   double value = eliminate(rows, p.a.rows, p.a.rows);
   if (value != value) return kDeclined;
@@ -112,7 +111,7 @@ Fault tiny_determinant(const Problem& p) {
 }
 
 Fault tiny_cholesky(const Problem& p) {
-  Row rows[kMostRows];
+  Row rows[kMostTinyRows];
   if (!read(rows, 0, p.a, true)) return kDeclined;
   for (size_t i = 0; i < p.a.rows; ++i) {
     for (size_t j = 0; j <= i; ++j) {

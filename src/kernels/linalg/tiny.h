@@ -8,6 +8,8 @@ namespace ft::kernels::linalg {
 // The answer of a shortcut to a matrix that is too large, complex, or has values of extreme size.
 inline constexpr char kDeclined[] = "";
 
+inline constexpr size_t kMostTinyRows = 8;
+
 using Shortcut = Fault(const Problem&);
 
 Shortcut tiny_solve;
