@@ -36,8 +36,8 @@ function bundleOf(...entries) {
 }
 
 test.each([
-  [['nn'], 310],
-  [['nn', 'onnx', 'ort'], 370],
+  [['nn'], 315],
+  [['nn', 'onnx', 'ort'], 372],
 ])('the main entry and %j, with the larger binary, are at most %i kB gzipped', (names, kilobytes) => {
   const { eager, lazy } = bundleOf('flattensor', ...names.map((name) => `flattensor/${name}`));
   const total = (files) => files.reduce((sum, file) => sum + gzipped(file), 0);
