@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "backends/cpu/backend.h"
@@ -71,6 +72,32 @@ struct Lines {
     if (takes_root) compute_wide(ElementOp::kSqrt, result, {squares});
   }
 
+  // A line whose squares have overflowed, or have underflowed, is summed again after scaling by a power of two.
+  void finish_norm() const {
+    const Tensor squares = total(Fold::kSumOfSquares);
+    const bool is_wide = float_lanes(x.dtype()) == kWide;
+    const double lift = is_wide ? 0x1p600 : 0x1p96;
+    const double least = is_wide ? 0x1p-900 : 0x1p-90;
+    Tensor nonzeros;
+    Tensor scales;
+    for (size_t line = 0; line < squares.size(); ++line) {
+      const double sum = squares.data<double>()[line];
+      if (sum < least && !nonzeros) nonzeros = total(Fold::kCountNonzero);
+      if (sum != INFINITY && !(sum < least && nonzeros.data<double>()[line] != 0)) continue;
+      if (!scales) {
+        scales = Tensor::empty(kept_shape(x.shape(), axes), kWide);
+        std::fill_n(scales.data<double>(), scales.size(), 1.0);
+      }
+      scales.data<double>()[line] = sum < least ? lift : 1 / lift;
+    }
+    if (!scales) return compute_wide(ElementOp::kSqrt, result, {squares});
+    const Tensor scaled = Tensor::empty(x.shape(), float_lanes(x.dtype()));
+    compute_wide(ElementOp::kMul, scaled, {x, scales});
+    const Tensor lengths = Lines{scaled, axes, result}.total(Fold::kSumOfSquares);
+    compute_wide(ElementOp::kSqrt, lengths, {lengths});
+    compute_wide(ElementOp::kDiv, result, {lengths, scales.view(lengths.layout())});
+  }
+
   void finish_log_sum_exp() const {
     const Tensor peaks = total(Fold::kMax);
     const Tensor sums = total(Fold::kSumOfExps, peaks);
@@ -108,7 +135,7 @@ void Cpu::run(const Reduce& primitive, const Reduce::Operands& operands, const T
     case kAll: return compute_wide(ElementOp::kEq, result, {lines.total(Fold::kCountNonzero), lines.length()});
     case kVariance:
     case kDeviation: return lines.finish_spread(primitive.correction, primitive.reduction == kDeviation);
-    case kNorm: return compute_wide(ElementOp::kSqrt, result, {lines.total(Fold::kSumOfSquares)});
+    case kNorm: return lines.finish_norm();
   }
 }
 

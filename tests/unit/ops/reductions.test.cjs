@@ -214,3 +214,27 @@ test('bad arguments are named', () => {
     /int32/,
   );
 });
+
+test.each([
+  ['float32', [2 ** -147, 2 ** -80, 2 ** -70, 1, 0, 2 ** 70, 2 ** 125]],
+  ['float64', [2 ** -1072, 2 ** -600, 2 ** -530, 1, 0, 2 ** 520, 2 ** 1021]],
+])('the norm in %s is right where its squares leave the range', (dtype, scales) => {
+  const rows = tensor(
+    scales.map((scale) => [3 * scale, 0, -4 * scale]),
+    { dtype },
+  );
+  const lengths = scales.map((scale) => 5 * scale);
+  expect(rows.norm(1).toArray()).toEqual(lengths);
+  expect(rows.T.clone().norm(0, { keepdims: true }).toArray()).toEqual([lengths]);
+  expect(
+    tensor(
+      [
+        [Infinity, 1],
+        [NaN, Infinity],
+      ],
+      { dtype },
+    )
+      .norm(1)
+      .toArray(),
+  ).toEqual([Infinity, NaN]);
+});
