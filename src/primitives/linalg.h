@@ -23,6 +23,8 @@ enum class Decomposition : uint8_t {
 struct Decompose {
   using Operands = Tensors<5>;  // a, b, three results
   Decomposition method;
+  // For kSolve: whether a matrix that only rounding keeps from being singular is an error too.
+  bool is_strict = false;
 };
 
 }  // namespace ft::primitives

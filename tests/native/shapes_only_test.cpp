@@ -227,9 +227,9 @@ void run_signal_and_vision_ops(const Tensor& x) {
   expect_op(fourier(floats({3, 4, 2}), {6, true, true, 1}), {3, 6});
 
   const Tensor squares = floats({2, 3, 3});
-  expect_op(linalg::solve(squares, x), {2, 3, 4});
+  expect_op(linalg::solve(squares, x, true), {2, 3, 4});
   expect_op(linalg::solve_triangular(squares, x, true), {2, 3, 4});
-  expect_op(linalg::inv(squares), {2, 3, 3});
+  expect_op(linalg::inv(squares, true), {2, 3, 3});
   expect_op(linalg::det(squares), {2});
   expect_op(linalg::slogdet(squares)[1], {2});
   expect_op(linalg::cholesky(squares), {2, 3, 3});

@@ -89,7 +89,7 @@ function conditionOf(a: Tensor, ord: MatrixOrder): Tensor {
   checkSquare('cond', a);
   const [sign]: [Tensor, Tensor] = call('_slogdet', a);
   const isSingular = sign.eq(0);
-  const inverse = invert('cond', identityWhere(isSingular, a));
+  const inverse = invert('cond', identityWhere(isSingular, a), false);
   return where(isSingular, Infinity, normOfMatrices('cond', a, ord).mul(normOfMatrices('cond', inverse, ord)));
 }
 

@@ -13,7 +13,7 @@ import type { Joined, TensorOrList } from './types.js';
 
 /** With `upper`, only that triangle of `a` counts. */
 function solveAligned(op: string, a: Tensor, b: Tensor, upper: boolean | undefined): Tensor {
-  const x: Tensor = upper === undefined ? call('_solve', a, b) : call('_solveTriangular', a, b, upper);
+  const x: Tensor = upper === undefined ? call('_solve', a, b, true) : call('_solveTriangular', a, b, upper);
   const isWanted = a.requiresGrad;
   return withRule(op, x, [a, b], [x], (gradient, matrix, _, solution) => {
     const ofB = solveAligned(op, adjoint(matrix.detach()), gradient, upper === undefined ? upper : !upper);
@@ -60,9 +60,9 @@ export function solveTriangular<D extends DType, B extends TensorOrList>(
   return runAs(op, () => solveSystem(op, a, b, checkFlag(op, 'upper', upper)));
 }
 
-/** The inverse of matrices in a working dtype. */
-export function invert(op: string, a: Tensor): Tensor {
-  const result: Tensor = call('_inv', a);
+/** The inverse of matrices in a working dtype. Unless `isStrict`, only a pivot of exactly zero is an error. */
+export function invert(op: string, a: Tensor, isStrict = true): Tensor {
+  const result: Tensor = call('_inv', a, isStrict);
   return withRule(op, result, [a], [result], (gradient, _, inverse) =>
     product(adjoint(inverse), gradient.neg(), adjoint(inverse)),
   );

@@ -43,7 +43,7 @@ struct Outcome {
 void Cpu::run(const Decompose& primitive, const Decompose::Operands& operands, const Tensor&) {
   const int batch_rank = operands[0].rank() - 2;
   const int64_t count = operands[0].shape().sub(0, batch_rank).product();
-  Problem first{.is_upper = primitive.method == Decomposition::kSolveUpper};
+  Problem first{.is_upper = primitive.method == Decomposition::kSolveUpper, .is_strict = primitive.is_strict};
   Decompose::Operands held;
   size_t batch_steps[Problem::kViews] = {};
   bool has_results = false;

@@ -1,6 +1,7 @@
 // Gaussian elimination with partial pivoting, by halves. Rows are dense, so that they are quick to swap.
 #include "kernels/linalg/elements.h"
 #include "kernels/linalg/methods.h"
+#include "kernels/linalg/pivots.h"
 #include "kernels/linalg/products.h"
 #include "kernels/linalg/triangular.h"
 
@@ -35,8 +36,9 @@ class Elimination {
     }
   }
 
-  FT_COMPACT Fault solve_into(const View& x) const {
+  FT_COMPACT Fault solve_into(const View& x, bool is_strict) const {
     if (is_singular_) return kSingular;
+    if (is_strict && has_noise_for_pivot(a_)) return kNearlySingular;
     substitute(a_, Triangle::kUnitLower, sides_);
     substitute(a_, Triangle::kUpper, sides_);
     copy(x, sides_);
@@ -124,7 +126,7 @@ FT_COMPACT Fault solve(const Problem& p, Workspace& workspace) {
   Elimination elimination(p.a, p.results[0].columns, workspace);
   if (workspace.is_measuring()) return nullptr;
   elimination.factor(p);
-  return elimination.solve_into(p.results[0]);
+  return elimination.solve_into(p.results[0], p.is_strict);
 }
 
 FT_COMPACT Fault determinant(const Problem& p, Workspace& workspace) {

@@ -12,6 +12,7 @@ struct Problem {
   View b = {};
   View results[3] = {};
   bool is_upper = false;
+  bool is_strict = false;  // Refuses a matrix that only rounding keeps from being singular.
 
   static constexpr size_t kViews = 5;
   View& view(size_t slot) { return slot == 0 ? a : slot == 1 ? b : results[slot - 2]; }
@@ -20,6 +21,7 @@ struct Problem {
 // Null, or the end of a sentence that says what is wrong with the matrix.
 using Fault = const char*;
 inline constexpr Fault kSingular = "is singular";
+inline constexpr Fault kNearlySingular = "is singular, or too nearly so for its dtype";
 inline constexpr Fault kIndefinite = "is not positive definite";
 inline constexpr Fault kNotFinite = "has NaN or infinity";
 inline constexpr Fault kNoConvergence = "did not converge";

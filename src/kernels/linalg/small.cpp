@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "kernels/linalg/elements.h"
+#include "kernels/linalg/pivots.h"
 #include "kernels/linalg/triangular.h"
 
 namespace ft::kernels::linalg {
@@ -163,6 +164,7 @@ FT_COMPACT Fault run_on_stack(const Problem& p, bool solves) {
   p.b.width != 0 ? copy(x, p.b) : fill(x.diagonal(), real(1));
   if (!(width == sizeof(double) ? factor_general(storage, n, columns) : factor_general(floats, n, columns)))
     return kDeclined;
+  if (p.is_strict && has_noise_for_pivot(a)) return kNearlySingular;
   copy(p.results[0], x);
   substitute(a, Triangle::kUpper, p.results[0]);
   return nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/linalg/elements.h"
+#include "kernels/linalg/pivots.h"
 
 namespace ft::kernels::linalg {
 namespace {
@@ -56,7 +57,7 @@ FT_INLINE void swap(Row& first, Row& second, size_t end) {
   for (size_t j = 0; j < end; ++j) std::swap(first[j], second[j]);
 }
 
-// Makes the first n columns triangular. Returns their determinant, or NaN if a pivot is extreme.
+// Leaves L and U in the first n columns. Returns their determinant, or NaN if a pivot is extreme.
 [[gnu::noinline]] double eliminate(Row* rows, size_t n, size_t end) {
   double product = 1;
   for (size_t k = 0; k < n; ++k) {
@@ -68,7 +69,7 @@ FT_INLINE void swap(Row& first, Row& second, size_t end) {
     if (!is_moderate(pivot)) return NAN;
     product *= best == k ? pivot : -pivot;
     for (size_t i = k + 1; i < n; ++i) {
-      const double factor = rows[i][k] / pivot;
+      const double factor = rows[i][k] /= pivot;
       for (size_t j = k + 1; j < end; ++j) rows[i][j] -= factor * rows[k][j];
     }
   }
@@ -87,6 +88,9 @@ Fault tiny_solve(const Problem& p) {
   if (determinant != determinant) return kDeclined;
   if (determinant == 0) return kSingular;
   for (size_t i = n; i-- != 0;) {
+    double terms = 0;
+    for (size_t k = 0; k < i; ++k) terms += std::fabs(rows[i][k] * rows[k][i]);
+    if (p.is_strict && std::fabs(rows[i][i]) <= terms * noise_share(sizeof(double))) return kNearlySingular;
     for (size_t j = n; j < end; ++j) {
       double rest = rows[i][j];
       for (size_t k = i + 1; k < n; ++k) rest -= rows[i][k] * rows[k][j];

@@ -42,8 +42,8 @@ class Call {
     fail(ErrorCode::kShape, "cannot take {} of shape {}", x.dtype(), x.shape());
   }
 
-  const Tensor& run() const {
-    backend_of(last_).run(primitives::Decompose{method_}, operands_, last_);
+  const Tensor& run(bool is_strict = false) const {
+    backend_of(last_).run(primitives::Decompose{method_, is_strict}, operands_, last_);
     return last_;
   }
 
@@ -62,11 +62,11 @@ class Call {
 };
 
 // For a method whose result is like `b`, or without that like `a`.
-Tensor one_matrix(Decomposition method, const Tensor& a, const Tensor& b) {
+Tensor one_matrix(Decomposition method, const Tensor& a, const Tensor& b, bool is_strict = false) {
   Call call(method, a);
   if (b) call.set_sides(b);
   call.add_result(true, a.dtype(), a.dim(-1), (b ? b : a).dim(-1));
-  return call.run();
+  return call.run(is_strict);
 }
 
 std::vector<Tensor> spectrum(Decomposition method, const Tensor& a, bool wants_vectors) {
@@ -80,13 +80,15 @@ std::vector<Tensor> spectrum(Decomposition method, const Tensor& a, bool wants_v
 
 }  // namespace
 
-Tensor solve(const Tensor& a, const Tensor& b) { return one_matrix(Decomposition::kSolve, a, b); }
+Tensor solve(const Tensor& a, const Tensor& b, bool is_strict) {
+  return one_matrix(Decomposition::kSolve, a, b, is_strict);
+}
 
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool is_upper) {
   return one_matrix(is_upper ? Decomposition::kSolveUpper : Decomposition::kSolveLower, a, b);
 }
 
-Tensor inv(const Tensor& a) { return one_matrix(Decomposition::kSolve, a, {}); }
+Tensor inv(const Tensor& a, bool is_strict) { return solve(a, {}, is_strict); }
 Tensor cholesky(const Tensor& a) { return one_matrix(Decomposition::kCholesky, a, {}); }
 
 Tensor det(const Tensor& a) {

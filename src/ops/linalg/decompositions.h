@@ -8,9 +8,11 @@
 
 namespace ft::linalg {
 
-Tensor solve(const Tensor& a, const Tensor& b);
+// With `is_strict`, they refuse a matrix that only rounding keeps from being singular.
+Tensor solve(const Tensor& a, const Tensor& b, bool is_strict);
+Tensor inv(const Tensor& a, bool is_strict);
+
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool is_upper);
-Tensor inv(const Tensor& a);
 Tensor det(const Tensor& a);
 std::vector<Tensor> slogdet(const Tensor& a);
 Tensor cholesky(const Tensor& a);

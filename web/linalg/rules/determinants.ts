@@ -25,13 +25,13 @@ export function detGradient(gradient: Tensor, a: Tensor, determinant: Tensor): T
   const hasOverflowed = determinant.isinf().logicalAnd(a.isfinite().all([-2, -1]));
   const isExtreme = determinant.abs().lt(limitsOf(a).smallestNormal).logicalOr(hasOverflowed);
   // The inverse and the determinant share their pivots, so the error of a tiny one cancels in this product.
-  const cofactors = adjoint(call('_inv', identityWhere(isExtreme, a)).mul(perMatrix(determinant)));
+  const cofactors = adjoint(call('_inv', identityWhere(isExtreme, a), false).mul(perMatrix(determinant)));
   if (holdsAnywhere(isExtreme)) cofactors.maskedAssign(isExtreme, cofactorsBySvd(a.maskedSelect(isExtreme)));
   return cofactors.mul(perMatrix(gradient));
 }
 
 export const logabsdetGradient = (gradient: Tensor, a: Tensor): Tensor =>
-  adjoint(call('_inv', a)).mul(perMatrix(gradient));
+  adjoint(call('_inv', a, true)).mul(perMatrix(gradient));
 
 /** A complex sign only turns, so what counts is the part of its gradient at right angles to it. */
 export function signGradient(gradient: Tensor, a: Tensor, sign: Tensor): Tensor {

@@ -35,7 +35,7 @@ export function eighVectorsGradient(gradient: Tensor, _: Tensor, values: Tensor,
 
 /** V⁻ᴴ `right`, or for a real `a` its real part. */
 function overEigenvectors(right: Tensor, V: Tensor, a: Tensor): Tensor {
-  const gradient: Tensor = call('_solve', adjoint(V), right);
+  const gradient: Tensor = call('_solve', adjoint(V), right, false);
   return isComplex(a.dtype) ? gradient : gradient.real();
 }
 
