@@ -51,8 +51,8 @@ function infoOf(op: string, dtype: DType | undefined): DTypeInfo {
 }
 
 /** The limits of a float dtype, or of the parts of a complex one. */
-export function finfo(given: FloatDType | ComplexDType): FloatInfo {
-  const dtype = realDType(given);
+export function finfo(dtype: FloatDType | ComplexDType): FloatInfo {
+  dtype = realDType(dtype);
   const { kind, bytes } = infoOf('finfo', dtype);
   if (kind !== 'float') fail('DTYPE', 'finfo', `needs a float dtype, got ${dtype}`);
   const bits = 8 * bytes;

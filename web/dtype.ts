@@ -47,6 +47,9 @@ export const isFloat = (dtype: DType | undefined): boolean => dtype !== undefine
 /** @internal */
 export const isComplex = (dtype: DType | undefined): boolean => dtype !== undefined && DTYPES[dtype].kind === 'complex';
 
+/** @internal */
+export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
+
 /** The dtype of the parts of each complex dtype. Any other is its own. */
 export type RealOf = { [D in DType]: D extends 'complex64' ? 'float32' : D extends 'complex128' ? 'float64' : D };
 

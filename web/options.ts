@@ -31,6 +31,11 @@ export function checkOptions<T extends object>(
   return options;
 }
 
+export function checkFlag(op: string, name: string, value: unknown): boolean {
+  if (typeof value !== 'boolean') fail('ARGUMENT', op, `${name} must be true or false, got ${describe(value)}`);
+  return value;
+}
+
 /** For an op that has no options, and would otherwise ignore those of its namesake in another library. */
 export function refuseOptions(op: string, options: unknown): void {
   const [key] = isPlainObject(options) && !isComplexNumber(options) ? Object.keys(options) : [];

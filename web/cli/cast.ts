@@ -1,7 +1,7 @@
 // What `convert --dtype` does to each tensor.
 import { showComplex } from '../complex.js';
 import { canCast, iinfo } from '../dtype-queries.js';
-import { isComplex, isFloat, type DType, type IntegerDType } from '../dtype.js';
+import { isComplex, isFloat, isInexact, type DType, type IntegerDType } from '../dtype.js';
 import { isPacked, titleOf, withTensor } from '../io/entries.js';
 import { refuse, type Entry } from '../io/format.js';
 import { tidy } from '../runtime/handle.js';
@@ -13,7 +13,7 @@ const STEP = 2 ** 15;
 /** Where a cast did more than round. */
 function lostIn(values: Tensor, cast: Tensor): Tensor {
   if (cast.dtype === 'bool') return values.isnan();
-  if (isFloat(cast.dtype) || isComplex(cast.dtype)) return cast.isinf().ne(values.isinf());
+  if (isInexact(cast.dtype)) return cast.isinf().ne(values.isinf());
   const whole = values.astype('float64').trunc();
   const changed = whole.ne(cast.astype('float64'));
   // A float just past a 64-bit range saturates to an integer that rounds back to it.
@@ -47,7 +47,7 @@ export function castEntries(entries: readonly Entry[], dtype: DType): Entry[] {
     if (isFloatsOnly && !isFloat(entry.dtype)) return entry;
     if (isComplex(entry.dtype) && !isComplex(dtype))
       refuse('DTYPE', `${titleOf(entry)} is ${entry.dtype}, and ${dtype} has no room for its imaginary parts`);
-    const requiresGrad = entry.requiresGrad && (isFloat(dtype) || isComplex(dtype));
+    const requiresGrad = entry.requiresGrad && isInexact(dtype);
     const read: Entry['read'] = () => withTensor(entry, (tensor) => tidy(() => castWithoutLoss(entry, tensor, dtype)));
     return { name: entry.name, dtype, shape: entry.shape, requiresGrad, read };
   });

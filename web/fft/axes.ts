@@ -1,8 +1,9 @@
 // From a public function's options to transforms along one axis after another.
 import { isComplex } from '../dtype.js';
 import { describe, fail } from '../errors.js';
-import { checkNumbers, runAs, showShape, sizeAlong } from '../functions/composed.js';
+import { checkNumbers } from '../functions/checks.js';
 import { checkChoice, checkOptions, isList } from '../options.js';
+import { runAs, showShape, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkAxis, checkCount } from './checks.js';
 import { spectrumDType, transformRows } from './rows.js';

@@ -1,8 +1,9 @@
 // Which frequency each bin stands for.
 import type { DType, FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
-import { checkTensor, runAs, sizeAlong } from '../functions/composed.js';
+import { checkTensor } from '../functions/checks.js';
 import { checkOptions, isList } from '../options.js';
+import { runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes } from '../tensor/types.js';
 import { asFloats, checkAxis, checkCount, checkFinite } from './checks.js';

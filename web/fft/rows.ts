@@ -1,7 +1,7 @@
 // The transform along the last axis, which ONNX's operators share.
 import type { DType } from '../dtype.js';
-import { inDtype, sizeAlong } from '../functions/composed.js';
 import { call } from '../runtime/call.js';
+import { inDtype, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 const SINGLE: readonly DType[] = ['complex64', 'float32', 'float16', 'bfloat16'];

@@ -1,10 +1,10 @@
 // The short-time Fourier transform and its inverse, with PyTorch's meaning and defaults.
 import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
-import { checkFlag, checkNumbers, inDtype, runAs, showShape, sizeAlong } from '../functions/composed.js';
+import { checkNumbers } from '../functions/checks.js';
 import { ones } from '../functions/create.js';
-import { checkChoice, checkOptions } from '../options.js';
-import { requireAll } from '../tensor/composed.js';
+import { checkChoice, checkFlag, checkOptions } from '../options.js';
+import { inDtype, requireAll, runAs, showShape, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkCount } from './checks.js';
 import { atLastAxis, binCount, resized, signalDType, spectrumDType, transformRows } from './rows.js';

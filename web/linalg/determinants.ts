@@ -2,7 +2,7 @@
 import { isComplex, type DType } from '../dtype.js';
 import { refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { runAs } from '../functions/composed.js';
+import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { checkSquare, inWorkingDtype, rounded } from './operands.js';

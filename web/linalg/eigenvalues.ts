@@ -2,7 +2,7 @@
 import type { DType } from '../dtype.js';
 import { refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { runAs } from '../functions/composed.js';
+import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { readsUpper, type TriangleOptions } from './factorizations.js';
@@ -10,7 +10,7 @@ import { adjoint } from './matrices.js';
 import { checkSquare, inWorkingDtype, rounded } from './operands.js';
 import { eighValuesGradient, eighVectorsGradient, eigValuesGradient, eigVectorsGradient } from './rules/eigenvalues.js';
 import { withRule } from './rules/record.js';
-import type { MagnitudeOf, SpectrumOf } from './types.js';
+import type { EigenOf, MagnitudeOf } from './types.js';
 
 /** What {@link eigh} gives. */
 export interface EighResult<D extends DType = DType> {
@@ -23,9 +23,9 @@ export interface EighResult<D extends DType = DType> {
 /** What {@link eig} gives. */
 export interface EigResult<D extends DType = DType> {
   /** In no particular order. */
-  eigenvalues: Tensor<SpectrumOf[D]>;
+  eigenvalues: Tensor<EigenOf[D]>;
   /** Columns of unit length, one for each eigenvalue. */
-  eigenvectors: Tensor<SpectrumOf[D]>;
+  eigenvectors: Tensor<EigenOf[D]>;
 }
 
 /** The matrices in a working dtype, with the triangle to read below the diagonal. */
@@ -70,7 +70,7 @@ export function eig(a: Tensor, options?: unknown): EigResult {
 }
 
 /** The eigenvalues of each square matrix, as complex numbers in no particular order. */
-export function eigvals<D extends DType>(a: Tensor<D>): Tensor<SpectrumOf[D]>;
+export function eigvals<D extends DType>(a: Tensor<D>): Tensor<EigenOf[D]>;
 export function eigvals(a: Tensor, options?: unknown): Tensor {
   refuseOptions('eigvals', options);
   checkSquare('eigvals', a);

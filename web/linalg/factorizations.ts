@@ -1,9 +1,9 @@
 // The Cholesky, QR and singular value decompositions.
 import type { DType } from '../dtype.js';
 import { zerosLike } from '../functions/create.js';
-import { checkChoice, checkOptions, refuseOptions } from '../options.js';
+import { checkChoice, checkFlag, checkOptions, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { checkFlag, runAs } from '../functions/composed.js';
+import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { checkMatrices, checkSquare, columnsOf, inWorkingDtype, rounded, rowsOf } from './operands.js';

@@ -2,9 +2,10 @@
 import type { DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { where } from '../functions/broadcast.js';
-import { checkChoice, checkOptions, isList } from '../options.js';
+import { checkNumbers } from '../functions/checks.js';
+import { checkChoice, checkFlag, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
-import { checkFlag, checkNumbers, runAs, showShape } from '../functions/composed.js';
+import { runAs, showShape } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes } from '../tensor/types.js';
 import { singularValuesOf } from './factorizations.js';

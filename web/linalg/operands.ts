@@ -1,10 +1,10 @@
 // What every function here does first: it checks its operands, and brings them to a dtype that the kernels have.
 import { finfo, type FloatInfo } from '../dtype-queries.js';
-import { isComplex, isFloat, type DType, type FloatDType } from '../dtype.js';
+import { isComplex, isInexact, type DType, type FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { resultType } from '../functions/broadcast.js';
-import { checkNumbers, inDtype, operandFor, showShape, sizeAlong } from '../functions/composed.js';
-import { widest } from '../tensor/composed.js';
+import { checkNumbers } from '../functions/checks.js';
+import { inDtype, operandFor, showShape, sizeAlong, widest } from '../tensor/composed.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
 import { isTypedArray } from '../typed-arrays.js';
@@ -40,8 +40,6 @@ export function readOperand(op: string, given: Operand): Read {
   checkNumbers(op, values);
   return [values, values.dtype];
 }
-
-export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
 
 /** The dtype of a result. As for `mean`, it is float64 for the integers that float32 cannot hold. */
 export function lifted(dtype: DType): DType {

@@ -1,19 +1,18 @@
 // Polynomials, with their coefficients from the highest power down.
 import type { Complex } from '../complex.js';
-import type { DType } from '../dtype.js';
+import { isInexact, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { where } from '../functions/broadcast.js';
 import { onesLike, zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
-import { inDtype, runAs, showShape } from '../functions/composed.js';
-import { promoted, widest } from '../tensor/composed.js';
+import { inDtype, promoted, runAs, showShape, widest } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
 import type { TypedArray } from '../typed-arrays.js';
 import { leastSquares } from './least-squares.js';
 import { perRow } from './matrices.js';
-import { doubleDtype, isInexact, joined, lifted, readOperand, replace } from './operands.js';
+import { doubleDtype, joined, lifted, readOperand, replace } from './operands.js';
 import type { DoubleOf, Joined, TensorOrList } from './types.js';
 
 /** The options of {@link polyfit}. */

@@ -1,10 +1,11 @@
 // Products, and the Array API's forms of those that are also methods of a tensor.
-import type { DType } from '../dtype.js';
+import { isInexact, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
+import { checkNumbers, checkTensor } from '../functions/checks.js';
 import { zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
-import { checkNumbers, checkTensor, inDtype, operandFor, runAs, showShape } from '../functions/composed.js';
+import { inDtype, operandFor, runAs, showShape } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes, OutOptions, PreciseFloatOf, Promoted, SumOf } from '../tensor/types.js';
 import { diagonalOf, identityLike } from './matrices.js';
@@ -13,7 +14,6 @@ import {
   checkRank,
   checkSquare,
   inWorkingDtype,
-  isInexact,
   joined,
   replace,
   rounded,

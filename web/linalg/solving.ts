@@ -1,8 +1,8 @@
 // Square systems and inverses.
 import type { DType } from '../dtype.js';
-import { checkOptions, refuseOptions } from '../options.js';
+import { checkFlag, checkOptions, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { checkFlag, inDtype, runAs } from '../functions/composed.js';
+import { inDtype, runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { adjoint, product } from './matrices.js';

@@ -1,7 +1,7 @@
 // Brings the two sides of `a x = b` to the one batch shape that the kernels need.
 import { fail } from '../errors.js';
 import { broadcastShapes } from '../functions/broadcast.js';
-import { showShape, sizeAlong } from '../functions/composed.js';
+import { showShape, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { batchOf, columnsOf, rowsOf } from './operands.js';
 

@@ -12,7 +12,7 @@ export type TensorOrList = Tensor | ValueList;
 export type MagnitudeOf = { [D in DType]: RealOf[PreciseFloatOf[D]] };
 
 /** The dtype of the results of `eig`. */
-export type SpectrumOf = { [D in DType]: ComplexOf[PreciseFloatOf[D]] };
+export type EigenOf = { [D in DType]: ComplexOf[PreciseFloatOf[D]] };
 
 /** The dtype of 64-bit floats that holds each dtype. */
 export type DoubleOf = { [D in DType]: D extends ComplexDType ? 'complex128' : 'float64' };

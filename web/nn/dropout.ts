@@ -1,8 +1,7 @@
 import { checkRange } from '../autograd/checks.js';
 import type { DType } from '../dtype.js';
-import { describe, fail } from '../errors.js';
 import { withRandomKey, type Rng } from '../functions/rng.js';
-import { checkOptions } from '../options.js';
+import { checkFlag, checkOptions } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import { addressOf } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -18,8 +17,7 @@ export interface DropoutOptions {
 /** @internal Checks the probability and the flag, and tells whether anything is to be dropped. */
 export function drops(op: string, name: string, p: number, training: boolean): boolean {
   checkRange(op, name, p, 1);
-  if (typeof training !== 'boolean') fail('ARGUMENT', op, `training must be a boolean, got ${describe(training)}`);
-  return training && p > 0;
+  return checkFlag(op, 'training', training) && p > 0;
 }
 
 /** Zeroes each element with probability `p`, and scales the rest by `1 / (1 - p)`. */

@@ -1,6 +1,6 @@
 import type { DType } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
-import { checkChoice, checkOptions, isPlainObject } from '../options.js';
+import { checkChoice, checkFlag, checkOptions, isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { isHandle, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -91,7 +91,7 @@ function runLayers<D extends DType>(
   const layers = layersOf(label, weights, options);
   const count = layers.flat().length;
   const { batchFirst = false, h0, c0, lengths } = options;
-  checkChoice(label, 'batchFirst', batchFirst, [false, true]);
+  checkFlag(label, 'batchFirst', batchFirst);
   if (!isHandle(x)) fail('ARGUMENT', label, `x must be a tensor, got ${describe(x)}`);
   const isSingle = x.ndim === 2;
   const swaps = batchFirst && x.ndim === 3;

@@ -2,7 +2,7 @@ import { checkRange } from '../autograd/checks.js';
 import { foundGradients } from '../autograd/tree.js';
 import { dtypeInfo } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -16,7 +16,7 @@ export interface ClipOptions {
 
 /** Runs `clip` on leaves whose `grad` is to change. */
 function clipWith<T>(op: string, given: Grouped, areGradients: boolean, clip: (leaves: Tensor[]) => T): T {
-  checkChoice(op, 'areGradients', areGradients, [false, true]);
+  checkFlag(op, 'areGradients', areGradients);
   const tensors = findTensors(op, 'the first argument', given);
   if (tensors.size === 0) fail('ARGUMENT', op, `needs at least one tensor, got ${describe(given)} with none`);
   if (!areGradients) {

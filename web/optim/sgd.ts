@@ -1,5 +1,6 @@
 import { checkRange } from '../autograd/checks.js';
-import { describe, fail } from '../errors.js';
+import { fail } from '../errors.js';
+import { checkFlag } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import type { Method, Settings, Slot } from './groups.js';
 import { Optimizer, type ScheduleOptions } from './optimizer.js';
@@ -26,8 +27,7 @@ function plan(op: string, { momentum, weightDecay, nesterov }: Settings): string
 }
 
 function settingsOf({ lr = 0.001, momentum = 0, weightDecay = 0, nesterov = false }: SGDOptions): SGDSettings {
-  if (typeof nesterov !== 'boolean') fail('ARGUMENT', 'SGD', `nesterov must be a boolean, got ${describe(nesterov)}`);
-  return { lr, momentum, weightDecay, nesterov: Number(nesterov) };
+  return { lr, momentum, weightDecay, nesterov: Number(checkFlag('SGD', 'nesterov', nesterov)) };
 }
 
 const METHOD: Method = { name: 'SGD', options: ['lr', 'momentum', 'weightDecay', 'nesterov'], settingsOf, plan };

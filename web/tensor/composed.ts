@@ -1,5 +1,5 @@
 // For public functions and methods that are made of several ops.
-import { DTYPE_NAMES, dtypeCode, isComplex, isFloat, type DType } from '../dtype.js';
+import { DTYPE_NAMES, dtypeCode, isComplex, isInexact, type DType } from '../dtype.js';
 import { fail, TensorError } from '../errors.js';
 import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
@@ -36,7 +36,7 @@ export const operandFor = (op: string, value: Operand, peer?: Tensor): Tensor =>
 
 export const promoted = (...tensors: Tensor[]): DType => DTYPE_NAMES[call('resultType', tensors)] as DType;
 
-export const floatOf = (dtype: DType): DType => (isFloat(dtype) || isComplex(dtype) ? dtype : 'float32');
+export const floatOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : 'float32');
 
 const emptyOf = (dtype: DType): Tensor => call('empty', 0, dtypeCode('empty', dtype));
 

@@ -1,7 +1,7 @@
 // Weighted means, covariances and correlations. They work in float64, and round once.
 import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import {
   floatOf,
@@ -62,7 +62,7 @@ export function average<D extends DType>(x: Tensor, axis?: Axes | null, options?
 
 function covariances(op: string, x: Tensor, options: CovarianceOptions): Tensor {
   const { rowvar = true, correction = 1, fweights, aweights } = options;
-  checkChoice(op, 'rowvar', rowvar, [true, false]);
+  checkFlag(op, 'rowvar', rowvar);
   if (typeof correction !== 'number') fail('ARGUMENT', op, 'correction must be a number');
   if (x.ndim > 2) fail('SHAPE', op, `needs a vector or a matrix, got shape ${showShape(x)}`);
   const rows = widest(op, x.ndim < 2 ? x.reshape([1, x.size]) : rowvar ? x : x.T);

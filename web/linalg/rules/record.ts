@@ -1,6 +1,6 @@
 // The kernels record nothing, so each function ties its results to the tape by a rule of this folder.
 import { concat } from '../../functions/join.js';
-import { runAs } from '../../functions/composed.js';
+import { runAs } from '../../tensor/composed.js';
 import { recordUserRule } from '../../tensor/pass.js';
 import type { Tensor } from '../../tensor/tensor.js';
 
