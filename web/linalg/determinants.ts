@@ -4,18 +4,17 @@ import { refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { PreciseFloatOf } from '../tensor/types.js';
+import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
 import { checkSquare, inWorkingDtype, rounded } from './operands.js';
 import { detGradient, logabsdetGradient, signGradient } from './rules/determinants.js';
 import { withRule } from './rules/record.js';
-import type { MagnitudeOf } from './types.js';
 
 /** What {@link slogdet} gives. The determinant is `sign * exp(logabsdet)`. */
 export interface SlogdetResult<D extends DType = DType> {
   /** Of magnitude 1, or 0 for a singular matrix. */
   sign: Tensor<PreciseFloatOf[D]>;
   /** `-Infinity` for a singular matrix. */
-  logabsdet: Tensor<MagnitudeOf[D]>;
+  logabsdet: Tensor<PreciseRealOf[D]>;
 }
 
 /** The determinant of each matrix. */

@@ -4,18 +4,18 @@ import { refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { PreciseFloatOf } from '../tensor/types.js';
+import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
 import { readsUpper, type TriangleOptions } from './factorizations.js';
 import { adjoint } from './matrices.js';
 import { checkSquare, inWorkingDtype, rounded } from './operands.js';
 import { eighValuesGradient, eighVectorsGradient, eigValuesGradient, eigVectorsGradient } from './rules/eigenvalues.js';
 import { withRule } from './rules/record.js';
-import type { EigenOf, MagnitudeOf } from './types.js';
+import type { EigenOf } from './types.js';
 
 /** What {@link eigh} gives. */
 export interface EighResult<D extends DType = DType> {
   /** From the least up. */
-  eigenvalues: Tensor<MagnitudeOf[D]>;
+  eigenvalues: Tensor<PreciseRealOf[D]>;
   /** Orthonormal columns, one for each eigenvalue. */
   eigenvectors: Tensor<PreciseFloatOf[D]>;
 }
@@ -47,7 +47,7 @@ export function eigh<D extends DType>(a: Tensor<D>, options?: TriangleOptions): 
 }
 
 /** The eigenvalues of each symmetric or Hermitian matrix, from the least up. */
-export function eigvalsh<D extends DType>(a: Tensor<D>, options?: TriangleOptions): Tensor<MagnitudeOf[D]> {
+export function eigvalsh<D extends DType>(a: Tensor<D>, options?: TriangleOptions): Tensor<PreciseRealOf[D]> {
   return runAs('eigvalsh', () => {
     const input = lowerOf('eigvalsh', a, options);
     const [values]: [Tensor, undefined] = call('_eigh', input, false);

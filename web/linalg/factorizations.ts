@@ -5,7 +5,7 @@ import { checkChoice, checkFlag, checkOptions, refuseOptions } from '../options.
 import { call } from '../runtime/call.js';
 import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { PreciseFloatOf } from '../tensor/types.js';
+import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
 import { checkMatrices, checkSquare, columnsOf, inWorkingDtype, rounded, rowsOf } from './operands.js';
 import {
   choleskyGradient,
@@ -14,7 +14,6 @@ import {
   singularVectorsGradient,
 } from './rules/factorizations.js';
 import { withJointRule, withRule } from './rules/record.js';
-import type { MagnitudeOf } from './types.js';
 
 /** The option of the functions that take a symmetric or Hermitian matrix, of which they read one triangle. */
 export interface TriangleOptions {
@@ -35,7 +34,7 @@ export interface SvdResult<D extends DType = DType> {
   /** The left singular vectors, as columns. */
   U: Tensor<PreciseFloatOf[D]>;
   /** The singular values, from the largest down. */
-  S: Tensor<MagnitudeOf[D]>;
+  S: Tensor<PreciseRealOf[D]>;
   /** The conjugates of the right singular vectors, as rows. */
   Vh: Tensor<PreciseFloatOf[D]>;
 }
@@ -117,7 +116,7 @@ export function singularValuesOf(op: string, a: Tensor): Tensor {
 }
 
 /** The singular values of each matrix, from the largest down. */
-export function svdvals<D extends DType>(a: Tensor<D>): Tensor<MagnitudeOf[D]>;
+export function svdvals<D extends DType>(a: Tensor<D>): Tensor<PreciseRealOf[D]>;
 export function svdvals(a: Tensor, options?: unknown): Tensor {
   refuseOptions('svdvals', options);
   checkMatrices('svdvals', a);

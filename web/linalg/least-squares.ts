@@ -11,7 +11,7 @@ import { call } from '../runtime/call.js';
 import { inDtype, runAs, showShape } from '../tensor/composed.js';
 import { withRecording } from '../tensor/pass.js';
 import { Tensor } from '../tensor/tensor.js';
-import type { PreciseFloatOf } from '../tensor/types.js';
+import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
 import { singularValuesOf } from './factorizations.js';
 import {
   adjoint,
@@ -41,7 +41,7 @@ import { singularValuesGradient } from './rules/factorizations.js';
 import { pinvGradient, type Truncated } from './rules/least-squares.js';
 import { withRule } from './rules/record.js';
 import { checkSides, systemOf } from './systems.js';
-import type { Joined, MagnitudeOf, TensorOrList } from './types.js';
+import type { Joined, TensorOrList } from './types.js';
 
 /** The option of {@link matrixRank} and {@link pinv}. */
 export interface RankOptions {
@@ -57,11 +57,11 @@ export interface LstsqResult<D extends DType = DType> {
   /** Of shape `[n, k]`, or `[n]`. */
   solution: Tensor<PreciseFloatOf[D]>;
   /** The sum of squared errors in each column of `b`. As in NumPy, it is empty unless `m > n` and every rank is `n`. */
-  residuals: Tensor<MagnitudeOf[D]>;
+  residuals: Tensor<PreciseRealOf[D]>;
   /** How many singular values counted. */
   rank: Tensor<'int32'>;
   /** Those of `a`, from the largest down. */
-  singularValues: Tensor<MagnitudeOf[D]>;
+  singularValues: Tensor<PreciseRealOf[D]>;
 }
 
 /** The threshold for each of the matrices, which are in a working dtype. */

@@ -7,12 +7,11 @@ import { checkChoice, checkFlag, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
 import { runAs, showShape } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { Axes } from '../tensor/types.js';
+import type { Axes, PreciseRealOf } from '../tensor/types.js';
 import { singularValuesOf } from './factorizations.js';
 import { identityWhere } from './matrices.js';
 import { checkMatrices, checkSquare, inWorkingDtype, rounded } from './operands.js';
 import { invert } from './solving.js';
-import type { MagnitudeOf } from './types.js';
 
 /**
  * `'fro'` is the Euclidean norm of all elements, and `'nuc'` the sum of the singular values. 2 is the largest singular
@@ -35,7 +34,7 @@ function normOfMatrices(op: string, a: Tensor, ord: MatrixOrder): Tensor {
 export function matrixNorm<D extends DType>(
   a: Tensor<D>,
   options?: { ord?: MatrixOrder; keepdims?: boolean },
-): Tensor<MagnitudeOf[D]> {
+): Tensor<PreciseRealOf[D]> {
   const op = 'matrixNorm';
   const { ord = 'fro', keepdims = false } = checkOptions(op, options, ['ord', 'keepdims']);
   checkMatrices(op, a);
@@ -46,7 +45,7 @@ export function matrixNorm<D extends DType>(
 export function vectorNorm<D extends DType>(
   x: Tensor<D>,
   options?: { ord?: number; axis?: Axes | null; keepdims?: boolean },
-): Tensor<MagnitudeOf[D]> {
+): Tensor<PreciseRealOf[D]> {
   const op = 'vectorNorm';
   const { ord = 2, axis, keepdims = false } = checkOptions(op, options, ['ord', 'axis', 'keepdims']);
   checkNumbers(op, x);
@@ -60,7 +59,7 @@ export function vectorNorm<D extends DType>(
 export function norm<D extends DType>(
   x: Tensor<D>,
   options?: { ord?: MatrixOrder; axis?: Axes | null; keepdims?: boolean },
-): Tensor<MagnitudeOf[D]> {
+): Tensor<PreciseRealOf[D]> {
   const op = 'norm';
   const { ord, axis, keepdims = false } = checkOptions(op, options, ['ord', 'axis', 'keepdims']);
   checkFlag(op, 'keepdims', keepdims);
@@ -98,7 +97,7 @@ function conditionOf(a: Tensor, ord: MatrixOrder): Tensor {
  * The condition number of each matrix: its norm times that of its inverse, and `Infinity` if it has none. With the
  * default `ord` of 2, or with -2, it need not be square.
  */
-export function cond<D extends DType>(a: Tensor<D>, options?: { ord?: MatrixOrder }): Tensor<MagnitudeOf[D]> {
+export function cond<D extends DType>(a: Tensor<D>, options?: { ord?: MatrixOrder }): Tensor<PreciseRealOf[D]> {
   const { ord = 2 } = checkOptions('cond', options, ['ord']);
   checkChoice('cond', 'ord', ord, MATRIX_ORDERS);
   checkMatrices('cond', a);

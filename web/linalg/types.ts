@@ -1,15 +1,12 @@
 // The dtypes of results, as tables for the reason that tensor/types.ts gives.
 import type { Complex } from '../complex.js';
-import type { ComplexDType, DType, RealOf } from '../dtype.js';
+import type { ComplexDType, DType } from '../dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { ComplexOf, PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
 import type { TypedArray } from '../typed-arrays.js';
 
 /** Numbers in arrays are read in full precision, and leave the width of the result to the tensors beside it. */
 export type TensorOrList = Tensor | ValueList;
-
-/** The dtype of norms, singular values and other results that are real for complex input too. */
-export type MagnitudeOf = { [D in DType]: RealOf[PreciseFloatOf[D]] };
 
 /** The dtype of the results of `eig`. */
 export type EigenOf = { [D in DType]: ComplexOf[PreciseFloatOf[D]] };

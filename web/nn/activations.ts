@@ -2,7 +2,7 @@ import type { DType } from '../dtype.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { callInto, callIntoAs, callWithOut } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
-import type { FloatOf, OutOptions } from '../tensor/types.js';
+import type { FloatOf, InexactOf, OutOptions } from '../tensor/types.js';
 
 /** max(x, 0). */
 export function relu<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<D> {
@@ -15,7 +15,7 @@ export function sigmoid<D extends DType>(x: Tensor<D>, options?: OutOptions): Te
 }
 
 /** The hyperbolic tangent. */
-export function tanh<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<FloatOf[D]> {
+export function tanh<D extends DType>(x: Tensor<D>, options?: OutOptions): Tensor<InexactOf[D]> {
   return callWithOut('tanh', options, x);
 }
 

@@ -34,14 +34,15 @@ import type {
   ElementOf,
   FloatOf,
   Indices,
+  InexactOf,
   Mask,
   Nested,
   NestedTo,
   Operand,
   OutOptions,
   PreciseFloatOf,
+  PreciseRealOf,
   Promoted,
-  RealFloatOf,
   Scalar,
   Shape,
   SumOf,
@@ -399,7 +400,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The angle from the positive real axis, from -π to π. */
-  angle(options?: OutOptions): Tensor<RealFloatOf[D]> {
+  angle(options?: OutOptions): Tensor<FloatOf[D]> {
     return callWithOut('angle', options, this);
   }
 
@@ -419,17 +420,17 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** 1 / x. */
-  reciprocal(options?: OutOptions): Tensor<FloatOf[D]> {
+  reciprocal(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('reciprocal', options, this);
   }
 
   /** The square root. */
-  sqrt(options?: OutOptions): Tensor<FloatOf[D]> {
+  sqrt(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('sqrt', options, this);
   }
 
   /** 1 / sqrt(x). */
-  rsqrt(options?: OutOptions): Tensor<FloatOf[D]> {
+  rsqrt(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('rsqrt', options, this);
   }
 
@@ -454,92 +455,92 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** e to the power x. */
-  exp(options?: OutOptions): Tensor<FloatOf[D]> {
+  exp(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('exp', options, this);
   }
 
   /** exp(x) - 1, precise near 0. */
-  expm1(options?: OutOptions): Tensor<FloatOf[D]> {
+  expm1(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('expm1', options, this);
   }
 
   /** The natural logarithm. */
-  log(options?: OutOptions): Tensor<FloatOf[D]> {
+  log(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('log', options, this);
   }
 
   /** log(1 + x), precise near 0. */
-  log1p(options?: OutOptions): Tensor<FloatOf[D]> {
+  log1p(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('log1p', options, this);
   }
 
   /** The logarithm to base 2. */
-  log2(options?: OutOptions): Tensor<FloatOf[D]> {
+  log2(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('log2', options, this);
   }
 
   /** The logarithm to base 10. */
-  log10(options?: OutOptions): Tensor<FloatOf[D]> {
+  log10(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('log10', options, this);
   }
 
   /** The sine of an angle in radians. */
-  sin(options?: OutOptions): Tensor<FloatOf[D]> {
+  sin(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('sin', options, this);
   }
 
   /** The cosine of an angle in radians. */
-  cos(options?: OutOptions): Tensor<FloatOf[D]> {
+  cos(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('cos', options, this);
   }
 
   /** The tangent of an angle in radians. */
-  tan(options?: OutOptions): Tensor<FloatOf[D]> {
+  tan(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('tan', options, this);
   }
 
   /** The inverse sine. */
-  asin(options?: OutOptions): Tensor<FloatOf[D]> {
+  asin(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('asin', options, this);
   }
 
   /** The inverse cosine. */
-  acos(options?: OutOptions): Tensor<FloatOf[D]> {
+  acos(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('acos', options, this);
   }
 
   /** The inverse tangent. */
-  atan(options?: OutOptions): Tensor<FloatOf[D]> {
+  atan(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('atan', options, this);
   }
 
   /** The hyperbolic sine. */
-  sinh(options?: OutOptions): Tensor<FloatOf[D]> {
+  sinh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('sinh', options, this);
   }
 
   /** The hyperbolic cosine. */
-  cosh(options?: OutOptions): Tensor<FloatOf[D]> {
+  cosh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('cosh', options, this);
   }
 
   /** The hyperbolic tangent. */
-  tanh(options?: OutOptions): Tensor<FloatOf[D]> {
+  tanh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('tanh', options, this);
   }
 
   /** The inverse hyperbolic sine. */
-  asinh(options?: OutOptions): Tensor<FloatOf[D]> {
+  asinh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('asinh', options, this);
   }
 
   /** The inverse hyperbolic cosine. */
-  acosh(options?: OutOptions): Tensor<FloatOf[D]> {
+  acosh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('acosh', options, this);
   }
 
   /** The inverse hyperbolic tangent. */
-  atanh(options?: OutOptions): Tensor<FloatOf[D]> {
+  atanh(options?: OutOptions): Tensor<InexactOf[D]> {
     return callWithOut('atanh', options, this);
   }
 
@@ -611,7 +612,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The quotient, as a float. */
-  div<O extends Operand>(other: O, options?: OutOptions): Tensor<FloatOf[Promoted<D, O>]> {
+  div<O extends Operand>(other: O, options?: OutOptions): Tensor<InexactOf[Promoted<D, O>]> {
     return callWithOut('div', options, this, other);
   }
 
@@ -831,17 +832,17 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The variance: the mean squared distance from the mean. */
-  var(axis?: Axes | null, options?: VarianceOptions): Tensor<RealFloatOf[D]> {
+  var(axis?: Axes | null, options?: VarianceOptions): Tensor<FloatOf[D]> {
     return reductions.spread('var', this, axis, options);
   }
 
   /** The standard deviation: the square root of the variance. */
-  std(axis?: Axes | null, options?: VarianceOptions): Tensor<RealFloatOf[D]> {
+  std(axis?: Axes | null, options?: VarianceOptions): Tensor<FloatOf[D]> {
     return reductions.spread('std', this, axis, options);
   }
 
   /** The norm of the elements along the given axes, taken as one vector. By default it is the Euclidean one. */
-  norm(axis?: Axes | null, options?: NormOptions): Tensor<RealFloatOf[D]> {
+  norm(axis?: Axes | null, options?: NormOptions): Tensor<FloatOf[D]> {
     return reductions.norm(this, axis, options);
   }
 
@@ -930,12 +931,12 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The middle element over the given axes, by default all, or the mean of the middle two. NaN if there is one. */
-  median(axis?: Axes | null, options?: ReduceOptions): Tensor<PreciseFloatOf[D]> {
+  median(axis?: Axes | null, options?: ReduceOptions): Tensor<PreciseRealOf[D]> {
     return reductions.reduce('median', this, axis, options);
   }
 
   /** The value that a share `q`, from 0 to 1, of the elements lie below. A list of shares gives a new first axis. */
-  quantile(q: number | readonly number[], axis?: Axes | null, options?: QuantileOptions): Tensor<PreciseFloatOf[D]> {
+  quantile(q: number | readonly number[], axis?: Axes | null, options?: QuantileOptions): Tensor<PreciseRealOf[D]> {
     return sorting.quantile(this, q, axis, options);
   }
 
@@ -1127,12 +1128,12 @@ export class Tensor<out D extends DType = DType> extends Handle {
   }
 
   /** The covariance of each pair of rows, or with `rowvar: false` of columns. One variable gives rank 0. */
-  cov(options?: CovarianceOptions): Tensor<FloatOf[D]> {
+  cov(options?: CovarianceOptions): Tensor<InexactOf[D]> {
     return statistics.cov(this, options);
   }
 
   /** Pearson's correlation of each pair of rows, or with `rowvar: false` of columns. A constant one gives NaN. */
-  corrcoef(options?: Pick<CovarianceOptions, 'rowvar'>): Tensor<FloatOf[D]> {
+  corrcoef(options?: Pick<CovarianceOptions, 'rowvar'>): Tensor<InexactOf[D]> {
     return statistics.corrcoef(this, options);
   }
 

@@ -54,17 +54,20 @@ export type ElementOf = {
           : number;
 };
 
-/** The result of a float op on each dtype. */
-export type FloatOf = { [D in DType]: D extends InexactDType ? D : 'float32' };
+/** The result on each dtype of a float op that keeps complex numbers. */
+export type InexactOf = { [D in DType]: D extends InexactDType ? D : 'float32' };
 
-/** The result of `angle`, `var`, `std` and `norm` on each dtype. */
-export type RealFloatOf = { [D in DType]: RealOf[FloatOf[D]] };
+/** The result on each dtype of any other float op, which is always real. */
+export type FloatOf = { [D in DType]: RealOf[InexactOf[D]] };
 
 /** The complex dtype that holds each dtype. */
 export type ComplexOf = { [D in DType]: D extends 'float64' | 'complex128' ? 'complex128' : 'complex64' };
 
-/** The result of `mean`, `median` and `quantile` on each dtype. float32 would merge neighbouring 32-bit integers. */
-export type PreciseFloatOf = { [D in DType]: D extends `${'u' | ''}int${32 | 64}` ? 'float64' : FloatOf[D] };
+/** The result of `mean` on each dtype. float32 would merge neighbouring 32-bit integers. */
+export type PreciseFloatOf = { [D in DType]: D extends `${'u' | ''}int${32 | 64}` ? 'float64' : InexactOf[D] };
+
+/** The same for results that are always real, such as a median or singular values. */
+export type PreciseRealOf = { [D in DType]: RealOf[PreciseFloatOf[D]] };
 
 /** The result of `interpolate` and of maximum pooling on each dtype. */
 export type ResizedOf = { [D in DType]: D extends 'uint8' ? D : FloatOf[D] };

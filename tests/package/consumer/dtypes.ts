@@ -48,6 +48,13 @@ typeOf(floats.matmul(waves).dtype).is<'complex128'>();
 typeOf(bytes.add(tensor([{ re: 0, im: 1 }])).mul(2).dtype).is<'complex64'>();
 typeOf(kindOf(waves.data)).is<'Float64Array'>();
 
+// An op that never gives complex numbers gives plain ones, whatever its input's dtype may be.
+declare const anyDtype: Tensor;
+typeOf(anyDtype.softmax().item()).is<number>();
+typeOf(anyDtype.median().item()).is<number>();
+typeOf(linear(anyDtype, anyDtype).item()).is<number>();
+typeOf(anyDtype.exp().item()).is<number | Complex>();
+
 typeOf(floats.sub([0.5, 1]).dtype).is<'float32'>();
 typeOf(bytes.add([[1], [2]]).dtype).is<'uint8' | 'float32'>();
 typeOf(bytes.add([1n]).dtype).is<'uint8'>();
