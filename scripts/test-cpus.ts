@@ -13,39 +13,35 @@ interface Cpu {
   features: { arch: 'x64' | 'arm64'; fusesMultiplyAdd: boolean; hasSignedDotProduct: boolean };
   /** The binary that `init` must choose. */
   simd: 'baseline' | 'relaxed';
-  /** Patterns for files of tests/unit. */
+  /** Patterns for files under tests/. */
   tests: string[];
 }
 
+/** The choice of a binary, and the kernels that use the dot product of bytes. */
+const DOT_PRODUCTS = ['unit/runtime/init', 'unit/nn/(quantized|convolution)', 'unit/onnx/integer-kernels'];
 const KERNELS = [
-  'runtime/init',
-  'ops/ulp',
-  'ops/numbers',
-  'ops/matmul',
-  'ops/products',
-  'ops/reductions',
-  'ops/sorting',
-  'ops/random.test',
-  'nn/',
-  'onnx/integer-kernels',
+  ...DOT_PRODUCTS,
+  'cpus/',
+  'unit/ops/(numpy|ulp|numbers|matmul|products|reductions|sorting|random.test)',
+  'unit/nn/',
 ];
 
 const CPUS: Record<string, Cpu> = {
   'no-avx': {
     features: { arch: 'x64', fusesMultiplyAdd: false, hasSignedDotProduct: false },
     simd: 'baseline',
-    tests: [...KERNELS, 'ops/numpy'],
+    tests: KERNELS,
   },
   'neoverse-n1': {
     features: { arch: 'arm64', fusesMultiplyAdd: true, hasSignedDotProduct: true },
     simd: 'relaxed',
-    tests: [...KERNELS, 'ops/numpy'],
+    tests: KERNELS,
   },
-  // The comparison with NumPy is slow to emulate, and none of its ops uses the dot product that sets this CPU apart.
+  // Emulation is slow, and every other kernel has the same instructions here as on the CPU above.
   'cortex-a53': {
     features: { arch: 'arm64', fusesMultiplyAdd: true, hasSignedDotProduct: false },
     simd: 'relaxed',
-    tests: KERNELS,
+    tests: DOT_PRODUCTS,
   },
 };
 
@@ -90,7 +86,7 @@ function stepFor(name: string, { features, simd, tests }: Cpu): Step {
       FLATTENSOR_REFERENCE_NODE: pinnedNode('x64'),
       ...(isArm && armToolVariables()),
     };
-    const patterns = ['tests/cpus/', ...tests.map((test) => `tests/unit/${test}`)];
+    const patterns = tests.map((test) => `tests/${test}`);
     return jestPasses([...patterns, '--maxWorkers=100%', '--selectProjects', 'unit', 'cpus'], variables, launcher);
   };
 }
