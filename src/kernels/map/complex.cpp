@@ -130,10 +130,11 @@ constexpr Row kRows[] = {
 
 #undef FT_ROW
 
-static_assert(std::ranges::all_of(kRows, [](const Row& row) { return info(row.op).has(traits::kComplex); }) &&
-                  std::ssize(kRows) ==
-                      std::ranges::count_if(kElementOps, [](const auto& op) { return op.has(traits::kComplex); }),
-              "an op has a row here if, and only if, it has the trait kComplex");
+constexpr auto kComplexOps =
+    std::ranges::count_if(kElementOps, [](const auto& op) { return op.has(traits::kComplex); });
+static_assert(std::ssize(kRows) == kComplexOps, "each op that has the trait kComplex needs a row here");
+static_assert(std::ranges::all_of(kRows, [](const Row& row) { return info(row.op).has(traits::kComplex); }),
+              "each op with a row here needs the trait kComplex");
 
 }  // namespace
 

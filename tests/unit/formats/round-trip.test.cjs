@@ -30,7 +30,8 @@ describe.each(['spago', 'graphpipe', 'npy', 'npz', 'cntk'])('%s', (format) => {
       const x = sampleTensor(dtype);
       const { message } = await expectRejection(() => save(x, { format }), 'DTYPE', `is ${dtype}`);
       const { kind } = dtypeInfo(dtype);
-      if (kind !== 'string' && (kind !== 'complex' || DTYPES_OF[format].includes('complex64'))) expect(DTYPES_OF[format]).toContain(/astype\('(\w+)'\)/.exec(message)[1]);
+      if (kind !== 'string' && (kind !== 'complex' || DTYPES_OF[format].includes('complex64')))
+        expect(DTYPES_OF[format]).toContain(/astype\('(\w+)'\)/.exec(message)[1]);
       x.dispose();
     }
   });

@@ -1,8 +1,8 @@
 // Files that other programs wrote, from the folder that FLATTENSOR_EXTRA_FIXTURES names.
 const { readFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { join, parse } = require('node:path');
 
-const { inspect, load, tidy } = require('flattensor');
+const { inspect, load, loadTensor, tidy } = require('flattensor');
 
 const { usage } = require('../../support/checks/expect.cjs');
 const { expectRejection, streamOf } = require('../../support/files/files.cjs');
@@ -38,6 +38,15 @@ async function expectFile(source, fixture, wanted, options) {
   expect(usage()).toEqual(before);
 }
 
+// The manifest lists no values for these. Each file has one tensor, whose elements follow its header to the end.
+async function expectComplex(source, { file, format }, bytes) {
+  const header = format === 'npy' ? 10 + bytes.readUInt16LE(8) : 8 + bytes.readUInt32LE(0);
+  const tensor = await loadTensor(source);
+  expect(tensor.dtype).toBe(parse(file).name);
+  expect(Buffer.from(tensor.toTypedArray().buffer)).toEqual(bytes.subarray(header));
+  tensor.dispose();
+}
+
 (folder ? describe : describe.skip)('files in FLATTENSOR_EXTRA_FIXTURES', () => {
   let server, bytes;
   beforeAll(async () => (server = await serveFile(({ url }) => ({ body: bytes, ignoresRange: url === '/plain' }))));
@@ -52,6 +61,10 @@ async function expectFile(source, fixture, wanted, options) {
       const atOddOffset = Buffer.concat([Buffer.alloc(1), bytes]).subarray(1);
       const sources = [atOddOffset, path, server.url, `${server.origin}/plain`].map((source) => () => source);
       for (const source of [...sources, () => streamOf(bytes, 101)]) {
+        if (fixture.refuse === 'complex dtype') {
+          await expectComplex(source(), fixture, bytes);
+          continue;
+        }
         if (fixture.refuse) {
           await expectRejection(() => load(source()), 'FORMAT');
           continue;

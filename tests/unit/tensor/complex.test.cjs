@@ -120,7 +120,7 @@ describe('a gradient is the slope along the real part, plus i times that along t
   test('from grad, and summed over backward passes', () => {
     expect(grad(energy)(sample()).toArray()).toEqual(doubled);
     const z = Object.assign(sample(), { requiresGrad: true });
-    for (const _ of [0, 1]) energy(z).div(2).backward();
+    for (let pass = 0; pass < 2; pass++) energy(z).div(2).backward();
     expect([z.grad.dtype, z.grad.toArray()]).toEqual(['complex64', doubled]);
   });
 

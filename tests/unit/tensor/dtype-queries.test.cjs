@@ -29,7 +29,11 @@ test('canCast is true exactly where the extreme values survive the conversion', 
   const extremes = (dtype) => {
     if (dtype === 'bool') return [false, true];
     const { min, max, eps } = INTEGER_DTYPES.includes(dtype) ? iinfo(dtype) : finfo(dtype);
-    if (COMPLEX_DTYPES.includes(dtype)) return [{ re: min, im: max }, { re: 0, im: 1 + eps }];
+    if (COMPLEX_DTYPES.includes(dtype))
+      return [
+        { re: min, im: max },
+        { re: 0, im: 1 + eps },
+      ];
     return eps ? [min, max, 1 + eps] : [min, max];
   };
   const numbers = DTYPES.filter((dtype) => dtype !== 'string');
