@@ -77,7 +77,8 @@ function toleranceFor(op: string, name: string, given: unknown, a: Tensor): numb
   return perRow(shares.detach().maximum(0));
 }
 
-const areAbove = (S: Tensor, tolerance: number | Tensor): Tensor => S.gt(firstColumns(S, 1).mul(tolerance));
+/** The largest value may have overflowed, and no other is above a share of infinity. */
+const areAbove = (S: Tensor, tolerance: number | Tensor): Tensor => S.gt(firstColumns(S, 1).nanToNum().mul(tolerance));
 
 function truncatedSvd(a: Tensor, tolerance: number | Tensor): Truncated {
   const [U, S, Vh] = thinSvd(a);

@@ -1,6 +1,6 @@
 // Singular matrices whose elimination leaves a rounding error, and no zero, for a pivot.
-const { arange, complex, grad, tensor, tidy } = require('flattensor');
-const { cond, det, inv, solve } = require('flattensor/linalg');
+const { arange, complex, finfo, grad, tensor, tidy } = require('flattensor');
+const { cond, det, inv, matrixRank, solve } = require('flattensor/linalg');
 
 const { expectClose, expectError, seededValues } = require('../../support/checks/expect.cjs');
 
@@ -64,3 +64,12 @@ test("Hilbert's matrix of 12 rows, with a condition number of 2e16, is still sol
   const b = a.sum(1);
   expectClose(a.matmul(solve(a, b)).data, b.data, { rtol: 1e-14, atol: 0 });
 });
+
+test.each(['float32', 'float64'])(
+  'a matrix in %s keeps its rank when its largest singular value overflows',
+  (dtype) => {
+    const rankOf = (rows) => matrixRank(tensor(rows, { dtype }).mul(finfo(dtype).max)).item();
+    // prettier-ignore
+    expect([rankOf([[1, 1], [1, -0.5]]), rankOf([[1, 1], [1, 1]])]).toEqual([2, 1]);
+  },
+);
