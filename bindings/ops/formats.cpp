@@ -1,14 +1,14 @@
-#include "io/crc32.h"
 #include "io/graphpipe.h"
 #include "io/npy_elements.h"
 #include "io/spago.h"
+#include "kernels/bytes/crc32.h"
 #include "op_table.h"
 
 namespace ft::bindings {
 namespace {
 
 double crc32(const Tensor& x, std::optional<int64_t> before) {
-  return io::crc32(x, static_cast<uint32_t>(before.value_or(0)));
+  return kernels::crc32(x.data<uint8_t>(), x.size() * width_of(x.dtype()), static_cast<uint32_t>(before.value_or(0)));
 }
 
 const Op kOps[] = {

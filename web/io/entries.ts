@@ -3,13 +3,14 @@ import { dtypeCode, type DType } from '../dtype.js';
 import { quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
+import { tidy } from '../runtime/handle.js';
 import { elementBytes } from '../tensor/elements.js';
 import { rowBytesOf, type Blocks } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { PIECE_BYTES, refuse, type ByteSink, type ByteSource, type Entry } from './format.js';
 import { checkLimit } from './limits.js';
 
-type Layout = Pick<Entry, 'dtype' | 'shape'>;
+export type Layout = Pick<Entry, 'dtype' | 'shape'>;
 
 /** Pieces of rows are about this long, which is little beside a model, also as floats. */
 const ROWS_BYTES = 2 ** 17;
@@ -70,6 +71,30 @@ export async function fillTensor(
     tensor.dispose();
     throw error;
   }
+}
+
+/** Copies pieces, which are contiguous and lent, into one new tensor. Memory is spent once the first has come. */
+export async function joinPieces(layout: Layout, pieces: AsyncIterable<Tensor> | Iterable<Tensor>): Promise<Tensor> {
+  let result: Tensor | undefined;
+  let filled = 0;
+  try {
+    for await (const piece of pieces) {
+      elementBytes((result ??= await fillTensor(layout, () => undefined))).set(elementBytes(piece), filled);
+      filled += piece.byteLength;
+    }
+    return result as Tensor;
+  } catch (error) {
+    result?.dispose();
+    throw error;
+  }
+}
+
+/** Lends what `change` makes of each piece. */
+export async function* mapPieces(
+  pieces: AsyncIterable<Tensor> | Iterable<Tensor>,
+  change: (piece: Tensor) => Tensor,
+): AsyncIterable<Tensor> {
+  for await (const piece of pieces) yield* lend(tidy(() => change(piece)));
 }
 
 /** Streams little-endian, row-major elements into a new tensor. */

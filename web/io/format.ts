@@ -26,8 +26,13 @@ export interface ByteSource {
   peek(length: number): Promise<Uint8Array>;
   /** The whole file, which can then be read in any order. */
   whole(): Promise<Uint8Array>;
-  /** Allows reads in any order, and returns the size. A source that cannot seek is read into memory. */
-  seekable(): Promise<number>;
+  /** Whether reads can come in any order as it is. */
+  readonly canSeek: boolean;
+  /**
+   * Allows reads in any order, and returns the size. A source that cannot seek is read into memory. So is a whole
+   * download of moderate size, unless `isFrugal` prefers more requests to that.
+   */
+  seekable(isFrugal?: boolean): Promise<number>;
   /** Announces the next reads, so that neighbours share a request. The loaders announce each entry's `span`. */
   plan(spans: readonly Span[]): void;
   /** Refuses a span that the file evidently lacks. Call it before allocating for a length that the file claims. */
@@ -72,6 +77,8 @@ export interface Entry {
   readonly encoding?: string;
   /** The layout of an encoding that can be read. A vector's shape here is that of a matrix with the same elements. */
   readonly blocks?: Blocks;
+  /** Where users see it listed, if that is not its place among the data. */
+  readonly place?: number;
   /** The bytes that `read` will ask its source for, if any. */
   readonly span?: Span;
   /**
@@ -94,13 +101,15 @@ export interface Contents {
   readonly metadata: Metadata;
   /** In the order of their data. The loaders check the count, the ranks and that names are unique. */
   readonly entries: readonly Entry[];
-  /** What the file has besides, if anything. */
+  /** The members that no tensor can hold. The loaders refuse a request for one. */
   readonly skipped?: readonly SkippedTensor[];
   /** The file's exact length, if its header implies one. The loaders refuse a file of another length. */
   readonly size?: number;
   /** Its usual length, where that may vary. */
   readonly likelySize?: number;
-  /** Ends the reading of other files, once all has gone well. */
+  /** The bytes that describe the entries, if those do not simply precede the first. */
+  readonly headerBytes?: number;
+  /** Ends the reading of this and other files, once all has gone well. */
   finish?(): Promise<void>;
   /** Frees any tensors and files that the entries depend on. Always called, last of all. */
   close?(): Promise<void> | void;

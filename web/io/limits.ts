@@ -8,7 +8,7 @@ export const LIMITS = {
   tensors: 2 ** 17,
   'metadata entries': 2 ** 16,
   axes: MAX_RANK,
-  /** In JSON, protobuf, gob and GGUF. */
+  /** In JSON, protobuf, gob, GGUF and a checkpoint's containers. */
   'levels of nesting': 64,
   /** What one allocation in 32-bit memory can hold. It also bounds what a zip member inflates to. */
   'bytes in a tensor': 0xfff0_0000,
@@ -23,9 +23,9 @@ export const LIMITS = {
   'bytes in a GGUF header': 2 ** 26,
   /** In a .npy file, where they take no room. */
   'strings of no width': 2 ** 20,
-  /** Summed over the members of an .npz. It lets a gigabyte of zeros through, and stops a zip bomb. */
+  /** For a gzip file, or summed over a zip archive's members. It lets a gigabyte of zeros through, and stops a zip bomb. */
   'bytes inflated beyond a ratio of 100': 2 ** 30,
-  /** The path that names a tensor in a gob stream or a CNTK dictionary. */
+  /** The path that names a tensor in a gob stream, a CNTK dictionary or a pickle. */
   'characters in a nested name': 1024,
   'Go types and fields': 2 ** 12,
   /** In an ONNX model: its nodes, attributes, tensors, declared sizes and so on. */
@@ -44,6 +44,13 @@ export function checkLimit(limit: keyof typeof LIMITS, count: number, subject = 
   if (count > LIMITS[limit]) {
     refuse('LIMIT', `${subject} has ${String(count)} ${limit}; the limit is ${String(LIMITS[limit])}`);
   }
+}
+
+/** Real data seldom shrinks by more. */
+const USUAL_RATIO = 100;
+
+export function checkInflation(size: number, packedSize: number): void {
+  checkLimit('bytes inflated beyond a ratio of 100', size - USUAL_RATIO * packedSize);
 }
 
 /** A LIMIT error if the caller's `maxBytes` does not allow this many. */

@@ -11,7 +11,7 @@ import { withFile, type OpenFile } from './open.js';
 import type { FileInfo, FileSource, LoadedFile, LoadedWeights, LoadOptions, LoadTensorOptions } from './types.js';
 import { readPacked } from './weights.js';
 
-const OPTIONS = ['format', 'names', ...LOADING_OPTIONS] as const;
+const OPTIONS = ['format', 'names', 'dtype', ...LOADING_OPTIONS] as const;
 
 /** What is made of a file's entries. */
 interface Reading<Value> {

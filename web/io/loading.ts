@@ -1,5 +1,7 @@
 // What every load does around its files: options, progress, abort, integrity, and starting again.
+import { DTYPE_NAMES, isFloat, type FloatDType } from '../dtype.js';
 import { describe, fail, TensorError } from '../errors.js';
+import { checkChoice } from '../options.js';
 import { init } from '../runtime/init.js';
 import { bytesOf } from '../typed-arrays.js';
 import { checkTimeout, isSignal } from '../waiting.js';
@@ -40,6 +42,7 @@ function checkValues(op: string, options: LoadOptions): void {
   };
   const isFunction = (value: unknown): boolean => typeof value === 'function';
   if (options.format !== undefined) checkFormatName(op, options.format);
+  if (options.dtype !== undefined) checkChoice(op, 'dtype', options.dtype, DTYPE_NAMES.filter(isFloat));
   check(
     'names',
     'an array of strings',
@@ -79,6 +82,8 @@ export class Loading {
   readonly signal: AbortSignal | undefined;
   readonly maxBytes: number;
   readonly names: readonly string[] | undefined;
+  /** What float tensors are to be cast to. */
+  readonly dtype: FloatDType | undefined;
   readonly meter: ProgressMeter;
   /** The other files, by their bytes or else by name. They remember across restarts how their servers behaved. */
   readonly lenders = new Map<unknown, Lender>();
@@ -100,6 +105,7 @@ export class Loading {
     this.signal = joinSignals((options.signal ?? undefined) as AbortSignal | undefined, source);
     this.maxBytes = options.maxBytes ?? Infinity;
     this.names = options.names?.slice();
+    this.dtype = options.dtype;
     this.externalData = Object.entries(options.externalData ?? {});
     this.meter = new ProgressMeter(options.onProgress);
     this.#label = labelOf(source);

@@ -1,12 +1,14 @@
 // From a source to its entries: the one path that load, inspect and the command line take.
+import { quote } from '../errors.js';
 import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { waitFor } from '../waiting.js';
+import { castEntry } from './cast.js';
 import { checkContents, loadFormat, memoryNeededPacked, refuseUnknownName } from './checks.js';
 import { detectFormat, isShardIndex, suggestsOthers } from './detect.js';
-import type { Contents, Entry } from './format.js';
+import { refuse, type Contents, type Entry } from './format.js';
 import { checkBudget } from './limits.js';
 import { Loading, type Scope } from './loading.js';
 import type { FormatName } from './registry.js';
@@ -18,10 +20,13 @@ export interface OpenFile extends Pick<Contents, 'metadata' | 'entries' | 'skipp
   readonly format: FormatName;
 }
 
-function choose(entries: readonly Entry[], names: readonly string[] | undefined): readonly Entry[] {
+function choose({ entries, skipped = [] }: Contents, names: readonly string[] | undefined): readonly Entry[] {
   if (!names) return entries;
   const missing = new Set(names);
   const chosen = entries.filter(({ name }) => missing.delete(name));
+  for (const { name, reason } of skipped) {
+    if (missing.has(name)) refuse('DTYPE', `${quote(name)} cannot be read: ${reason}`);
+  }
   for (const name of missing)
     refuseUnknownName(
       name,
@@ -74,7 +79,7 @@ export async function withFile<T>(
     meter.isOpenEnded = false;
     try {
       checkContents(contents);
-      const chosen = choose(contents.entries, names);
+      const chosen = choose(contents, names).map((entry) => castEntry(entry, loading.dtype));
       const toRead = scope === 'index' ? [] : chosen;
       for (const entry of toRead) if (entry.encoding !== undefined && !entry.blocks) refuseEncoding(entry);
       checkBudget(memoryNeededPacked(toRead), maxBytes);
@@ -88,7 +93,8 @@ export async function withFile<T>(
         read: () => readFinished(entry).catch(rethrow),
         rows: () => labelledRows(entry, rethrow),
       }));
-      const result = await use({ format, metadata: contents.metadata, entries, skipped: contents.skipped });
+      const skipped = !names && contents.skipped?.length ? contents.skipped : undefined;
+      const result = await use({ format, metadata: contents.metadata, entries, skipped });
       await contents.finish?.();
       return result;
     } finally {

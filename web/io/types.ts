@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // The public types of files. Web classes appear by their shape, so that neither DOM's nor Node's types are needed.
-import type { DType } from '../dtype.js';
+import type { DType, FloatDType } from '../dtype.js';
 import type { PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FormatName } from './registry.js';
@@ -23,6 +23,8 @@ export interface LoadOptions {
   format?: FormatName;
   /** Only these tensors. Where the format and the source allow, the others are not read. */
   names?: readonly string[];
+  /** Casts float tensors as they arrive. A finite value that would become infinite is a `DTYPE` error. */
+  dtype?: FloatDType;
   /** Called as bytes arrive. */
   onProgress?: (progress: Progress) => void;
   /** An `AbortSignal`. An aborted load frees everything, and rejects with the signal's reason. */

@@ -2,10 +2,9 @@
 import { quote } from '../errors.js';
 import { call, callAs } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
-import { elementBytes } from '../tensor/elements.js';
 import { blocksOf, emptyWeight, isQuantized, type Blocks, type PackedWeight } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { fillTensor, lend, piecesOf, storedLayoutOf, titleOf } from './entries.js';
+import { joinPieces, lend, mapPieces, piecesOf, storedLayoutOf, titleOf } from './entries.js';
 import { refuse, type Entry } from './format.js';
 
 export function refuseEncoding(entry: Pick<Entry, 'name' | 'encoding'>): never {
@@ -35,25 +34,15 @@ export async function readPacked(entry: Entry, blocks = entry.blocks as Blocks):
   }
 }
 
-async function readAsFloats(entry: Entry, blocks: Blocks): Promise<Tensor> {
-  let result: Tensor | undefined;
-  let filled = 0;
-  try {
-    for await (const rows of rowsOf(entry)) {
-      const bytes = elementBytes((result ??= await fillTensor(entry, () => undefined)));
-      filled += tidy(() => {
-        const piece = emptyWeight({ ...blocks, shape: blocks.shape.with(0, rows.shape[0] ?? 0) });
-        call('appendRows', piece, rows);
-        const values = elementBytes(piece.unpack().contiguous());
-        bytes.set(values, filled);
-        return values.length;
-      });
-    }
-    return result as Tensor;
-  } catch (error) {
-    result?.dispose();
-    throw error;
-  }
+/** An entry's values a few rows at a time. Those of a quantised one are float32. */
+export function valuesOf(entry: Entry): AsyncIterable<Tensor> {
+  const { blocks } = entry;
+  if (!blocks) return rowsOf(entry);
+  return mapPieces(rowsOf(entry), (rows) => {
+    const piece = emptyWeight({ ...blocks, shape: blocks.shape.with(0, rows.shape[0] ?? 0) });
+    call('appendRows', piece, rows);
+    return piece.unpack().contiguous();
+  });
 }
 
 /** The entry of a quantised tensor, whose `rows` are its blocks. */
@@ -61,7 +50,7 @@ export function quantizedEntry(
   parts: Pick<Entry, 'name' | 'shape' | 'span'> & Required<Pick<Entry, 'blocks' | 'rows'>>,
 ): Entry {
   const { blocks } = parts;
-  const read = (): Promise<Tensor> => readAsFloats(entry, blocks);
+  const read = (): Promise<Tensor> => joinPieces(entry, valuesOf(entry));
   const entry: Entry = { ...parts, dtype: 'float32', requiresGrad: false, encoding: blocks.encoding, read };
   return entry;
 }

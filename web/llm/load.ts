@@ -17,7 +17,7 @@ import { Vocabulary } from './text/vocabulary.js';
 import { Weights } from './weights.js';
 
 /** Options of {@link loadLanguageModel}. */
-export type LanguageModelOptions = Omit<LoadOptions, 'format' | 'names'> & {
+export type LanguageModelOptions = Omit<LoadOptions, 'format' | 'names' | 'dtype'> & {
   /**
    * The most tokens that a prompt and its continuation may have together; by default, as many as the model was trained
    * for. Memory is taken only as they arrive.

@@ -18,7 +18,7 @@ import { infoOf } from './signature.js';
 import { Store } from './store.js';
 
 /** Options of {@link loadOnnx}. */
-export type OnnxOptions = Omit<LoadOptions, 'format' | 'names'> & {
+export type OnnxOptions = Omit<LoadOptions, 'format' | 'names' | 'dtype'> & {
   /** Where the model runs. */
   device?: 'cpu';
 };

@@ -137,7 +137,6 @@ describe('.npz', () => {
     ['encryption', patched(zipOf({ 'a.npy': small }), 8, u16(1)), 'encrypted'],
     ['bzip2', patched(zipOf({ 'a.npy': small }), 10, u16(12)), 'method 12'],
     ['a member that is shorter than its shape', zipOf({ 'a.npy': small.subarray(0, -1) }), 'header needs'],
-    ['a PyTorch checkpoint', zipOf({ 'model/data.pkl': bytes('x') }), 'PyTorch'],
     ['another kind of zip', zipOf({ 'word/document.xml': bytes('x') }), 'no .npy'],
   ])('refuses %s', (_, file, message) => expectRejection(() => load(file), 'FORMAT', message));
 });

@@ -6,6 +6,8 @@ import { viewOf } from './common.js';
 
 export interface ZipMember {
   readonly name: string;
+  /** Its place in the directory. */
+  readonly index: number;
   readonly flags: number;
   readonly method: number;
   readonly crc: number;
@@ -17,13 +19,13 @@ export interface ZipMember {
   end: number;
 }
 
-const LOCAL = 0x04034b50;
-const CENTRAL = 0x02014b50;
+export const LOCAL = 0x04034b50;
+export const CENTRAL = 0x02014b50;
 const END = 0x06054b50;
 const END_64 = 0x06064b50;
 const LOCATOR = 0x07064b50;
 
-const LOCAL_BYTES = 30;
+export const LOCAL_BYTES = 30;
 const CENTRAL_BYTES = 46;
 const END_BYTES = 22;
 const END_64_BYTES = 56;
@@ -33,19 +35,32 @@ const MAX_16 = 0xffff;
 /** A 32-bit field with this value is given in full elsewhere. */
 const MAX_32 = 0xffffffff;
 const ZIP_64_EXTRA = 1;
+/** The flag of a name in UTF-8. */
+const UTF_8 = 0x800;
 
 export const damagedZip = (what: string): never => refuse('FORMAT', `the zip archive is damaged: ${what}`);
 
 const uint64 = (view: DataView, at: number): number => Number(view.getBigUint64(at, true));
 
-/** The end record is last, but for a comment that few archives have. Also gives the bytes before it. */
-async function findEnd(source: ByteSource, size: number): Promise<{ tail: DataView; at: number }> {
+/** The upper half of code page 437. TextDecoder lacks it. */
+const CP437 =
+  'ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\xa0';
+
+/** Unix tools write UTF-8 without its flag, and a name in zip's own code page is hardly ever valid as that. */
+export function decodeName(bytes: Uint8Array, flags: number): string {
+  const text = decodeText(bytes);
+  if (flags & UTF_8 || !text.includes('\ufffd')) return text;
+  return Array.from(bytes, (byte) => (byte < 0x80 ? String.fromCharCode(byte) : CP437.charAt(byte - 0x80))).join('');
+}
+
+/** The end record is last, but for a comment that few archives have. `tail` starts at `start`, and has it `at`. */
+async function findEnd(source: ByteSource, size: number): Promise<{ tail: DataView; start: number; at: number }> {
   for (const comment of [0, MAX_16]) {
-    const length = Math.min(size, LOCATOR_BYTES + END_BYTES + comment);
+    const length = Math.min(size, END_64_BYTES + LOCATOR_BYTES + END_BYTES + comment);
     const tail = viewOf(await source.read(size - length, length));
     for (let at = length - END_BYTES; at >= Math.max(0, length - END_BYTES - comment); --at) {
       const isEnd = tail.getUint32(at, true) === END && at + END_BYTES + tail.getUint16(at + 20, true) <= length;
-      if (isEnd) return { tail, at };
+      if (isEnd) return { tail, start: size - length, at };
     }
   }
   return refuse(
@@ -54,14 +69,21 @@ async function findEnd(source: ByteSource, size: number): Promise<{ tail: DataVi
   );
 }
 
-async function locateDirectory(source: ByteSource): Promise<[count: number, length: number, offset: number]> {
-  const { tail, at } = await findEnd(source, await source.seekable());
-  if (at < LOCATOR_BYTES || tail.getUint32(at - LOCATOR_BYTES, true) !== LOCATOR) {
-    return [tail.getUint16(at + 10, true), tail.getUint32(at + 12, true), tail.getUint32(at + 16, true)];
+/** The directory's count, length and offset as they are stated, and where it really ends. */
+async function locateDirectory(
+  source: ByteSource,
+  size: number,
+): Promise<[count: number, length: number, offset: number, end: number]> {
+  const { tail, start, at } = await findEnd(source, size);
+  const locator = at - LOCATOR_BYTES;
+  if (locator < 0 || tail.getUint32(locator, true) !== LOCATOR) {
+    return [tail.getUint16(at + 10, true), tail.getUint32(at + 12, true), tail.getUint32(at + 16, true), start + at];
   }
-  const end = viewOf(await source.read(uint64(tail, at - LOCATOR_BYTES + 8), END_64_BYTES));
+  const isAdjacent = locator >= END_64_BYTES && tail.getUint32(locator - END_64_BYTES, true) === END_64;
+  const place = isAdjacent ? start + locator - END_64_BYTES : uint64(tail, locator + 8);
+  const end = viewOf(await source.read(place, END_64_BYTES));
   if (end.getUint32(0, true) !== END_64) damagedZip('its zip64 end record is missing');
-  return [uint64(end, 32), uint64(end, 40), uint64(end, 48)];
+  return [uint64(end, 32), uint64(end, 40), uint64(end, 48), place];
 }
 
 /** Replaces each field that overflowed with its value in the zip64 block, where they come in this order. */
@@ -77,12 +99,16 @@ function widen(fields: number[], extras: DataView): number[] {
   });
 }
 
-/** The members, in the order of their data. Sizes come from here, since local headers need not have them. */
-export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
-  const [count, length, start] = await locateDirectory(source);
+async function parseDirectory(source: ByteSource, size: number): Promise<ZipMember[]> {
+  const [count, length, stated, end] = await locateDirectory(source, size);
   checkLimit('tensors', count);
   checkLimit('header bytes', length);
-  const directory = await source.read(start, length);
+  if (stated + length > end) damagedZip('its directory runs past its end');
+  let start = end - length;
+  let directory = await source.read(start, length);
+  // Offsets count from the archive's start, and other bytes may come before that. Or they lie after the directory.
+  if (start > stated && length >= CENTRAL_BYTES && viewOf(directory).getUint32(0, true) !== CENTRAL)
+    directory = await source.read((start = stated), length);
   const view = viewOf(directory);
   const members: ZipMember[] = [];
   // The count can be too low: without zip64, some writers let it wrap at 16 bits.
@@ -95,10 +121,11 @@ export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
     const extrasAt = at + CENTRAL_BYTES + short(28);
     const commentAt = extrasAt + short(30);
     if (commentAt > length) damagedZip('a name runs past its directory');
-    const name = decodeText(directory.subarray(at + CENTRAL_BYTES, extrasAt));
+    const name = decodeName(directory.subarray(at + CENTRAL_BYTES, extrasAt), short(8));
     const extras = viewOf(directory.subarray(extrasAt, commentAt));
     const [size = 0, packedSize = 0, offset = 0] = widen([long(24), long(20), long(42)], extras);
-    members.push({ name, flags: short(8), method: short(10), crc: long(16), packedSize, size, offset, end: start });
+    const place = { index: members.length, offset: offset + start - stated, end: start };
+    members.push({ name, flags: short(8), method: short(10), crc: long(16), packedSize, size, ...place });
     at = commentAt + short(32);
   }
   if (members.length < count) damagedZip('its directory lacks a member');
@@ -109,6 +136,19 @@ export async function readDirectory(source: ByteSource): Promise<ZipMember[]> {
     if (member.end === member.offset) refuse('LIMIT', 'members of the zip archive share their data, as in a zip bomb');
     if (member.offset + LOCAL_BYTES + member.packedSize > member.end) damagedZip('its members overlap');
   }
+  return members;
+}
+
+/** Telling an archive's format and reading it both need its directory. */
+const directories = new WeakMap<ByteSource, readonly ZipMember[]>();
+
+/**
+ * The members, in the order of their data. Sizes come from here, since local headers need not have them.
+ * `isFrugal` is as for `seekable`.
+ */
+export async function readDirectory(source: ByteSource, isFrugal?: boolean): Promise<readonly ZipMember[]> {
+  const members = directories.get(source) ?? (await parseDirectory(source, await source.seekable(isFrugal)));
+  directories.set(source, members);
   return members;
 }
 
@@ -132,8 +172,8 @@ function record(fields: readonly Field[], ...tails: Uint8Array[]): Uint8Array {
   return bytes;
 }
 
-/** Zip 4.5, which brought zip64; names in UTF-8; midnight on 1 January 1980, so that equal tensors give equal files. */
-const [VERSION, UTF_8, DATE] = [45, 0x800, 0x21];
+/** Zip 4.5, which brought zip64, and midnight on 1 January 1980, so that equal tensors give equal files. */
+const [VERSION, DATE] = [45, 0x21];
 
 /** The local and the central header of a stored member, which is under 4 GiB, as every tensor is. */
 export function encodeMember(name: Uint8Array, crc: number, size: number, offset: number): [Uint8Array, Uint8Array] {

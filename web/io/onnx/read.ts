@@ -34,7 +34,7 @@ export async function readModel<Held>(
 export async function readOnnx<Held>(
   op: string,
   source: FileSource,
-  options: Omit<LoadOptions, 'format' | 'names'>,
+  options: Omit<LoadOptions, 'format' | 'names' | 'dtype'>,
   keeper: Keeper<Held>,
 ): Promise<ModelDefinition<Held>> {
   const loading = new Loading(op, source, options, 'all');

@@ -11,6 +11,8 @@ import { agree, strongValidator } from './validators.js';
 const PROBE_BYTES = 2 ** 16;
 /** A whole file that needs random access is held in memory up to this size, and read by ranges past it. */
 const MAX_HELD_BYTES = 2 ** 29;
+/** The same, for a reader that prefers more requests to memory. */
+const MAX_FRUGAL_BYTES = 2 ** 22;
 const REFUSALS_OF_RANGES = [400, 405, 412, 416, 501];
 
 const rangeHeader = (offset: number, end: number): Record<string, string> => ({
@@ -29,6 +31,7 @@ export class HttpOrigin implements Origin {
   readonly #hidesEncoding: boolean;
   /** What shows that a later response is of the same version, if the server gave such a thing. */
   readonly #validator: string | undefined;
+  readonly #offersRanges: boolean = false;
   #hasChecksums = false;
   #hasTakenRange = false;
   /** Firefox ends a compressed response that was cut as if it were whole. */
@@ -65,9 +68,9 @@ export class HttpOrigin implements Origin {
       this.#takeRange(response, 0, probeEnd);
     } else {
       this.size = lengthOf(response);
-      const offersRanges =
+      this.#offersRanges =
         endpoint.usesRanges && probeEnd === undefined && response.headers.get('accept-ranges') === 'bytes';
-      this.canSeek = offersRanges && this.#validator !== undefined && (this.size ?? 0) > MAX_HELD_BYTES;
+      this.#seekPast(MAX_HELD_BYTES);
       this.#takeBody(response, 0, this.size ?? Infinity, false);
     }
   }
@@ -91,6 +94,10 @@ export class HttpOrigin implements Origin {
     return undefined;
   }
 
+  preferSeeking(): void {
+    this.#seekPast(MAX_FRUGAL_BYTES);
+  }
+
   relyOnChecksums(): void {
     this.#hasChecksums = true;
   }
@@ -108,6 +115,10 @@ export class HttpOrigin implements Origin {
   close(): void {
     this.#body?.cancel();
     this.#body = undefined;
+  }
+
+  #seekPast(bytes: number): void {
+    this.canSeek ||= this.#offersRanges && this.#validator !== undefined && (this.size ?? 0) > bytes;
   }
 
   get #canResume(): boolean {

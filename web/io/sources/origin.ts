@@ -16,6 +16,10 @@ export interface Origin {
   next(offset: number, end: number): Promise<Uint8Array | undefined>;
   /** Fills the start of `target` with no copy in between, and returns how many bytes that was. */
   readInto?(offset: number, target: Uint8Array): Promise<number>;
+  /** Told that `canSeek` is worth more requests, where it is a matter of choice. */
+  preferSeeking?(): void;
+  /** Told that the file should reach this far, so that it can refuse that at once. */
+  expect?(end: number): void;
   /** Told that the format's checksums will show a mix of two versions of the file. */
   relyOnChecksums?(): void;
   /** Told that all that was wanted has been read, and is sound. */

@@ -68,7 +68,12 @@ export class Reader implements ByteSource {
     return this.#head;
   }
 
-  async seekable(): Promise<number> {
+  get canSeek(): boolean {
+    return this.#origin.canSeek;
+  }
+
+  async seekable(isFrugal = false): Promise<number> {
+    if (isFrugal) this.#origin.preferSeeking?.();
     return (this.#origin.canSeek ? this.size : undefined) ?? (await this.whole()).length;
   }
 
@@ -79,6 +84,7 @@ export class Reader implements ByteSource {
   async expect(offset: number, length: number): Promise<void> {
     const end = offset + length;
     if (end > (this.size ?? Infinity)) this.#failCut(end);
+    this.#origin.expect?.(end);
     if (this.#origin.isLocal || length <= PIECE_BYTES || end <= this.#head.length) return;
     const earnestEnd = offset + length * EARNEST_SHARE;
     if (earnestEnd <= this.#head.length) return;
@@ -139,6 +145,7 @@ export class Reader implements ByteSource {
   begin(declaredSize: number | undefined, spans: readonly Span[], likelySize = declaredSize): void {
     if (this.#isFinished) return;
     this.#declaredSize = declaredSize;
+    if (this.#options.isWhole) this.#origin.expect?.(likelySize ?? 0);
     this.#checkSize();
     this.plan(spans);
     if (this.#options.isWhole) this.#setTotal(this.size ?? likelySize);
