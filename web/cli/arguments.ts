@@ -14,7 +14,7 @@ import type { QuantizedDType } from '../tensor/packed-weight.js';
 export const HELP = `Usage:
   flattensor inspect FILE|URL [--json] [--format FORMAT] [--names A,B]
   flattensor convert IN OUT [--format FORMAT] [--from FORMAT] [--names A,B] [--dtype DTYPE]
-                            [--quantize int8|int4] [--block-size N]
+                            [--quantize int8|int4] [--block-size N] [--drop-skipped]
   flattensor run MODEL [--inputs FILE] [--output FILE] [--profile]
   flattensor chat MODEL [--system TEXT] [--context N] [--weights int8|int4]
                         [--temperature T] [--seed N] [--max-tokens N] [--threads N]
@@ -37,6 +37,8 @@ Options:
                    weights, in .ften. --dtype then casts only the other tensors.
   --block-size N   The weights that share a scale, a multiple of 16. By default
                    32 for int4, and up to 128 for an int8 matrix.
+  --drop-skipped   Leave out the members that are no tensors, which inspect lists.
+                   Without it, such a member is an error.
   --inputs FILE    The model's inputs, by name. By default they are zeros.
   --output FILE    Save the model's outputs.
   --profile        Run it again, and show the time of each kind of step.
@@ -77,6 +79,7 @@ export interface ConvertCommand extends Input {
   to: FormatName;
   dtype: DType | undefined;
   quantization: Quantization | undefined;
+  dropsSkipped: boolean;
 }
 
 export interface RunCommand extends Omit<Input, 'names'> {
@@ -98,7 +101,7 @@ export interface ChatCommand {
 const COMMANDS = {
   inspect: { options: ['json', 'format', 'names', 'name'], words: 1, needs: 'one file or URL' },
   convert: {
-    options: ['format', 'from', 'names', 'name', 'dtype', 'quantize', 'block-size'],
+    options: ['format', 'from', 'names', 'name', 'dtype', 'quantize', 'block-size', 'drop-skipped'],
     words: 2,
     needs: 'an input and an output',
   },
@@ -119,6 +122,7 @@ const OPTIONS = {
   dtype: { type: 'string' },
   quantize: { type: 'string' },
   'block-size': { type: 'string' },
+  'drop-skipped': { type: 'boolean' },
   inputs: { type: 'string' },
   output: { type: 'string' },
   profile: { type: 'boolean' },
@@ -132,6 +136,13 @@ const OPTIONS = {
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
+
+const ONLY_READ: Partial<Record<FormatName, string>> = {
+  onnx: 'ONNX models',
+  gguf: 'GGUF files',
+  torch: 'PyTorch files',
+  idx: 'IDX files',
+};
 
 function misuse(message: string): never {
   throw new UsageError(message);
@@ -161,8 +172,8 @@ function formatToWrite(path: string, format: FormatName | undefined): FormatName
     format ??
     formatOfPath(path) ??
     (/\.model$/i.test(path) ? 'cntk' : misuse(`the extension of ${quote(path)} names no format; pass --format`));
-  if (to === 'gguf') misuse('GGUF files can be read but not written');
-  return to === 'onnx' ? misuse('ONNX models can be read but not written') : to;
+  const kind = ONLY_READ[to];
+  return kind ? misuse(`${kind} can be read but not written`) : to;
 }
 
 function quantizationOf(type: string | undefined, size: string | undefined, to: FormatName): Quantization | undefined {
@@ -246,5 +257,5 @@ export function parseCommand(
     DTYPE_NAMES.filter((each) => each !== 'string'),
   );
   const quantization = quantizationOf(values.quantize, values['block-size'], to);
-  return { ...common, name, from, path, to, dtype, quantization };
+  return { ...common, name, from, path, to, dtype, quantization, dropsSkipped: values['drop-skipped'] ?? false };
 }

@@ -1,10 +1,12 @@
 import { isFloat } from '../dtype.js';
-import { printable } from '../errors.js';
+import { printable, quote, showList } from '../errors.js';
+import { listNames } from '../io/checks.js';
 import { isPacked } from '../io/entries.js';
-import type { Entry } from '../io/format.js';
+import { refuse, type Entry } from '../io/format.js';
 import { withFile } from '../io/open.js';
 import type { FormatName } from '../io/registry.js';
 import { writeFile } from '../io/save.js';
+import type { SkippedTensor } from '../io/types.js';
 import type { ConvertCommand } from './arguments.js';
 import { castEntries } from './cast.js';
 import { showCount, withAdviceForShell, withProgressBar } from './display.js';
@@ -40,20 +42,28 @@ function transform(given: readonly Entry[], { to, dtype, quantization }: Convert
   return [entries, notes];
 }
 
+function refuseToDrop(skipped: readonly SkippedTensor[]): never {
+  const members = showList(
+    skipped.map(({ name, reason }) => `${quote(name)} (${reason})`),
+    3,
+  );
+  return refuse('DTYPE', `the output would lack ${members}; pass --drop-skipped to allow that, or choose with --names`);
+}
+
 export async function convert(command: ConvertCommand, signal: AbortSignal): Promise<void> {
-  const { source, from, names, path, to } = command;
+  const { source, from, names, path, to, dropsSkipped } = command;
   const summary = await withProgressBar((onProgress) =>
     // In this order, since the input can prove unsound after its last tensor has been read.
     writeFile('convert', path, (write) =>
       withFile('convert', source, { format: from, names, onProgress, signal }, 'all', async (file) => {
+        if (file.skipped && !dropsSkipped) refuseToDrop(file.skipped);
         const [entries, notes] = transform(file.entries, command);
         const metadata = HOLD_METADATA.includes(to) ? file.metadata : {};
         await write(to, { metadata, entries });
-        const why = file.format === 'onnx' ? 'with no dtype' : 'that the index does not list';
         return [
           `Wrote ${showCount(entries.length)} to ${printable(path)} as ${to}`,
           ...notes,
-          ...(file.skipped ? [`left out ${showCount(file.skipped.length)} ${why}`] : []),
+          ...(file.skipped ? [`left out ${listNames(file.skipped.map(({ name }) => name))}`] : []),
           ...(Object.keys(metadata).length < Object.keys(file.metadata).length
             ? [`${to} has no place for the metadata`]
             : []),

@@ -2,7 +2,7 @@ import { printable } from '../errors.js';
 import { storedBytesOf } from '../io/entries.js';
 import type { Entry } from '../io/format.js';
 import { infoOf } from '../io/load.js';
-import { withFile, type OpenFile } from '../io/open.js';
+import { inListedOrder, withFile, type OpenFile } from '../io/open.js';
 import type { InspectCommand } from './arguments.js';
 import { alignColumns, showBytes, showCount } from './display.js';
 
@@ -19,7 +19,7 @@ const sizeOf = (entry: Entry): number =>
 
 function tableOf({ format, metadata, entries, skipped }: OpenFile): string[] {
   const total = entries.reduce((sum, each) => sum + sizeOf(each), 0);
-  const rows = entries.map((each) => [
+  const rows = inListedOrder(entries).map((each) => [
     each.name || '(no name)',
     each.encoding === undefined ? each.dtype : `packed ${shorten(each.encoding)}`,
     `[${each.shape.join(', ')}]`,

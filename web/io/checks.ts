@@ -1,11 +1,12 @@
 // What holds for the contents of every format, and how its errors reach the user.
-import { quote, showList, TensorError } from '../errors.js';
+import { fail, quote, showList, TensorError } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { checkChoice } from '../options.js';
 import { countOf, isPacked, storedLayoutOf, titleOf } from './entries.js';
 import { refuse, type Contents, type Entry, type Format } from './format.js';
 import { checkLimit, LIMITS } from './limits.js';
 import { FORMATS, type FormatName } from './registry.js';
+import type { SkippedTensor } from './types.js';
 
 const STRING_SLOT_BYTES = 8;
 
@@ -24,13 +25,11 @@ export function checkFormatName(op: string, format: FormatName): void {
   checkChoice(op, 'format', format, Object.keys(FORMATS));
 }
 
-export async function loadFormat(name: FormatName): Promise<Format> {
-  try {
-    return await FORMATS[name].load();
-  } catch (cause) {
-    throw new TensorError('IO', `file: cannot fetch the code for the ${name} format`, { cause });
-  }
-}
+/** Waits for code that is loaded on demand. */
+export const fetchCode = <T>(importing: Promise<T>, purpose: string): Promise<T> =>
+  importing.catch((cause: unknown) => fail('IO', 'file', `cannot fetch the code for ${purpose}`, { cause }));
+
+export const loadFormat = (name: FormatName): Promise<Format> => fetchCode(FORMATS[name].load(), `the ${name} format`);
 
 export function checkContents({ metadata, entries }: Contents): void {
   checkLimit('tensors', entries.length);
@@ -68,3 +67,6 @@ export const listNames = (names: readonly string[]): string => showList(names.ma
 
 export const refuseUnknownName = (name: string, names: readonly string[]): never =>
   refuse('ARGUMENT', `no tensor is named ${quote(name)}; the file has ${listNames(names)}`);
+
+export const refuseSkipped = ({ name, reason }: SkippedTensor): never =>
+  refuse('DTYPE', `${name ? quote(name) : 'its content'} cannot be read: ${reason}`);

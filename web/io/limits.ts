@@ -27,6 +27,16 @@ export const LIMITS = {
   'bytes inflated beyond a ratio of 100': 2 ** 30,
   /** The path that names a tensor in a gob stream, a CNTK dictionary or a pickle. */
   'characters in a nested name': 1024,
+  /** Its containers, its memo and its stack, each. A tensor takes about eight containers. */
+  'objects in a pickle': 2 ** 22,
+  /** Those that are not yet a part of another. Python adds them to their holder a thousand at a time. */
+  'open containers in a pickle': 2 ** 15,
+  /** Also of foreign objects, which are passed over. */
+  'objects within one another': 2 ** 14,
+  /** The values of containers that are reached again, by another path. */
+  'values that a pickle repeats': 2 ** 16,
+  /** What copies of a checkpoint's views take beyond the bytes that they view, as those of an expanded tensor do. */
+  'bytes that strided views repeat': 2 ** 30,
   'Go types and fields': 2 ** 12,
   /** In an ONNX model: its nodes, attributes, tensors, declared sizes and so on. */
   'protobuf messages': 2 ** 20,

@@ -2,12 +2,12 @@ import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { DISPOSE, type Handle } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { listNames, memoryNeeded, memoryNeededPacked } from './checks.js';
+import { listNames, memoryNeeded, memoryNeededPacked, refuseSkipped } from './checks.js';
 import { isPacked } from './entries.js';
 import { refuse, type Entry } from './format.js';
 import { checkBudget, checkLimit } from './limits.js';
 import { LOADING_OPTIONS } from './loading.js';
-import { withFile, type OpenFile } from './open.js';
+import { inListedOrder, withFile, type OpenFile } from './open.js';
 import type { FileInfo, FileSource, LoadedFile, LoadedWeights, LoadOptions, LoadTensorOptions } from './types.js';
 import { readPacked } from './weights.js';
 
@@ -31,7 +31,7 @@ async function loadAll<Value extends Handle>(
   source: FileSource,
   options: LoadOptions,
   reading: Reading<Value>,
-  check?: (entries: readonly Entry[]) => void,
+  check?: (file: Pick<OpenFile, 'entries' | 'skipped'>) => void,
 ): Promise<LoadedFile<Value>> {
   const made: Value[] = [];
   const dispose = (): void => {
@@ -41,12 +41,14 @@ async function loadAll<Value extends Handle>(
     const file = await withFile(op, source, options, 'all', async ({ format, metadata, entries, skipped }) => {
       // What an interrupted attempt made.
       dispose();
-      check?.(entries);
+      check?.({ entries, skipped });
       const bytes = reading.memoryFor(entries);
       checkBudget(bytes, options.maxBytes ?? Infinity);
       checkLimit('bytes of tensors to load', bytes);
       const tensors = Object.create(null) as Record<string, Value>;
-      for (const entry of entries) made.push((tensors[entry.name] = await reading.read(entry)));
+      const values = new Map<Entry, Value>();
+      for (const entry of entries) values.set(entry, (made[made.length] = await reading.read(entry)));
+      for (const entry of inListedOrder(entries)) tensors[entry.name] = values.get(entry) as Value;
       return { tensors, metadata: { ...metadata }, format, ...(skipped && { skipped }) };
     });
     return Object.defineProperties(file, {
@@ -82,8 +84,9 @@ export async function loadTensor(source: FileSource, options?: LoadTensorOptions
     if (typeof name !== 'string') fail('ARGUMENT', 'loadTensor', `name must be a string, got ${describe(name)}`);
     others.names = [name];
   }
-  const { tensors } = await loadAll('loadTensor', source, others, AS_TENSORS, (entries) => {
+  const { tensors } = await loadAll('loadTensor', source, others, AS_TENSORS, ({ entries, skipped }) => {
     if (entries.length === 1) return;
+    if (entries.length === 0 && skipped?.[0]) refuseSkipped(skipped[0]);
     refuse(
       'ARGUMENT',
       `needs one tensor, but the file has ${listNames(entries.map((entry) => entry.name))}${entries.length > 1 ? '; pick one with { name }' : ''}`,
@@ -96,7 +99,7 @@ export async function loadTensor(source: FileSource, options?: LoadTensorOptions
 export const infoOf = ({ format, metadata, entries, skipped }: OpenFile): FileInfo => ({
   format,
   metadata: { ...metadata },
-  tensors: entries.map(({ name, dtype, shape, encoding }) => ({
+  tensors: inListedOrder(entries).map(({ name, dtype, shape, encoding }) => ({
     name,
     dtype,
     shape: [...shape],

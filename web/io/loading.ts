@@ -4,8 +4,9 @@ import { describe, fail, TensorError } from '../errors.js';
 import { checkChoice } from '../options.js';
 import { init } from '../runtime/init.js';
 import { bytesOf } from '../typed-arrays.js';
-import { checkTimeout, isSignal } from '../waiting.js';
-import { checkFormatName, withLabel } from './checks.js';
+import { checkTimeout, isSignal, waitFor } from '../waiting.js';
+import { checkFormatName, fetchCode, withLabel } from './checks.js';
+import { isGzip } from './detect.js';
 import { refuse } from './format.js';
 import { integrityOf, MAX_RETRIES, type EndpointOptions } from './sources/endpoint.js';
 import { hasIntegrity } from './sources/integrity.js';
@@ -159,6 +160,22 @@ export class Loading {
         await origin?.close();
       }
     };
+  }
+
+  /** Lends `use` the reader, or that of what it inflates to if it is gzipped. Progress counts the packed bytes. */
+  async withInflated<T>(packed: Reader, use: (reader: Reader) => Promise<T>): Promise<T> {
+    if (!(await isGzip(packed))) return use(packed);
+    const { isWhole, maxBytes, signal } = this;
+    const { gzipOrigin } = await waitFor(fetchCode(import('./sources/gzip.js'), 'gzip'), { signal });
+    const origin = gzipOrigin(packed);
+    try {
+      const reader = new Reader(origin, { isWhole, maxBytes, signal, meter: new ProgressMeter(undefined) });
+      const result = await use(reader);
+      await reader.finish();
+      return result;
+    } finally {
+      await origin.close();
+    }
   }
 
   /** Lends the source to `use`. If a file changes meanwhile, `use` is interrupted by an error and runs again. */

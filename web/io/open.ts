@@ -1,18 +1,26 @@
 // From a source to its entries: the one path that load, inspect and the command line take.
-import { quote } from '../errors.js';
 import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { waitFor } from '../waiting.js';
 import { castEntry } from './cast.js';
-import { checkContents, loadFormat, memoryNeededPacked, refuseUnknownName } from './checks.js';
+import {
+  checkContents,
+  fetchCode,
+  loadFormat,
+  memoryNeededPacked,
+  refuseSkipped,
+  refuseUnknownName,
+} from './checks.js';
 import { detectFormat, isShardIndex, suggestsOthers } from './detect.js';
-import { refuse, type Contents, type Entry } from './format.js';
+import type { Contents, Entry } from './format.js';
 import { checkBudget } from './limits.js';
 import { Loading, type Scope } from './loading.js';
-import type { FormatName } from './registry.js';
+import { SHARD_FORMATS, type FormatName } from './registry.js';
 import { fileNameOf } from './siblings.js';
+import type { Origin } from './sources/origin.js';
+import type { Reader } from './sources/reader.js';
 import type { FileSource, LoadOptions } from './types.js';
 import { refuseEncoding, rowsOf } from './weights.js';
 
@@ -24,9 +32,7 @@ function choose({ entries, skipped = [] }: Contents, names: readonly string[] | 
   if (!names) return entries;
   const missing = new Set(names);
   const chosen = entries.filter(({ name }) => missing.delete(name));
-  for (const { name, reason } of skipped) {
-    if (missing.has(name)) refuse('DTYPE', `${quote(name)} cannot be read: ${reason}`);
-  }
+  for (const member of skipped) if (missing.has(member.name)) refuseSkipped(member);
   for (const name of missing)
     refuseUnknownName(
       name,
@@ -50,6 +56,27 @@ async function readFinished(entry: Entry): Promise<Tensor> {
   return entry.requiresGrad && entry.dtype.includes('float') ? withFlag('load', tensor, true) : tensor;
 }
 
+async function openContents(
+  reader: Reader,
+  origin: Origin,
+  loading: Loading,
+  fileName: string,
+): Promise<[FormatName, Contents]> {
+  const { format: wanted } = loading.options;
+  const whenReady = async <T>(code: Promise<T>): Promise<T> => (await waitFor(Promise.all([code, init()]), loading))[0];
+  if ((!wanted || SHARD_FORMATS.includes(wanted)) && (await isShardIndex(reader, fileName))) {
+    loading.meter.isOpenEnded = true;
+    return (await whenReady(fetchCode(import('./formats/shard-index.js'), 'shards'))).openShards(reader, loading);
+  }
+  const format = await detectFormat(reader, wanted);
+  if (format === 'ften') origin.relyOnChecksums?.();
+  return [format, await (await whenReady(loadFormat(format))).open(reader, loading.names, loading)];
+}
+
+/** The entries as users see them listed. */
+export const inListedOrder = (entries: readonly Entry[]): Entry[] =>
+  entries.toSorted((a, b) => (a.place ?? 0) - (b.place ?? 0));
+
 /**
  * Opens a file and lends it to `use`, which reads entries in their order. If the file changes meanwhile, `use`
  * is interrupted by an error and runs again. The load can still fail after `use` has returned.
@@ -62,20 +89,14 @@ export async function withFile<T>(
   use: (file: OpenFile) => Promise<T> | T,
 ): Promise<T> {
   const loading = new Loading(op, source, options, scope);
-  const { names, signal, maxBytes, meter } = loading;
+  const { names, maxBytes, meter } = loading;
   const fileName = fileNameOf(source);
   // An entry's errors are labelled at once, since `use` may be writing another file.
   const rethrow = (error: unknown): never => {
     throw loading.labelled(error);
   };
-  return loading.run(async (reader, origin) => {
-    meter.isOpenEnded = suggestsOthers(fileName);
-    const isSharded = (options.format ?? 'safetensors') === 'safetensors' && (await isShardIndex(reader, fileName));
-    meter.isOpenEnded ||= isSharded;
-    const format = isSharded ? 'safetensors' : await detectFormat(reader, options.format);
-    if (format === 'ften') origin.relyOnChecksums?.();
-    const [reading] = await waitFor(Promise.all([loadFormat(format), init()]), { signal });
-    const contents = await reading.open(reader, names, loading);
+  const useReader = async (reader: Reader, origin: Origin): Promise<T> => {
+    const [format, contents] = await openContents(reader, origin, loading, fileName);
     meter.isOpenEnded = false;
     try {
       checkContents(contents);
@@ -100,5 +121,9 @@ export async function withFile<T>(
     } finally {
       await contents.close?.();
     }
+  };
+  return loading.run((packed, origin) => {
+    meter.isOpenEnded = suggestsOthers(fileName);
+    return loading.withInflated(packed, (reader) => useReader(reader, origin));
   });
 }

@@ -1,21 +1,19 @@
-// Several files as one: the shards of safetensors, and the parts of a split GGUF. Every header is read first, so that
+// Several files as one: the shards of an index, and the parts of a split GGUF. Every header is read first, so that
 // the entries and the total of progress are known. Then each file is opened again, when its first entry is wanted.
 import type { Tensor } from '../tensor/tensor.js';
-import { detectFormat } from './detect.js';
 import { storedBytesOf } from './entries.js';
 import { refuse, type ByteSource, type Contents, type Entry, type Metadata } from './format.js';
 import { checkBudget, checkLimit } from './limits.js';
 import type { Lender, Loading } from './loading.js';
-import type { FormatName } from './registry.js';
 import { siblingOf } from './siblings.js';
 import { Restart } from './sources/origin.js';
 import type { Reader } from './sources/reader.js';
 
 /** How the files of one format are read. */
 export interface PartFormat {
-  readonly format: FormatName;
   /** What messages call one of the files. */
   readonly kind: string;
+  /** Also checks that the file is in that format. */
   open(source: ByteSource): Promise<Contents>;
 }
 
@@ -38,11 +36,15 @@ interface Loan {
 
 const byName = (entries: readonly Entry[]): Map<string, Entry> => new Map(entries.map((entry) => [entry.name, entry]));
 
-const headerBytesOf = ({ entries, size, likelySize }: Contents): number =>
-  entries[0]?.span?.offset ?? size ?? likelySize ?? 0;
+const headerBytesOf = ({ headerBytes, entries, size, likelySize }: Contents): number =>
+  headerBytes ?? entries[0]?.span?.offset ?? size ?? likelySize ?? 0;
 
-const identityOf = (entry: Entry | undefined): string =>
-  JSON.stringify([entry?.dtype, entry?.shape, entry?.encoding, entry?.span]);
+/** A reader that cannot seek may not know where the data lies. */
+function isSame(known: Entry, found: Entry | undefined): boolean {
+  const identityOf = ({ dtype, shape, encoding, span }: Entry): string =>
+    JSON.stringify([dtype, shape, encoding, found?.span && span]);
+  return found !== undefined && identityOf(known) === identityOf(found);
+}
 
 export class Parts {
   readonly #parts: Part[] = [];
@@ -50,6 +52,7 @@ export class Parts {
   #loan: Loan | undefined;
   #headerBytes = 0;
   #tensors = 0;
+  #places = 0;
 
   constructor(
     private readonly source: ByteSource,
@@ -79,7 +82,7 @@ export class Parts {
     await lend(async (reader, origin) => {
       if (origin.isOnce && this.loading.scope !== 'index')
         refuse('ARGUMENT', 'it is opened twice, so it cannot be a stream or a Response; pass a Blob, a URL or a path');
-      const contents = await this.#open(reader);
+      const contents = await this.reading.open(reader);
       reader.begin(contents.size, []);
       this.#add(lend, contents, choose(contents));
     }, 'header');
@@ -102,11 +105,6 @@ export class Parts {
     };
   }
 
-  async #open(source: ByteSource): Promise<Contents> {
-    await detectFormat(source, this.reading.format);
-    return this.reading.open(source);
-  }
-
   #wanted(entries: readonly Entry[]): readonly Entry[] {
     return this.loading.scope === 'index' ? [] : entries.filter(({ name }) => this.#names?.has(name) ?? true);
   }
@@ -116,9 +114,14 @@ export class Parts {
     checkLimit('header bytes', (this.#headerBytes += headerBytes));
     checkLimit('tensors', (this.#tensors += entries.length));
     checkBudget(this.#headerBytes, this.loading.maxBytes);
-    const wantedBytes = this.#wanted(entries).reduce((sum, entry) => sum + storedBytesOf(entry), headerBytes);
+    const wantedBytes = this.#wanted(entries).reduce(
+      (sum, entry) => sum + (entry.span?.length ?? storedBytesOf(entry)),
+      headerBytes,
+    );
     const size = this.loading.isWhole ? (contents.size ?? contents.likelySize) : undefined;
-    const part = { lend, entries, share: size ?? wantedBytes };
+    const listed = entries.map((entry, index) => ({ ...entry, place: this.#places + (entry.place ?? index) }));
+    this.#places += contents.entries.length;
+    const part = { lend, entries: listed, share: size ?? wantedBytes };
     this.#parts.push(part);
     return part;
   }
@@ -156,21 +159,26 @@ export class Parts {
     meter.ahead -= meter.share = part.share;
     return new Promise((resolve, reject) => {
       const lent = (part.lend as Lender)(async (reader) => {
-        const entries = await this.#reopen(part, reader);
-        const failure = await new Promise<{ error: unknown } | undefined>((settle) => {
-          resolve({ part, entries, end: (outcome) => (settle(outcome), lent) });
-        });
-        if (failure) throw failure.error;
-        await reader.finish();
+        const contents = await this.reading.open(reader);
+        try {
+          const entries = this.#resume(part, reader, contents);
+          const failure = await new Promise<{ error: unknown } | undefined>((settle) => {
+            resolve({ part, entries, end: (outcome) => (settle(outcome), lent) });
+          });
+          if (failure) throw failure.error;
+          await contents.finish?.();
+          await reader.finish();
+        } finally {
+          await contents.close?.();
+        }
       });
       lent.catch(reject);
     });
   }
 
-  async #reopen(part: Part, reader: Reader): Promise<Map<string, Entry>> {
-    const contents = await this.#open(reader);
+  #resume(part: Part, reader: Reader, contents: Contents): Map<string, Entry> {
     const entries = byName(contents.entries);
-    if (part.entries.some((entry) => identityOf(entry) !== identityOf(entries.get(entry.name))))
+    if (part.entries.some((entry) => !isSame(entry, entries.get(entry.name))))
       throw new Restart('IO', 'the file changed while it was read');
     const spans = this.#wanted(part.entries).flatMap(({ span }) => span ?? []);
     reader.begin(contents.size, spans, contents.likelySize);

@@ -1,10 +1,10 @@
 // The formats, and how each is recognised. All but the native one are loaded on demand.
-import { fail } from '../errors.js';
-import { refuse, type ByteSource, type Format } from './format.js';
+import type { Format } from './format.js';
 import * as ften from './formats/ften.js';
 
-/** The file formats that can be read. All but `'onnx'` and `'gguf'` can be written too. */
-export type FormatName = 'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz' | 'onnx' | 'gguf';
+/** The file formats that can be read. All but `'onnx'`, `'gguf'`, `'torch'` and `'idx'` can be written too. */
+export type FormatName =
+  'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz' | 'onnx' | 'gguf' | 'torch' | 'idx';
 
 interface Registration {
   /** Matches the file's first 512 bytes, each as the character of that code. It must match no text file. */
@@ -22,7 +22,13 @@ export const FORMATS: Record<FormatName, Registration> = {
     load: () => import('./formats/safetensors.js'),
   },
   npy: { signature: /^\x93NUMPY/, load: () => import('./formats/npy.js') },
-  npz: { signature: /^PK(\x03\x04|\x05\x06)/, load: () => import('./formats/npz.js') },
+  // These two know a zip archive by its first member's name. Any other is told by its directory.
+  npz: { signature: /^PK(\x03\x04.{26}[^/\0]*\.npy(?![ -~]*\/)|\x05\x06)/s, load: () => import('./formats/npz.js') },
+  torch: {
+    signature: /^(PK\x03\x04.{26}[^/\0]+\/(data\.pkl|data\/\d+|version)FB|\x80.(\x95.{8})?\x8a\n\x6c\xfc\x9c\x46)/s,
+    load: () => import('./formats/torch.js'),
+  },
+  idx: { signature: /^\0\0[\x08\t\x0b-\x0e][\0-\x1f]/, load: () => import('./formats/idx.js') },
   // The IR version and the next field. Versions 1 and 2 start as CNTK does, but go on with a producer's name.
   onnx: {
     signature: /^\x08([\x03-\x3f]\x12|[\x01\x02]\x12[\x01-\x7f][ -~]|[\x01-\x3f][\x1a"(2:Br\xca])/,
@@ -38,19 +44,14 @@ export const FORMATS: Record<FormatName, Registration> = {
   graphpipe: { load: async () => (await import('./formats/unmarked.js')).graphpipe },
 };
 
-/** @internal The format that a path's extension clearly names. `.model` names none, since many libraries use it. */
-export function formatOfPath(path: string): FormatName | undefined {
-  const extension = /\.(\w+)$/.exec(path)?.[1]?.toLowerCase();
-  return extension === 'cmf' ? 'cntk' : (Object.keys(FORMATS) as FormatName[]).find((name) => name === extension);
-}
+/** @internal The formats that the shards of an index can have. */
+export const SHARD_FORMATS: readonly FormatName[] = ['safetensors', 'torch'];
 
-/** @internal The format of a file that matches no signature, and is not a web page or the like. */
-export async function identifyUnmarked(source: ByteSource): Promise<FormatName> {
-  const { identify } = await import('./formats/unmarked.js').catch((cause: unknown) =>
-    fail('IO', 'file', 'cannot fetch the code that tells the format', { cause }),
-  );
-  const found = await identify(source);
-  if (found) return found;
-  const start = Array.from(await source.peek(8), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
-  return refuse('FORMAT', `it is in none of the formats ${Object.keys(FORMATS).join(', ')}; it starts with ${start}`);
+/**
+ * @internal The format that a path's extension clearly names. `.model` names none, since many libraries use it, and
+ * nor do `.torch` and `.idx`.
+ */
+export function formatOfPath(path: string): FormatName | undefined {
+  const extension = /\.(?!torch$|idx$)(\w+)$/i.exec(path)?.[1]?.toLowerCase();
+  return extension === 'cmf' ? 'cntk' : (Object.keys(FORMATS) as FormatName[]).find((name) => name === extension);
 }

@@ -80,7 +80,7 @@ export type LoadedWeights = LoadedFile<Tensor | PackedWeight>;
 export interface FileInfo {
   readonly format: FormatName;
   readonly metadata: Record<string, string>;
-  /** In the order of the file. A quantised tensor has an `encoding`, such as `'Q4_K'`, and the dtype float32. */
+  /** In the order in which the file lists them. A quantised tensor has an `encoding`, such as `'Q4_K'`, and the dtype float32. */
   readonly tensors: { name: string; dtype: DType; shape: number[]; encoding?: string }[];
   /** Present if anything was left out. */
   readonly skipped?: readonly SkippedTensor[];
@@ -88,8 +88,8 @@ export interface FileInfo {
 
 /** Options of {@link save} and {@link saveFile}. */
 export interface SaveOptions {
-  /** By default, the one that a path's extension names, or else `'ften'`. ONNX and GGUF are only read. */
-  format?: Exclude<FormatName, 'onnx' | 'gguf'>;
+  /** By default, the one that a path's extension names, or else `'ften'`. ONNX, GGUF, PyTorch and IDX are only read. */
+  format?: Exclude<FormatName, 'onnx' | 'gguf' | 'torch' | 'idx'>;
   /** Text to store beside the tensors, in a format that has room for it. */
   metadata?: Readonly<Record<string, string>>;
 }

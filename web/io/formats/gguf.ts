@@ -2,8 +2,8 @@
 import type { DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
 import { blocksOf, type QuantizedEncoding } from '../../tensor/packed-weight.js';
-import { PART_NAME } from '../detect.js';
-import { byteLengthOf, countOf, readRows, readTensor, storedLayoutOf, titleOf } from '../entries.js';
+import { detectFormat, PART_NAME } from '../detect.js';
+import { byteLengthOf, countOf, readRows, storedLayoutOf, titleOf } from '../entries.js';
 import { refuse, type ByteSource, type Contents, type Entry, type Metadata, type Span } from '../format.js';
 import { checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
@@ -11,6 +11,7 @@ import { Parts } from '../parts.js';
 import { fileNameOf } from '../siblings.js';
 import { quantizedEntry, unreadableEntry } from '../weights.js';
 import { refuseCutOff } from './common.js';
+import { entryAt } from './elements.js';
 import { readHeader, type TensorRecord } from './gguf-header.js';
 
 const DEFAULT_ALIGNMENT = 32;
@@ -71,12 +72,7 @@ function toEntry(source: ByteSource, { name, shape, type }: TensorRecord, offset
     refuse('LIMIT', `${title} ends past the limit of 2^53 bytes`);
   const encoding = ENCODINGS[type];
   const dtype = encoding && shape.includes(0) ? 'float32' : DTYPES[type];
-  if (dtype) {
-    const layout = { dtype, shape };
-    const span = { offset, length: byteLengthOf(layout) };
-    const [read, rows] = [() => readTensor(source, offset, layout), () => readRows(source, offset, layout)];
-    return { name, ...layout, requiresGrad: false, span, read, rows };
-  }
+  if (dtype) return entryAt(source, offset, { name, shape }, { dtype });
   if (!encoding) {
     const span = { offset, length: room };
     return unreadableEntry({ name, shape, span, encoding: OTHER_ENCODINGS[type] ?? `type ${String(type)}` });
@@ -152,7 +148,8 @@ async function openParts(source: ByteSource, first: Contents, loading: Loading):
     for (const { name } of entries) missing?.delete(name);
     return entries;
   };
-  const parts = new Parts(source, loading, { format: 'gguf', kind: 'part', open: openFile });
+  const openPart = async (part: ByteSource): Promise<Contents> => (await detectFormat(part, 'gguf'), openFile(part));
+  const parts = new Parts(source, loading, { kind: 'part', open: openPart });
   take(first);
   parts.addOwn(first);
   let number = 2;

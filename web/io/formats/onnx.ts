@@ -1,12 +1,14 @@
 // The weights of an ONNX model, as a file of tensors.
-import { quote } from '../../errors.js';
+import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { castWithoutLoss, loadedDType } from '../cast.js';
 import { refuse, type ByteSource, type Contents, type Entry } from '../format.js';
 import type { Loading } from '../loading.js';
-import { DTYPE_OF, elementTypeName, type GraphDefinition, type StoredTensor } from '../onnx/model.js';
+import { DTYPE_OF, elementTypeName, float8Of, type GraphDefinition, type StoredTensor } from '../onnx/model.js';
 import { readModel } from '../onnx/read.js';
 import type { SkippedTensor } from '../types.js';
 import { uniqueNames } from './common.js';
+import { widen } from './float8.js';
 
 type Named = readonly [name: string, stored: StoredTensor<Tensor>];
 
@@ -37,29 +39,39 @@ export async function open(
     for (const tensor of held) tensor.dispose();
   };
   const isReading = loading.scope !== 'index';
-  const picked = new Set(names);
+  const hold = (raw: Tensor, stored: StoredTensor<Tensor>): Tensor => {
+    const float8 = float8Of(stored.elementType);
+    const tensor = tidy(() => {
+      const values = float8 ? widen(raw, float8) : raw;
+      const dtype = loadedDType(values.dtype, loading.dtype);
+      return dtype === values.dtype ? values : castWithoutLoss(stored, values, dtype);
+    });
+    if (tensor !== raw) raw.dispose();
+    held.add(tensor);
+    return tensor;
+  };
   // Subgraphs may repeat a name, which then gets a number.
   const stems = names && new Set(names.flatMap((name) => [name, name.replace(/_\d+$/, '')]));
   try {
     const { graph, metadata } = await readModel<Tensor>(source, loading, {
-      hold: (tensor) => (held.add(tensor), tensor),
+      hold,
+      takesFloat8: true,
       wants: (name) => isReading && (name === undefined || (stems?.has(name) ?? true)),
     });
     const unique = uniqueNames();
     const entries: Entry[] = [];
     const skipped: SkippedTensor[] = [];
-    for (const [given, { elementType, shape, held: tensor }] of weightsOf(graph)) {
+    for (const [given, { elementType, shape, isSparse, held: tensor }] of weightsOf(graph)) {
       const name = unique(given);
-      const dtype = DTYPE_OF[elementType];
+      const dtype = float8Of(elementType) && !isSparse ? 'float32' : DTYPE_OF[elementType];
       const read = (): Promise<Tensor> => {
         held.delete(tensor as Tensor);
         return Promise.resolve(tensor as Tensor);
       };
-      if (dtype) entries.push({ name, dtype, shape, requiresGrad: false, read });
+      if (dtype) entries.push({ name, dtype: loadedDType(dtype, loading.dtype), shape, requiresGrad: false, read });
       else skipped.push({ name, reason: `there is no dtype for ${elementTypeName(elementType)}` });
     }
-    for (const { name, reason } of skipped) if (picked.has(name)) refuse('DTYPE', `tensor ${quote(name)}: ${reason}`);
-    return { metadata, entries, close, skipped: skipped.length > 0 && !names ? skipped : undefined };
+    return { metadata, entries, close, skipped };
   } catch (error) {
     close();
     throw error;

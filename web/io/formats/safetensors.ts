@@ -3,8 +3,7 @@ import type { DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
 import { isPlainObject } from '../../options.js';
 import { encodeText } from '../../text.js';
-import { isShardIndex } from '../detect.js';
-import { byteLengthOf, readRows, readTensor, refuseDType, titleOf, withTensor, writeElements } from '../entries.js';
+import { byteLengthOf, countOf, refuseDType, titleOf, withTensor, writeElements } from '../entries.js';
 import {
   refuse,
   type ByteSink,
@@ -15,13 +14,14 @@ import {
   type Span,
 } from '../format.js';
 import { checkLimit } from '../limits.js';
-import type { Loading } from '../loading.js';
-import { fileNameOf } from '../siblings.js';
+import type { SkippedTensor } from '../types.js';
 import { showShape, viewOf } from './common.js';
-import { openShards } from './safetensors-index.js';
-import { METADATA_KEY, readJsonObject } from './safetensors-scanner.js';
+import { entryAt, widthOf, type Element } from './elements.js';
+import type { Float8Name } from './float8.js';
+import { readJsonObject } from './json-header.js';
 
 const PREFIX_BYTES = 8;
+const METADATA_KEY = '__metadata__';
 
 /** In the order in which the reference writer lays them out, which aligns every tensor. */
 const DTYPES_BY_CODE = new Map<unknown, DType>([
@@ -41,6 +41,19 @@ const DTYPES_BY_CODE = new Map<unknown, DType>([
   ['BOOL', 'bool'],
 ]);
 
+const FLOAT8_BY_CODE = new Map<string, Float8Name>([
+  ['F8_E4M3', 'e4m3fn'],
+  ['F8_E4M3FNUZ', 'e4m3fnuz'],
+  ['F8_E5M2', 'e5m2'],
+  ['F8_E5M2FNUZ', 'e5m2fnuz'],
+  ['F8_E8M0', 'e8m0fnu'],
+]);
+
+function elementOf(code: string): Element | undefined {
+  const [dtype, float8] = [DTYPES_BY_CODE.get(code), FLOAT8_BY_CODE.get(code)];
+  return float8 ? { dtype: 'float32', float8 } : dtype && { dtype };
+}
+
 const isSizeList = (value: unknown): value is number[] =>
   Array.isArray(value) && value.every((size) => Number.isInteger(size) && size >= 0 && !Object.is(size, -0));
 
@@ -52,62 +65,58 @@ function toMetadata(value: unknown): Metadata {
   return Object.assign(Object.create(null) as Metadata, value);
 }
 
-function toEntry(source: ByteSource, dataStart: number, name: string, record: unknown): Entry & { span: Span } {
+/** A member of a dtype that no tensor has gives the reason in place of an entry. */
+type Member = (Entry | SkippedTensor) & { readonly span: Span };
+
+function toMember(source: ByteSource, dataStart: number, name: string, record: unknown): Member {
   const complain = (problem: string): never => refuse('FORMAT', `${titleOf({ name })} ${problem}`);
   const { dtype: code, shape, data_offsets: offsets } = isPlainObject(record) ? record : {};
   if (typeof code !== 'string' || !isSizeList(shape) || !isSizeList(offsets) || offsets.length !== 2) {
     return complain('needs a dtype, a shape of whole numbers and two data_offsets');
   }
-  const kind = /^F[468](_|$)/.test(code) ? `${code.charAt(1)}-bit float ` : '';
-  const dtype = DTYPES_BY_CODE.get(code) ?? complain(`has the ${kind}dtype ${quote(code)}, which is not supported`);
   const [begin = 0, end = 0] = offsets;
-  const layout = { dtype, shape };
-  const length = byteLengthOf(layout);
+  const element = elementOf(code);
+  const [, bits] = /^F([46])(_E\dM\d)?$/.exec(code) ?? [];
+  if (!element && !bits) complain(`has the dtype ${quote(code)}, which is not supported`);
+  const length = countOf(shape) * (element ? widthOf(element) : Number(bits) / 8);
   checkLimit('axes', shape.length, 'a tensor');
-  if (![length, dataStart + end, ...shape].every(Number.isSafeInteger)) {
+  if (![Math.ceil(length), dataStart + end, ...shape].every(Number.isSafeInteger)) {
     refuse('LIMIT', `${titleOf({ name })} ends past the limit of 2^53 bytes`);
   }
   if (end - begin !== length) {
-    complain(`has ${String(end - begin)} bytes, but ${dtype} of shape ${showShape(shape)} takes ${String(length)}`);
+    const type = DTYPES_BY_CODE.get(code) ?? code;
+    complain(`has ${String(end - begin)} bytes, but ${type} of shape ${showShape(shape)} takes ${String(length)}`);
   }
   const offset = dataStart + begin;
-  return {
-    name,
-    dtype,
-    shape,
-    requiresGrad: false,
-    span: { offset, length },
-    read: () => readTensor(source, offset, layout),
-    rows: () => readRows(source, offset, layout),
-  };
+  if (element) return entryAt(source, offset, { name, shape }, element);
+  return { name, reason: `there is no dtype for ${String(bits)}-bit floats (${code})`, span: { offset, length } };
 }
 
-async function openFile(source: ByteSource): Promise<Contents> {
+export async function open(source: ByteSource): Promise<Contents> {
   const prefix = await source.read(0, PREFIX_BYTES);
   const headerBytes = Number(viewOf(prefix).getBigUint64(0, true));
   checkLimit('header bytes', headerBytes);
-  const header = await readJsonObject(source.chunks(PREFIX_BYTES, headerBytes), 'header', 'metadata entries');
+  const header = await readJsonObject(
+    source.chunks(PREFIX_BYTES, headerBytes),
+    'safetensors header',
+    'metadata entries',
+  );
   const metadata = toMetadata(header[METADATA_KEY] ?? {});
   let end = PREFIX_BYTES + headerBytes;
-  const entries = Object.keys(header)
+  const members = Object.keys(header)
     .filter((name) => name !== METADATA_KEY)
-    .map((name) => toEntry(source, end, name, header[name]))
+    .map((name) => toMember(source, end, name, header[name]))
     .sort((a, b) => a.span.offset - b.span.offset || a.span.length - b.span.length);
-  for (const entry of entries) {
-    if (entry.span.offset !== end) {
-      refuse(
-        'FORMAT',
-        `${titleOf(entry)} ${entry.span.offset < end ? 'overlaps another' : 'follows a gap in the data'}`,
-      );
-    }
-    end += entry.span.length;
+  const [entries, skipped]: [Entry[], SkippedTensor[]] = [[], []];
+  for (const member of members) {
+    const { name, span } = member;
+    if (span.offset !== end)
+      refuse('FORMAT', `${titleOf(member)} ${span.offset < end ? 'overlaps another' : 'follows a gap in the data'}`);
+    end += span.length;
+    if ('reason' in member) skipped.push({ name, reason: member.reason });
+    else entries.push(member);
   }
-  return { metadata, entries, size: end };
-}
-
-export async function open(source: ByteSource, _names: unknown, loading: Loading): Promise<Contents> {
-  const isSharded = await isShardIndex(source, fileNameOf(loading.source));
-  return isSharded ? openShards(source, loading, openFile) : openFile(source);
+  return { metadata, entries, skipped, size: end, headerBytes: PREFIX_BYTES + headerBytes };
 }
 
 export async function write(sink: ByteSink, { metadata, entries }: Contents): Promise<void> {

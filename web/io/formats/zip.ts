@@ -21,19 +21,19 @@ export interface ZipMember {
 
 export const LOCAL = 0x04034b50;
 export const CENTRAL = 0x02014b50;
-const END = 0x06054b50;
+export const END = 0x06054b50;
 const END_64 = 0x06064b50;
 const LOCATOR = 0x07064b50;
 
 export const LOCAL_BYTES = 30;
 const CENTRAL_BYTES = 46;
-const END_BYTES = 22;
+export const END_BYTES = 22;
 const END_64_BYTES = 56;
 const LOCATOR_BYTES = 20;
 
 const MAX_16 = 0xffff;
 /** A 32-bit field with this value is given in full elsewhere. */
-const MAX_32 = 0xffffffff;
+export const MAX_32 = 0xffffffff;
 const ZIP_64_EXTRA = 1;
 /** The flag of a name in UTF-8. */
 const UTF_8 = 0x800;
@@ -150,6 +150,11 @@ export async function readDirectory(source: ByteSource, isFrugal?: boolean): Pro
   const members = directories.get(source) ?? (await parseDirectory(source, await source.seekable(isFrugal)));
   directories.set(source, members);
   return members;
+}
+
+/** The folder of a PyTorch archive, with its slash; or undefined for another kind. */
+export function pickleIn(members: readonly ZipMember[]): string | undefined {
+  return members.find(({ name }) => /^[^/]+\/data\.pkl$/.test(name))?.name.replace(/data\.pkl$/, '');
 }
 
 /** Where the member's data starts in the file. `local` holds at least the fixed part of its local header. */

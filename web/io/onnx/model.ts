@@ -1,5 +1,6 @@
 // An ONNX file as it is written, with names unresolved. The default domain is always spelled ''.
 import type { DType } from '../../dtype.js';
+import type { Float8Name } from '../formats/float8.js';
 
 /** The dtype of each element type that has one, by its code. */
 export const DTYPE_OF: readonly (DType | undefined)[] = [
@@ -32,6 +33,10 @@ export const elementTypeName = (code: number): string =>
 /** Whether a type's elements are 4-bit integers, which come two to a byte, the first in the low half. */
 export const isNibble = (code: number): boolean => /^u?int4$/.test(elementTypeName(code));
 
+/** The kind of an 8-bit float type. */
+export const float8Of = (code: number): Float8Name | undefined =>
+  /^float8(.*)/.exec(elementTypeName(code))?.[1]?.replace('e8m0', 'e8m0fnu') as Float8Name | undefined;
+
 /** What a graph says of an input or an output. A size is a number, a symbol's name, or null if it is not given. */
 export type DeclaredType =
   | { readonly kind: 'tensor'; readonly elementType: number; readonly shape?: readonly (number | string | null)[] }
@@ -48,6 +53,7 @@ export interface StoredTensor<Held> {
   readonly name: string;
   readonly elementType: number;
   readonly shape: readonly number[];
+  readonly isSparse?: boolean;
   held?: Held;
 }
 

@@ -8,7 +8,7 @@ import type { ByteSource, Entry } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
 import type { ExternalFiles } from './external.js';
-import { DTYPE_OF, isNibble, type NodeDefinition, type StoredTensor } from './model.js';
+import { DTYPE_OF, float8Of, isNibble, type NodeDefinition, type StoredTensor } from './model.js';
 import { Wire } from './wire.js';
 
 export type Layout = Pick<Entry, 'name' | 'dtype' | 'shape'>;
@@ -23,6 +23,8 @@ export interface Keeper<Held> {
   wants?(name: string | undefined): boolean;
   /** Whether it takes tensors of 4-bit integers, each as a vector of its bytes. */
   readonly takesNibbles?: boolean;
+  /** Whether it takes dense tensors of 8-bit floats, as uint8. */
+  readonly takesFloat8?: boolean;
 }
 
 export class Parser<Held> {
@@ -49,7 +51,7 @@ export class Parser<Held> {
 
   /** The tensor in which the keeper takes such elements, if it does. */
   layoutOf({ name, elementType, shape }: Omit<StoredTensor<Held>, 'held'>): Layout | undefined {
-    const dtype = DTYPE_OF[elementType];
+    const dtype = this.keeper.takesFloat8 && float8Of(elementType) ? 'uint8' : DTYPE_OF[elementType];
     if (dtype) return { name, dtype, shape };
     const isTaken = this.keeper.takesNibbles && isNibble(elementType);
     return isTaken ? { name, dtype: 'uint8', shape: [Math.ceil(countOf(shape) / 2)] } : undefined;

@@ -39,13 +39,15 @@ export async function readOnnx<Held>(
 ): Promise<ModelDefinition<Held>> {
   const loading = new Loading(op, source, options, 'all');
   try {
-    return await loading.run(async (reader) => {
-      // What an interrupted attempt held.
-      keeper.clear();
-      await detectFormat(reader, 'onnx');
-      await waitFor(init(), { signal: loading.signal });
-      return readModel(reader, loading, keeper);
-    });
+    return await loading.run((packed) =>
+      loading.withInflated(packed, async (reader) => {
+        // What an interrupted attempt held.
+        keeper.clear();
+        await detectFormat(reader, 'onnx');
+        await waitFor(init(), { signal: loading.signal });
+        return readModel(reader, loading, keeper);
+      }),
+    );
   } catch (error) {
     keeper.clear();
     throw error;

@@ -56,7 +56,7 @@ export function sparseMessage<Held>(parser: Parser<Held>, destination: Destinati
     },
     end() {
       const { name, elementType, shape } = described[SPARSE.values] ?? damaged('a sparse tensor has no values');
-      const stored = { name, elementType, shape: checkSizes(name, sizes) };
+      const stored = { name, elementType, shape: checkSizes(name, sizes), isSparse: true };
       const isEmpty = countOf(shape) === 0;
       if (!isEmpty && !DTYPE_OF[described[SPARSE.indices]?.elementType ?? 0])
         damaged(`sparse ${titleOf(stored)} has no indices`);

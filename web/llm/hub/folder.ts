@@ -11,6 +11,7 @@ import { typeOf } from '../../io/sources/local.js';
 import { addressOf } from '../../io/sources/locate.js';
 import type { FileSource, LoadOptions } from '../../io/types.js';
 import { isPlainObject } from '../../options.js';
+import { decoderFor } from '../../text.js';
 
 export type Json = Record<string, unknown>;
 
@@ -133,7 +134,7 @@ export class Folder {
       const bytes = await reader.peek(LIMITS['header bytes'] + 1);
       checkLimit('header bytes', bytes.length);
       this.isCertain = true;
-      const value = parse(new TextDecoder().decode(bytes));
+      const value = parse(decoderFor(bytes).decode(bytes));
       this.#behind += bytes.length;
       return value;
     });

@@ -1,9 +1,8 @@
+// The JSON of a safetensors header, or of an index of shards.
 import { describe, messageOf, quote } from '../../errors.js';
 import { isPlainObject } from '../../options.js';
 import { refuse } from '../format.js';
 import { checkLimit, LIMITS } from '../limits.js';
-
-export const METADATA_KEY = '__metadata__';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -87,9 +86,9 @@ export async function readJsonObject(
     const decoder = new TextDecoder('utf-8', { fatal: true });
     header = JSON.parse(chunks.map((chunk) => decoder.decode(chunk, { stream: true })).join('') + decoder.decode());
   } catch (error) {
-    refuse('FORMAT', `the safetensors ${title} is not JSON: ${quote(messageOf(error))}`);
+    refuse('FORMAT', `the ${title} is not JSON: ${quote(messageOf(error))}`);
   }
-  if (!isPlainObject(header)) refuse('FORMAT', `the safetensors ${title} is ${describe(header)}, not an object`);
+  if (!isPlainObject(header)) refuse('FORMAT', `the ${title} is ${describe(header)}, not an object`);
   // JSON.parse keeps the last of two members with one name.
   if (Object.keys(header).length !== scanner.members) refuse('FORMAT', `the ${title} has a name twice`);
   return header;

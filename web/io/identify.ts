@@ -1,0 +1,92 @@
+// Files that match no format's signature: zip archives, formats that have none, and what is not read but can be named.
+import { quote } from '../errors.js';
+import { decoderFor, decodeText } from '../text.js';
+import { fetchCode } from './checks.js';
+import { SNIFFED_BYTES, STAND_INS, type Impostors } from './detect.js';
+import { refuse, type ByteSource } from './format.js';
+import { FORMATS, type FormatName } from './registry.js';
+
+/* eslint-disable no-control-regex -- Signatures are binary. */
+
+const ZIP_MEMBER = 'PK\x03\x04';
+/** A zip archive is looked for behind this many other bytes, and at the end of a file that can seek. */
+const PREFIX_BYTES = 2 ** 16;
+const END_RECORD_BYTES = 22;
+
+/** These match the first bytes, each as the character of that code. */
+const BINARY: Impostors = [
+  [/^$/, 'empty'],
+  [
+    /^(\x80[\x02-\x05]|[\]}]q[\0\x01]|\([dl]p\d+\n|c[\w.]+\n[\w.]+\n[(pq]|L\d{24}L\n)/,
+    'a Python pickle; save its arrays with np.savez, or its tensors with torch.save at protocol 2 or later',
+  ],
+  [/^\x89HDF/, 'an HDF5 file; export its arrays with h5py and np.savez'],
+  [/^MATLAB \d\.\d MAT-file/, 'a MATLAB file; export its arrays with scipy.io.loadmat and np.savez'],
+  [/^.{4}TFL3/s, 'a TFLite model; convert it to ONNX'],
+  [/^.{4}ORTM/s, "in onnxruntime's own .ort format; use the .onnx file that it was made from"],
+  [/^PAR1[^ -~]/, 'a Parquet file'],
+  [/^(ARROW1\0|FEA1)/, 'an Arrow (Feather) file'],
+  [/^CDF[\x01\x02\x05]/, 'a NetCDF file'],
+  [/^\x89PNG/, 'a PNG image'],
+  [/^\xff\xd8\xff/, 'a JPEG image'],
+  [/^GIF8[79]a/, 'a GIF image'],
+  [/^RIFF.{4}WEBP/s, 'a WebP image'],
+  [/^BM.{4}\0{4}/s, 'a BMP image'],
+  [/^(II\*\0|MM\0\*)/, 'a TIFF image'],
+  [/^.{4}ftyp(avif|hei[cx]|mif1)/s, 'an AVIF or HEIF image'],
+  [/^.{257}ustar/s, 'a tar archive; unpack it, or if an early PyTorch wrote it, save it again with torch.save'],
+  [/^\x1f\x8b\x08/, 'a gzip file; decompress it, or serve it with Content-Encoding: gzip'],
+  [/^BZh\d(1AY|\x17rE)/, 'a bzip2 file; decompress it'],
+  [/^\xfd7zXZ\0/, 'an xz file; decompress it'],
+  [/^\x28\xb5\x2f\xfd/, 'a Zstandard file; decompress it'],
+  [/^7z\xbc\xaf/, 'a 7z archive; unpack it'],
+];
+
+/** These match the text of the first bytes. A message quotes those that may be a server's excuse. */
+const DOCUMENTS: Impostors = [...STAND_INS, [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document']];
+const QUOTED_TEXTS: Impostors = [
+  [/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/, 'JSON'],
+  [
+    /^(?=[^\0-\x08\x0e-\x1f]+$)([^\r\n]*([,;\t])[^\r\n]*[\r\n]+[^\r\n]*\2|[-+\d.eE]+\s*[,;\t\r\n]\s*[-+\d.]|[^\r\n,]*(,[^\s,][^\r\n,]*){3})/,
+    'CSV text',
+  ],
+  [/^[\t\r\n -~]+$/, 'text'],
+];
+
+const nameIn = (impostors: Impostors, start: string): string | undefined =>
+  impostors.find(([pattern]) => pattern.test(start))?.[1];
+
+async function hasZipInside(source: ByteSource): Promise<boolean> {
+  if (decodeText(await source.peek(PREFIX_BYTES)).includes(ZIP_MEMBER)) return true;
+  const { canSeek, size = 0 } = source;
+  if (!canSeek || size <= PREFIX_BYTES) return false;
+  return decodeText(await source.read(size - END_RECORD_BYTES, 4)) === 'PK\x05\x06';
+}
+
+async function identifyZip(source: ByteSource, isFrugal: boolean): Promise<FormatName> {
+  const { pickleIn, readDirectory } = await fetchCode(import('./formats/zip.js'), 'zip archives');
+  return pickleIn(await readDirectory(source, isFrugal)) === undefined ? 'npz' : 'torch';
+}
+
+/** As `detectFormat`, for a file with no signature. */
+export async function identify(source: ByteSource, wanted: FormatName | undefined): Promise<FormatName> {
+  const bytes = await source.peek(SNIFFED_BYTES);
+  const [start, text] = [String.fromCharCode(...bytes), decoderFor(bytes).decode(bytes)];
+  const refuseAs = (what: string): never =>
+    refuse('FORMAT', `not ${wanted === 'onnx' ? 'an ONNX model' : 'a tensor file'}: it is ${what}`);
+  const mayBeZip = wanted === undefined || wanted === 'npz' || wanted === 'torch';
+  if (start.startsWith(ZIP_MEMBER)) return mayBeZip ? (wanted ?? identifyZip(source, true)) : refuseAs('a zip archive');
+
+  const impostor = nameIn(BINARY, start) ?? nameIn(DOCUMENTS, text);
+  if (impostor) refuseAs(impostor);
+  const kindOfText = nameIn(QUOTED_TEXTS, text);
+  if (!kindOfText) {
+    const found =
+      wanted ?? (await (await fetchCode(import('./formats/unmarked.js'), 'files with no signature')).identify(source));
+    if (found) return found;
+  }
+  if (mayBeZip && (await hasZipInside(source))) return wanted ?? identifyZip(source, true);
+  if (kindOfText) refuseAs(`${kindOfText}, ${quote(text)}`);
+  const hex = Array.from(bytes.subarray(0, 8), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
+  return refuse('FORMAT', `it is in none of the formats ${Object.keys(FORMATS).join(', ')}; it starts with ${hex}`);
+}
