@@ -44,4 +44,4 @@ function model(variables, others = {}) {
   return dictionary({ inputs: vector(variables.map(describe)), ...others, type: text('CompositeFunction') });
 }
 
-module.exports = { array, dictionary, inner, model, text, vector };
+module.exports = { array, dictionary, flag, inner, model, nested, number, text, varint, vector };

@@ -1,29 +1,17 @@
 // Finds the arrays in a CNTK Dictionary, a protobuf message in which dictionaries and vectors nest.
-import { PbfReader } from 'pbf';
-
 import { decodeText } from '../../text.js';
-import { refuse } from '../format.js';
 import { checkLimit } from '../limits.js';
-import { refuseCutOff } from './common.js';
-import { Path, spelled, textKey, type Spelling, type Step } from './nested-names.js';
-
-/** Field numbers, by message. */
-export const DICTIONARY = { version: 1, entry: 2 } as const;
-export const ENTRY = { key: 1, value: 2 } as const;
-export const VALUE = { version: 1, type: 2, bool: 3, string: 8, vector: 11, dictionary: 12, array: 13 } as const;
-export const ARRAY = { dataType: 1, storage: 2, shape: 3, floats: 4, doubles: 5, bytes: 6, varints: 7 } as const;
-/** The only field of a vector, of a shape and of an array's values. */
-export const ITEMS = 1;
-
-export const [VARINT, FIXED_64, DELIMITED, FIXED_32] = [0, 1, 2, 5];
-
-const NO_KEY = textKey(new Uint8Array());
+import { StoredArray, type Holder } from './cntk-array.js';
+import { checkArrayCount } from './cntk-count.js';
+import { DICTIONARY, ENTRY, ITEMS, MEMBER, MEMBERS } from './cntk-schema.js';
+import { Wire } from './cntk-wire.js';
+import { Path, spelled, textKey, type Spelling } from './nested-names.js';
 
 /** What a dictionary says of itself. In a model, each variable is a dictionary. */
 export interface Description {
-  type?: string;
-  uid?: string;
-  name?: string;
+  type?: string | undefined;
+  uid?: string | undefined;
+  name?: string | undefined;
   needsGradient?: boolean;
 }
 
@@ -33,148 +21,143 @@ export interface FoundArray {
   readonly isVariable: boolean;
   /** The dictionary that it is in. */
   readonly owner: Description;
-  dataType: number;
-  storage: number;
-  /** The first size varies fastest. */
-  sizes: number[];
-  /** The field that holds its values, and their bytes. */
-  values?: { field: number; bytes: Uint8Array };
+  readonly array: StoredArray;
+  /** Whether some dictionary around it has arrays under more than one key. */
+  isAmongSeveralKeys: boolean;
 }
 
-export const damagedCntk = (what: string): never => refuse('FORMAT', `the CNTK dictionary is damaged: ${what}`);
-
-/** Reads a varint that must end by `end`. pbf checks no bounds. */
-export function readVarint(reader: PbfReader, end: number): number {
-  let value: number | undefined;
-  try {
-    value = reader.readVarint();
-  } catch {
-    // It had more than ten bytes, or the file ended.
-  }
-  return value !== undefined && reader.pos <= end ? value : damagedCntk('a number is cut off or too long');
-}
-
-export class DictionaryWalker {
-  readonly root: Description = {};
+export interface Found {
+  readonly root: Description;
   /** In the order of the message. */
+  readonly arrays: readonly FoundArray[];
+}
+
+class Dictionary {
+  readonly description: Description = {};
+  /** It has only the keys with arrays under them, so other entries take no memory. */
+  readonly #arraysByKey = new Map<string, FoundArray[]>();
+
+  /** Replaces all that an earlier entry with this key had. */
+  set(key: Spelling, arrays: FoundArray[]): void {
+    this.#arraysByKey.delete(key.exact);
+    if (arrays.length > 0) this.#arraysByKey.set(key.exact, arrays);
+  }
+
+  finish(): FoundArray[] {
+    const arrays: FoundArray[] = [];
+    for (const some of this.#arraysByKey.values()) for (const found of some) arrays.push(found);
+    if (this.#arraysByKey.size > 1) for (const found of arrays) found.isAmongSeveralKeys = true;
+    return arrays;
+  }
+}
+
+class Vector {
+  length = 0;
   readonly arrays: FoundArray[] = [];
-  /** Whether some dictionary has arrays under more than one key. */
-  hasArraysUnderSeveralKeys = false;
-  readonly #reader: PbfReader;
+}
+
+/** The member that a value holds so far. A string is its bytes, and a member that says nothing of arrays is undefined. */
+type Member = Dictionary | Vector | StoredArray | Uint8Array | boolean | undefined;
+
+const [FROM_ENTRY, FROM_ITEM] = [[ENTRY.value], []];
+
+function describe(description: Description, key: string, member: Member): void {
+  if (key === 'needs_gradient') description.needsGradient = member === true;
+  if (key !== 'type' && key !== 'uid' && key !== 'name') return;
+  const text = member instanceof Uint8Array ? member : undefined;
+  checkLimit('header bytes', text?.length ?? 0, 'a name');
+  description[key] = text && decodeText(text);
+}
+
+/** Each `merge` method takes in the message that runs from the wire's position to `end`. */
+class Walker {
   readonly #path = new Path('/');
 
-  constructor(private readonly message: Uint8Array) {
-    this.#reader = new PbfReader(message);
-    this.#dictionary(message.length, this.root);
+  constructor(private readonly wire: Wire) {}
+
+  mergeDictionary(dictionary: Dictionary, end: number): Dictionary {
+    const { wire } = this;
+    while (wire.next(end)) if (wire.tag === DICTIONARY.entry) this.#mergeEntry(dictionary, wire.enter());
+    return dictionary;
   }
 
-  /**
-   * Goes through the message that runs from the reader's position to `end`. `onDelimited` is called with the
-   * reader at the start of a field's bytes, and is given where they end.
-   */
-  #fields(
-    end: number,
-    onDelimited: (field: number, end: number) => void,
-    onVarint?: (field: number, value: number) => void,
-  ): void {
-    const reader = this.#reader;
-    while (reader.pos < end) {
-      const tag = readVarint(reader, end);
-      const field = Math.floor(tag / 8);
-      const type = tag % 8;
-      if (type === VARINT) {
-        const value = readVarint(reader, end);
-        onVarint?.(field, value);
-        continue;
-      }
-      if (type !== DELIMITED && type !== FIXED_32 && type !== FIXED_64) damagedCntk('a field has no valid wire type');
-      const length = type === DELIMITED ? readVarint(reader, end) : type === FIXED_32 ? 4 : 8;
-      const fieldEnd = reader.pos + length;
-      if (fieldEnd > this.message.length) refuseCutOff(fieldEnd, this.message.length);
-      if (fieldEnd > end) damagedCntk('a field runs past its message');
-      if (type === DELIMITED) onDelimited(field, fieldEnd);
-      reader.pos = fieldEnd;
-    }
-  }
-
-  #text(end: number): string {
-    checkLimit('header bytes', end - this.#reader.pos, 'a name');
-    return decodeText(this.message.subarray(this.#reader.pos, end));
-  }
-
-  #dictionary(end: number, description: Description): void {
-    const firstArray = this.arrays.length;
-    this.#fields(end, (field, entryEnd) => {
-      if (field !== DICTIONARY.entry) return;
-      // The key need not come first.
-      let [key, valueStart, valueEnd] = [NO_KEY, 0, 0];
-      this.#fields(entryEnd, (part, partEnd) => {
-        if (part === ENTRY.key) key = textKey(this.message.subarray(this.#reader.pos, partEnd));
-        if (part === ENTRY.value) [valueStart, valueEnd] = [this.#reader.pos, partEnd];
-      });
-      this.#reader.pos = valueStart;
-      const before = this.arrays.length;
-      this.#value(key, valueEnd, description);
-      if (before > firstArray && this.arrays.length > before) this.hasArraysUnderSeveralKeys = true;
-    });
-  }
-
-  #value(step: Step, end: number, owner: Description): void {
-    this.#path.enter(step);
-    const key = spelled(step, 'plain');
-    let index = 0;
-    const item = (field: number, itemEnd: number): void => {
-      if (field === ITEMS) this.#value(index++, itemEnd, {});
-    };
-    this.#fields(
-      end,
-      (field, fieldEnd) => {
-        if (field === VALUE.dictionary) this.#dictionary(fieldEnd, {});
-        else if (field === VALUE.vector) this.#fields(fieldEnd, item);
-        else if (field === VALUE.array) this.#array(fieldEnd, owner);
-        else if (field === VALUE.string && (key === 'type' || key === 'uid' || key === 'name'))
-          owner[key] = this.#text(fieldEnd);
-      },
-      (field, value) => {
-        if (field === VALUE.bool && key === 'needs_gradient') owner.needsGradient = value !== 0;
-      },
-    );
+  #mergeEntry(dictionary: Dictionary, end: number): void {
+    const { wire } = this;
+    const holder = { start: wire.position, end, route: FROM_ENTRY };
+    const key = this.#peekKey(end);
+    this.#path.enter(key);
+    let member: Member;
+    while (wire.next(end)) if (wire.tag === ENTRY.value) member = this.#mergeValue(member, wire.enter(), holder);
+    describe(dictionary.description, key.plain, member);
+    dictionary.set(key, this.#arraysIn(member, dictionary.description));
     this.#path.leave();
   }
 
-  #sizes(end: number, sizes: number[]): void {
-    const add = (size: number): void => {
-      checkLimit('axes', sizes.push(size), 'an array');
-    };
-    this.#fields(
-      end,
-      (field, packedEnd) => {
-        while (field === ITEMS && this.#reader.pos < packedEnd) add(readVarint(this.#reader, packedEnd));
-      },
-      (field, size) => {
-        if (field === ITEMS) add(size);
-      },
-    );
+  /** The key need not come first, and the last one counts. */
+  #peekKey(end: number): Spelling {
+    const { wire } = this;
+    const start = wire.position;
+    let [keyStart, keyEnd] = [0, 0];
+    while (wire.next(end)) if (wire.tag === ENTRY.key) [keyStart, keyEnd] = [wire.start, wire.position];
+    wire.position = start;
+    return textKey(wire.bytes.subarray(keyStart, keyEnd));
   }
 
-  #array(end: number, owner: Description): void {
+  #mergeVector(vector: Vector, end: number): Vector {
+    const { wire } = this;
+    while (wire.next(end)) {
+      if (wire.tag !== ITEMS) continue;
+      this.#path.enter(vector.length++);
+      const holder = { start: wire.start, end: wire.position, route: FROM_ITEM };
+      for (const found of this.#arraysIn(this.#mergeValue(undefined, wire.enter(), holder), {}))
+        vector.arrays.push(found);
+      this.#path.leave();
+    }
+    return vector;
+  }
+
+  #mergeValue(earlier: Member, end: number, holder: Holder): Member {
+    const { wire } = this;
+    let member = earlier;
+    while (wire.next(end)) if (MEMBERS.has(wire.tag)) member = this.#mergeMember(member, holder);
+    return member;
+  }
+
+  /** A message merges with an earlier one of its kind. Anything else replaces what the value held. */
+  #mergeMember(earlier: Member, holder: Holder): Member {
+    const { wire } = this;
+    switch (wire.tag) {
+      case MEMBER.dictionary:
+        return this.mergeDictionary(earlier instanceof Dictionary ? earlier : new Dictionary(), wire.enter());
+      case MEMBER.vector:
+        return this.#mergeVector(earlier instanceof Vector ? earlier : new Vector(), wire.enter());
+      case MEMBER.array: {
+        const array = earlier instanceof StoredArray ? earlier : new StoredArray(wire, holder);
+        array.merge(wire.enter());
+        return array;
+      }
+      case MEMBER.string:
+        return wire.bytes.subarray(wire.start, wire.position);
+      case MEMBER.bool:
+        return wire.uint64 !== 0;
+      default:
+        return undefined;
+    }
+  }
+
+  /** The arrays of the value at the current path, once all its parts are in. */
+  #arraysIn(member: Member, owner: Description): FoundArray[] {
+    if (member instanceof Dictionary) return member.finish();
+    if (member instanceof Vector) return member.arrays;
+    if (!(member instanceof StoredArray)) return [];
     const parts = this.#path.steps.map((step) => spelled(step, 'plain'));
     const isVariable = parts.length === 3 && parts[0] === 'inputs' && parts[2] === 'value';
-    const array: FoundArray = { path: this.#path.toName(), isVariable, owner, dataType: 0, storage: 0, sizes: [] };
-    this.arrays.push(array);
-    this.#fields(
-      end,
-      (field, fieldEnd) => {
-        if (field === ARRAY.shape) this.#sizes(fieldEnd, array.sizes);
-        if (field < ARRAY.floats || field > ARRAY.varints) return;
-        this.#fields(fieldEnd, (inner, valuesEnd) => {
-          if (inner === ITEMS) array.values = { field, bytes: this.message.subarray(this.#reader.pos, valuesEnd) };
-        });
-      },
-      (field, value) => {
-        if (field === ARRAY.dataType) array.dataType = value;
-        if (field === ARRAY.storage) array.storage = value;
-      },
-    );
+    return [{ path: this.#path.toName(), isVariable, owner, array: member, isAmongSeveralKeys: false }];
   }
+}
+
+export function findArrays(message: Uint8Array): Found {
+  checkArrayCount(message);
+  const root = new Walker(new Wire(message)).mergeDictionary(new Dictionary(), message.length);
+  return { root: root.description, arrays: root.finish() };
 }

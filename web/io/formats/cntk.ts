@@ -1,5 +1,5 @@
 // CNTK v2: the parameters and constants of models, and the arrays of checkpoints and plain dictionaries.
-import { PbfReader, PbfWriter } from 'pbf';
+import { PbfWriter } from 'pbf';
 
 import type { DType } from '../../dtype.js';
 import { DTYPES } from '../../generated/constants.js';
@@ -18,59 +18,46 @@ import {
 } from '../entries.js';
 import { refuse, type ByteSink, type ByteSource, type Contents, type Entry } from '../format.js';
 import { checkLimit } from '../limits.js';
-import { checkArrayCount } from './cntk-count.js';
-import {
-  ARRAY,
-  damagedCntk,
-  DELIMITED,
-  DICTIONARY,
-  DictionaryWalker,
-  ENTRY,
-  ITEMS,
-  readVarint,
-  VALUE,
-  type FoundArray,
-} from './cntk-dictionary.js';
+import type { StoredArray } from './cntk-array.js';
+import { findArrays, type Found } from './cntk-dictionary.js';
+import { ARRAY, DICTIONARY, ENTRY, ITEMS, LIST, MEMBER, SPLIT_HEADER_BYTES, SPLIT_MARK, VALUE } from './cntk-schema.js';
 import { checkShape, entriesOnly, refuseCutOff, showShape, uniqueNames, viewOf, withoutMetadata } from './common.js';
 import { chooseAmong, countUses } from './nested-names.js';
 
 interface Element {
   readonly code: number;
   readonly dtype: DType;
-  /** The field that holds the values, and what each is there. int16 values are zigzag varints. */
-  readonly field: number;
+  /** The tag of the list that holds the values, and what each is there. int16 values are zigzag varints. */
+  readonly list: number;
   readonly stored: DType;
 }
 
 const ELEMENTS: readonly Element[] = [
-  { code: 1, dtype: 'float32', field: ARRAY.floats, stored: 'float32' },
-  { code: 2, dtype: 'float64', field: ARRAY.doubles, stored: 'float64' },
-  { code: 4, dtype: 'float16', field: ARRAY.floats, stored: 'float32' },
-  { code: 5, dtype: 'int8', field: ARRAY.bytes, stored: 'int8' },
-  { code: 6, dtype: 'int16', field: ARRAY.varints, stored: 'int16' },
+  { code: 1, dtype: 'float32', list: LIST.floats, stored: 'float32' },
+  { code: 2, dtype: 'float64', list: LIST.doubles, stored: 'float64' },
+  { code: 4, dtype: 'float16', list: LIST.floats, stored: 'float32' },
+  { code: 5, dtype: 'int8', list: LIST.bytes, stored: 'int8' },
+  { code: 6, dtype: 'int16', list: LIST.varints, stored: 'int16' },
 ];
 
 const FORMAT_VERSION = 2;
 const ARRAY_VALUE_TYPE = 11;
 /** Protobuf reads no larger message. From this size on, CNTK puts the arrays' data after it. */
 const MAX_MESSAGE_BYTES = 2 ** 31 - 1;
-const SPLIT_MARK = 'ktnc';
-const SPLIT_HEADER_BYTES = 8;
 const VERSION_1_MARK = 'B\0C\0N\0\0\0';
 
-type Described = Omit<Entry, 'read'> & { readonly element: Element; readonly values: FoundArray['values'] };
-
-function walk(message: Uint8Array): DictionaryWalker {
-  checkArrayCount(message);
-  return new DictionaryWalker(message);
-}
+type Described = Pick<Entry, 'name' | 'dtype' | 'shape' | 'requiresGrad'> & {
+  readonly element: Element;
+  readonly array: StoredArray;
+};
 
 /** A variable goes by its name if no other has it, or else by its uid. Any other array goes by its path. */
-function describeArrays({ root, arrays }: DictionaryWalker, isModel = root.type === 'CompositeFunction'): Described[] {
+function describeArrays({ root, arrays }: Found, isModel = root.type === 'CompositeFunction'): Described[] {
   const uses = countUses(arrays.filter(({ isVariable }) => isVariable).map(({ owner }) => owner.name));
   const choose = chooseAmong(arrays.map(({ path }) => path));
   const unique = uniqueNames();
-  return arrays.map(({ path, isVariable, owner, dataType, storage, sizes, values }) => {
+  return arrays.map(({ path, isVariable, owner, array }) => {
+    const { dataType, storage, sizes } = array;
     const own = isModel && isVariable ? (owner.name && uses.get(owner.name) === 1 ? owner.name : owner.uid) : undefined;
     // Variables lie in a vector, so their order is fixed.
     const name = own === undefined ? choose(path) : unique(own);
@@ -83,34 +70,22 @@ function describeArrays({ root, arrays }: DictionaryWalker, isModel = root.type 
     checkShape(sizes, DTYPES[stored].bytes, titleOf({ name }));
     const requiresGrad = own !== undefined && owner.needsGradient === true && DTYPES[dtype].kind === 'float';
     // Column-major data is the row-major data of the reversed shape.
-    return { name, dtype, shape: sizes.toReversed(), requiresGrad, element, values };
+    return { name, dtype, shape: sizes.toReversed(), requiresGrad, element, array };
   });
 }
 
-function decodeVarints(bytes: Uint8Array, target: Int16Array): void {
-  const reader = new PbfReader(bytes);
-  for (let index = 0; index < target.length; ++index) {
-    const zigzag = readVarint(reader, bytes.length);
-    if (zigzag > 0xffff) damagedCntk('a value of an int16 array is out of range');
-    target[index] = (zigzag >>> 1) ^ -(zigzag & 1);
-  }
-}
-
-function inlineEntry({ element, values, ...entry }: Described): Entry {
-  const { dtype, stored, field } = element;
-  const bytes = values?.field === field ? values.bytes : new Uint8Array();
-  const isVarints = field === ARRAY.varints;
-  const count = isVarints
-    ? bytes.reduce((sum, byte) => sum + Number(byte < 0x80), 0)
-    : bytes.length / DTYPES[stored].bytes;
-  if (count !== countOf(entry.shape)) {
-    const needed = `shape ${showShape(entry.shape)} needs ${String(countOf(entry.shape))}`;
-    refuse('FORMAT', `${titleOf(entry)} has ${String(count)} values, but its ${needed}`);
+function inlineEntry({ name, shape, requiresGrad, element, array }: Described): Entry {
+  const { dtype, stored, list } = element;
+  const count = array.countIn(list);
+  if (count !== countOf(shape)) {
+    const needed = `shape ${showShape(shape)} needs ${String(countOf(shape))}`;
+    refuse('FORMAT', `${titleOf({ name })} has ${String(count)} values, but its ${needed}`);
   }
   const read = async (): Promise<Tensor> => {
-    const tensor = await fillTensor({ dtype: stored, shape: entry.shape }, (target, { data }) => {
-      if (isVarints) decodeVarints(bytes, data as Int16Array);
-      else target.set(bytes);
+    const tensor = await fillTensor({ dtype: stored, shape }, (target, { data }) => {
+      if (count === 0) return;
+      if (list === LIST.varints) array.decodeTo(data as Int16Array);
+      else array.copyTo(target);
     });
     try {
       return stored === dtype ? tensor.contiguous() : tensor.astype(dtype);
@@ -118,11 +93,11 @@ function inlineEntry({ element, values, ...entry }: Described): Entry {
       tensor.dispose();
     }
   };
-  return { ...entry, read };
+  return { name, dtype, shape, requiresGrad, read };
 }
 
 /** The arrays that the root holds on purpose. A model's others are attributes of its functions. */
-function withoutAttributes(entries: Entry[], { root, arrays }: DictionaryWalker): Contents {
+function withoutAttributes(entries: Entry[], { root, arrays }: Found): Contents {
   return withoutMetadata(entries.filter((_, index) => root.type !== 'CompositeFunction' || arrays[index]?.isVariable));
 }
 
@@ -131,12 +106,12 @@ async function openSplit(source: ByteSource, start: Uint8Array): Promise<Content
   if (start.length < SPLIT_HEADER_BYTES) refuseCutOff(SPLIT_HEADER_BYTES, start.length);
   const length = viewOf(start).getUint32(SPLIT_MARK.length, true);
   checkLimit('header bytes', length);
-  const walker = walk(await source.read(SPLIT_HEADER_BYTES, length));
-  if (walker.hasArraysUnderSeveralKeys) {
+  const found = findArrays(await source.read(SPLIT_HEADER_BYTES, length));
+  if (found.arrays.some(({ isAmongSeveralKeys }) => isAmongSeveralKeys)) {
     refuse('FORMAT', "it has CNTK's split layout with arrays under several keys, and their order is not recorded");
   }
   let size = SPLIT_HEADER_BYTES + length;
-  const entries = describeArrays(walker).map(({ name, dtype, shape, requiresGrad }): Entry => {
+  const entries = describeArrays(found).map(({ name, dtype, shape, requiresGrad }): Entry => {
     if (dtype !== 'float32' && dtype !== 'float64') {
       refuse('FORMAT', `${titleOf({ name })} is ${dtype}, which CNTK's split layout does not store faithfully`);
     }
@@ -144,7 +119,7 @@ async function openSplit(source: ByteSource, start: Uint8Array): Promise<Content
     size += span.length;
     return { name, dtype, shape, requiresGrad, span, read: () => readTensor(source, span.offset, { dtype, shape }) };
   });
-  return { ...withoutAttributes(entries, walker), size };
+  return { ...withoutAttributes(entries, found), size };
 }
 
 export async function open(source: ByteSource): Promise<Contents> {
@@ -152,48 +127,32 @@ export async function open(source: ByteSource): Promise<Contents> {
   const mark = String.fromCharCode(...start);
   if (mark === VERSION_1_MARK) refuse('FORMAT', 'it is a CNTK v1 model; load it in CNTK 2 and save it again');
   if (mark.startsWith(SPLIT_MARK)) return openSplit(source, start);
-  if (start[0] !== DICTIONARY.version * 8) refuse('FORMAT', 'it does not start as a CNTK dictionary does');
-  const walker = walk(await source.whole());
-  return withoutAttributes(describeArrays(walker).map(inlineEntry), walker);
+  const found = findArrays(await source.whole());
+  return withoutAttributes(describeArrays(found).map(inlineEntry), found);
 }
+
+function varintsOf(...values: number[]): number[] {
+  const writer = new PbfWriter();
+  for (const value of values) writer.writeVarint(value);
+  return [...writer.finish()];
+}
+
+const delimited = (tag: number, bytes: number[]): number[] => [...varintsOf(tag, bytes.length), ...bytes];
 
 /** The bytes of an entry of the root dictionary, up to the array's `length` bytes of values. */
 function encodeEntryStart({ name, shape }: Entry, element: Element, length: number): Uint8Array {
-  const numbers =
-    (...fields: [number, number][]) =>
-    (writer: PbfWriter) => {
-      for (const [field, value] of fields) writer.writeVarintField(field, value);
-    };
-  const sizes = (_: unknown, writer: PbfWriter): void => {
-    writer.writePackedVarint(ITEMS, shape.toReversed());
-  };
-  // From the innermost message outward: its other fields, and then the field that holds the one before.
-  const levels: [(writer: PbfWriter) => void, number][] = [
-    [numbers(), ITEMS],
-    [
-      (writer) => {
-        writer.writeVarintField(ARRAY.dataType, element.code);
-        writer.writeMessage(ARRAY.shape, sizes, undefined);
-      },
-      element.field,
-    ],
-    [numbers([VALUE.version, FORMAT_VERSION], [VALUE.type, ARRAY_VALUE_TYPE]), VALUE.array],
-    [
-      (writer) => {
-        writer.writeBytesField(ENTRY.key, encodeText(name));
-      },
-      ENTRY.value,
-    ],
-    [numbers(), DICTIONARY.entry],
+  // A scalar's shape has no run at all, as Google's encoder writes it.
+  const sizes = shape.length > 0 ? delimited(ITEMS, varintsOf(...shape.toReversed())) : [];
+  // From the innermost message outward: its other fields, and then the tag of the field that holds the one before.
+  const levels: [number[], number][] = [
+    [[], ITEMS],
+    [[...varintsOf(ARRAY.dataType, element.code), ...delimited(ARRAY.shape, sizes)], element.list],
+    [varintsOf(VALUE.version, FORMAT_VERSION, VALUE.type, ARRAY_VALUE_TYPE), MEMBER.array],
+    [delimited(ENTRY.key, [...encodeText(name)]), ENTRY.value],
+    [[], DICTIONARY.entry],
   ];
   let start: number[] = [];
-  for (const [writeOthers, field] of levels) {
-    const writer = new PbfWriter();
-    writeOthers(writer);
-    writer.writeTag(field, DELIMITED);
-    writer.writeVarint(start.length + length);
-    start = [...writer.finish(), ...start];
-  }
+  for (const [others, tag] of levels) start = [...others, ...varintsOf(tag, start.length + length), ...start];
   return Uint8Array.from(start);
 }
 
@@ -224,7 +183,7 @@ export async function write(sink: ByteSink, contents: Contents): Promise<void> {
   checkMessageSize(
     entries.reduce((sum, entry) => sum + byteLengthOf({ ...entry, dtype: elementFor(entry).stored }), 0),
   );
-  await sink.write(Uint8Array.of(DICTIONARY.version * 8, FORMAT_VERSION));
+  await sink.write(Uint8Array.of(DICTIONARY.version, FORMAT_VERSION));
   for (const entry of entries) {
     const element = elementFor(entry);
     await withTensor(entry, async (tensor) => {
