@@ -69,4 +69,4 @@ export const refuseUnknownName = (name: string, names: readonly string[]): never
   refuse('ARGUMENT', `no tensor is named ${quote(name)}; the file has ${listNames(names)}`);
 
 export const refuseSkipped = ({ name, reason }: SkippedTensor): never =>
-  refuse('DTYPE', `${name ? quote(name) : 'its content'} cannot be read: ${reason}`);
+  refuse('DTYPE', `${titleOf({ name })}: ${reason}`);

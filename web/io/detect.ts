@@ -57,6 +57,8 @@ export async function detectFormat(source: ByteSource, wanted: FormatName | unde
   const matching = formatsMatching(await startOf(source));
   const [found] = matching;
   if (wanted && matching.includes(wanted)) return wanted;
-  if (found) return wanted ? refuse('FORMAT', `it is in the ${found} format, not ${wanted}`) : found;
-  return (await fetchCode(import('./identify.js'), 'files with no signature')).identify(source, wanted);
+  const hardCases = () => fetchCode(import('./identify.js'), 'files with no signature');
+  if (!found) return (await hardCases()).identify(source, wanted);
+  if (wanted === 'cntk' && found === 'onnx' && (await (await hardCases()).isCntk(source))) return wanted;
+  return wanted ? refuse('FORMAT', `it is in the ${found} format, not ${wanted}`) : found;
 }

@@ -42,16 +42,28 @@ const BINARY: Impostors = [
   [/^7z\xbc\xaf/, 'a 7z archive; unpack it'],
 ];
 
-/** These match the text of the first bytes. A message quotes those that may be a server's excuse. */
+/** These match the text of the first bytes. */
 const DOCUMENTS: Impostors = [...STAND_INS, [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document']];
-const QUOTED_TEXTS: Impostors = [
-  [/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/, 'JSON'],
-  [
-    /^(?=[^\0-\x08\x0e-\x1f]+$)([^\r\n]*([,;\t])[^\r\n]*[\r\n]+[^\r\n]*\2|[-+\d.eE]+\s*[,;\t\r\n]\s*[-+\d.]|[^\r\n,]*(,[^\s,][^\r\n,]*){3})/,
-    'CSV text',
-  ],
-  [/^[\t\r\n -~]+$/, 'text'],
-];
+
+/** Rows of numbers, or rows with equally many cells. The last may be cut short. */
+function isTable(text: string): boolean {
+  if (/[\0-\x08\x0e-\x1f]/.test(text)) return false;
+  if (/^\s*[-+.\d][-+.\deE]*\s*[,;\t\n][-+.\deE,;\s]+$/.test(text)) return true;
+  const rows = text.replaceAll(/"[^"]*"/g, '').split(/[\r\n]+/);
+  return [',', ';', '\t'].some((separator) => {
+    const [cells = 0, ...others] = rows.map((row) => row.split(separator).length);
+    const last = others.pop() ?? 0;
+    const isLongHeader = rows.length === 1 && cells > 16 && !text.includes(`${separator} `);
+    return isLongHeader || (cells > 1 && (others.length > 0 ? others : [last]).every((count) => count === cells));
+  });
+}
+
+/** A message quotes these, since they may be a server's excuse. */
+function kindOf(text: string): string | undefined {
+  if (/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/.test(text)) return 'JSON';
+  if (isTable(text)) return 'CSV text';
+  return /^[\t\r\n -~]+$/.test(text) ? 'text' : undefined;
+}
 
 const nameIn = (impostors: Impostors, start: string): string | undefined =>
   impostors.find(([pattern]) => pattern.test(start))?.[1];
@@ -63,9 +75,20 @@ async function hasZipInside(source: ByteSource): Promise<boolean> {
   return decodeText(await source.read(size - END_RECORD_BYTES, 4)) === 'PK\x05\x06';
 }
 
-async function identifyZip(source: ByteSource, isFrugal: boolean): Promise<FormatName> {
+async function identifyZip(source: ByteSource): Promise<FormatName> {
   const { pickleIn, readDirectory } = await fetchCode(import('./formats/zip.js'), 'zip archives');
-  return pickleIn(await readDirectory(source, isFrugal)) === undefined ? 'npz' : 'torch';
+  return pickleIn(await readDirectory(source, true)) === undefined ? 'npz' : 'torch';
+}
+
+/** A CNTK file whose fields are in an unusual order has no signature, or that of ONNX. */
+export async function isCntk(source: ByteSource): Promise<boolean> {
+  const { startsAsCntk } = await fetchCode(import('./formats/cntk-start.js'), 'the cntk format');
+  return startsAsCntk(await source.peek(SNIFFED_BYTES));
+}
+
+async function identifyUnmarked(source: ByteSource): Promise<FormatName | undefined> {
+  const unmarked = await fetchCode(import('./formats/unmarked.js'), 'spaGO and GraphPipe');
+  return (await unmarked.identify(source)) ?? ((await isCntk(source)) ? 'cntk' : undefined);
 }
 
 /** As `detectFormat`, for a file with no signature. */
@@ -75,17 +98,14 @@ export async function identify(source: ByteSource, wanted: FormatName | undefine
   const refuseAs = (what: string): never =>
     refuse('FORMAT', `not ${wanted === 'onnx' ? 'an ONNX model' : 'a tensor file'}: it is ${what}`);
   const mayBeZip = wanted === undefined || wanted === 'npz' || wanted === 'torch';
-  if (start.startsWith(ZIP_MEMBER)) return mayBeZip ? (wanted ?? identifyZip(source, true)) : refuseAs('a zip archive');
+  if (start.startsWith(ZIP_MEMBER)) return mayBeZip ? (wanted ?? identifyZip(source)) : refuseAs('a zip archive');
 
   const impostor = nameIn(BINARY, start) ?? nameIn(DOCUMENTS, text);
   if (impostor) refuseAs(impostor);
-  const kindOfText = nameIn(QUOTED_TEXTS, text);
-  if (!kindOfText) {
-    const found =
-      wanted ?? (await (await fetchCode(import('./formats/unmarked.js'), 'files with no signature')).identify(source));
-    if (found) return found;
-  }
-  if (mayBeZip && (await hasZipInside(source))) return wanted ?? identifyZip(source, true);
+  const kindOfText = kindOf(text);
+  const found = kindOfText ? undefined : (wanted ?? (await identifyUnmarked(source)));
+  if (found) return found;
+  if (mayBeZip && (await hasZipInside(source))) return wanted ?? identifyZip(source);
   if (kindOfText) refuseAs(`${kindOfText}, ${quote(text)}`);
   const hex = Array.from(bytes.subarray(0, 8), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
   return refuse('FORMAT', `it is in none of the formats ${Object.keys(FORMATS).join(', ')}; it starts with ${hex}`);
