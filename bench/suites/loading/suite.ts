@@ -32,6 +32,10 @@ const { PAST_LIMITS } = require('./tests/support/files/crafted-files.cjs') as {
 const { FOREIGN_LIMITS } = require('./tests/support/files/foreign-limits.cjs') as {
   FOREIGN_LIMITS: Record<string, [make: () => Uint8Array, message: string]>;
 };
+const torch = require('./tests/support/files/torch-files.cjs') as {
+  TORCH_FORMS: Record<string, (object: object) => Uint8Array>;
+  tensorOf: (values: Float32Array) => object;
+};
 
 const FOLDER = join(projectRoot, 'build', 'bench', 'loading-files');
 const FORMATS = ['ften', 'safetensors'] as const;
@@ -54,6 +58,17 @@ async function makeFile(
     { format },
   );
   values.dispose();
+  return path;
+}
+
+function makeCheckpoint(form: string): string {
+  const path = join(FOLDER, `${form}.pt`);
+  using values = ft.uniform([TENSOR_BYTES / 4]);
+  const tensors = Array.from({ length: TENSORS }, (_, index) => [
+    `t${String(index)}`,
+    torch.tensorOf(values.toTypedArray()),
+  ]);
+  writeFileSync(path, torch.TORCH_FORMS[form](Object.fromEntries(tensors) as object));
   return path;
 }
 
@@ -109,10 +124,14 @@ async function countBytesMoved(context: Context, format: string, path: string): 
 
 async function runDownloads(context: Context): Promise<void> {
   const rows = [];
-  for (const format of FORMATS) {
+  const makers = [
+    ...FORMATS.map((format) => [format, () => makeFile(format, TENSORS, TENSOR_BYTES)] as const),
+    ...Object.keys(torch.TORCH_FORMS).map((form) => [`PyTorch ${form}`, () => makeCheckpoint(form)] as const),
+  ];
+  for (const [format, make] of makers) {
     const [timed, counted] = [`500 MB ${format}`, `bytes moved ${format}`].map(context.options.wantsRow);
     if (!timed && !counted) continue;
-    const path = await makeFile(format, TENSORS, TENSOR_BYTES);
+    const path = await make();
     if (timed) rows.push(await timeWholeFile(context, `500 MB ${format}`, path));
     if (counted) await countBytesMoved(context, format, path);
   }

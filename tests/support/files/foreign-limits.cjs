@@ -4,6 +4,7 @@ const { zipSync } = require('fflate');
 const { array, dictionary, vector } = require('./cntk-files.cjs');
 const { bytes, flatBuffer, flatText, graphPipeTensor, i64, npyFile, u16, u32 } = require('./foreign-files.cjs');
 const gob = require('./gob-files.cjs');
+const { legacyFile, named, raw, tensorOf, torchFile } = require('./torch-files.cjs');
 
 const [UINT8, FLOAT64, STRING] = [1, 11, 12];
 
@@ -40,6 +41,11 @@ const fields = (count) => Object.fromEntries(Array.from({ length: count }, (_, i
 const matrices = (count) => [gob.signed(65), 0, gob.unsigned(count), Buffer.alloc(count)];
 const graphPipe = (...parts) => flatBuffer(graphPipeTensor(...parts));
 
+const weight = tensorOf(Float32Array.of(1));
+const checkpointWith = (value) => torchFile({ weight, value });
+const doubled = (times, leaf) => Array.from({ length: times }).reduce((inner) => [inner, inner], leaf);
+const MILLION = 1e6;
+
 const FOREIGN_LIMITS = {
   '.npy claims terabytes': [() => npyFile('<f8', '(1000000, 1000000)'), 'bytes in a tensor'],
   '.npy is empty and vast': [() => npyFile('<f8', '(0, 1000000, 1000000)'), 'bytes in a tensor'],
@@ -72,6 +78,30 @@ const FOREIGN_LIMITS = {
   'gob has 140,000 matrices': [
     () => gob.stream(gob.sliceType(65, 66), gob.marshalerType(66, 'Dense[float32]'), matrices(140_000)),
     'tensors',
+  ],
+  'a pickle nests 100 lists': [() => checkpointWith(raw(']'.repeat(100), 'a'.repeat(99))), 'levels of nesting'],
+  'a pickle nests a million lists': [
+    () => checkpointWith(raw(']'.repeat(MILLION), 'a'.repeat(MILLION - 1))),
+    'open containers',
+  ],
+  'a pickle nests a million tuples': [() => checkpointWith(raw(')', '\x85'.repeat(MILLION))), 'within one another'],
+  'a pickle nests a million marks': [
+    () => legacyFile(raw('('.repeat(MILLION), 't'.repeat(MILLION))),
+    'open containers',
+  ],
+  'a pickle nests 300,000 calls': [
+    () => checkpointWith(raw({ value: named('a.b') }, '2'.repeat(3e5), 'N', '\x85R'.repeat(3e5 + 1))),
+    'within one another',
+  ],
+  'a pickle unfolds to 2^60 numbers': [() => checkpointWith(doubled(60, 1)), 'repeats'],
+  'a pickle unfolds to 2^40 tensors': [() => legacyFile(doubled(40, weight)), 'repeats'],
+  'a pickle has a list in itself': [() => checkpointWith(raw(']2a')), 'holds itself'],
+  'a pickle has a vast memo': [() => checkpointWith(raw('Nr', u32(-1))), 'objects in a pickle'],
+  'a pickle claims a string of 2 GiB': [() => checkpointWith(raw('X', u32(2 ** 31))), 'header bytes'],
+  'a pickle has a huge key': [() => torchFile({ ['k'.repeat(1e5)]: [weight, weight] }), 'nested name'],
+  'a PyTorch view expands to terabytes': [
+    () => torchFile(tensorOf(Float32Array.of(1), { shape: [MILLION, MILLION], strides: [0, 0] })),
+    'strided views',
   ],
   'GraphPipe claims exabytes': [() => graphPipe(FLOAT64, [2 ** 32, 2 ** 32], []), 'too large'],
   'GraphPipe has 17 axes': [() => graphPipe(UINT8, Array(17).fill(1), [1]), '16 axes'],

@@ -19,6 +19,7 @@ const {
   value,
 } = require('../../support/files/gguf-files.cjs');
 const gob = require('../../support/files/gob-files.cjs');
+const torch = require('../../support/files/torch-files.cjs');
 const { EXTERNAL_DATA, SAMPLE_MODELS } = require('../../support/onnx/samples.cjs');
 
 const singles = (format) =>
@@ -116,6 +117,55 @@ test('gguf', () => {
   ];
   const open = (file, isPacked) => (isPacked ? loadWeights(streamOf(file, 23)) : load(file));
   return expectSurvival(seeds, open, ['FORMAT', 'LIMIT', 'UNSUPPORTED']);
+});
+
+describe('torch', () => {
+  const { called, instance, raw, tensorOf } = torch;
+  const numbers = Float32Array.of(1, 2, 3, 4, 5, 6);
+  const checkpoint = {
+    a: [tensorOf(numbers), tensorOf(numbers, { shape: [2, 2], strides: [1, 3], offset: 1 }), 0.5, 'text'],
+    b: tensorOf(Uint8Array.of(1, 2, 3, 4), { dtype: 'float8_e5m2', flags: { neg: true } }),
+    c: instance('a.B', { _parameters: { w: tensorOf(Int32Array.of(7)) }, _buffers: {}, _modules: {}, n: 1n }),
+    d: called('numpy.core.multiarray.scalar', called('numpy.dtype', 'i1'), called('_codecs.encode', 'a')),
+  };
+  const open = (file, isStream) =>
+    load(isStream ? streamOf(file, 23) : file, isStream ? undefined : { dtype: 'float64' });
+
+  // With no checksums, damage reaches what lies behind them.
+  test.each([
+    ['zip', [torch.torchFile(checkpoint, { hasCrcs: false }), torch.torchFile(checkpoint, { isWide: true })]],
+    ['legacy', [torch.legacyFile(checkpoint)]],
+    ['script', [torch.scriptFile(checkpoint, { constants: [tensorOf(numbers)] })]],
+  ])('%s', (_, seeds) => expectSurvival(seeds, open, ['FORMAT', 'LIMIT']));
+
+  test('any pickle instructions', async () => {
+    const before = usage();
+    const names = [
+      ...['tensor_v2', 'tensor_v3', 'parameter', 'qtensor'].map((name) => `torch._utils._rebuild_${name}`),
+      ...['torch._tensor._rebuild_from_type_v2', 'collections.OrderedDict', 'torch.device', 'torch.Size'],
+      ...['numpy.core.multiarray.scalar', '_codecs.encode', '__torch__.Module', 'os.system', 'torch.uint16'],
+    ];
+    const operand = fc.constantFrom(
+      ...names.map(torch.named),
+      ...Object.values(checkpoint),
+      torch.storageOf(numbers),
+      0,
+      1,
+      'a',
+    );
+    const instruction = fc.oneof(
+      operand.map((value) => ({ value })),
+      fc.constantFrom(...'()0122NQRRR]abeostu}\x81\x85\x85\x86\x87\x8f\x90\x91\x92\x93\x94'),
+    );
+    await check(fc.array(instruction, { maxLength: 24, size: 'max' }), fc.boolean(), async (instructions, isStream) => {
+      // Operands come first, so that more of the instructions find what they need.
+      const pickle = raw('(]}N(]}', ...instructions);
+      const outcome = await open(torch.torchFile(pickle), isStream).catch((error) => error);
+      if (outcome.tensors) outcome.dispose();
+      else if (!(outcome instanceof TensorError)) throw outcome;
+      return usage().tensors === before.tensors && usage().bytes === before.bytes;
+    });
+  });
 });
 
 test('loadOnnx', () => {
