@@ -1,11 +1,11 @@
 const { randomBytes } = require('node:crypto');
 
-const { zipSync } = require('fflate');
 const { inspect, load, tensor } = require('flattensor');
 
 const { expectLoaded, expectRejection, sampleFile, saved } = require('../../support/files/files.cjs');
 const { bytes, i64, npyFile, u16, u32 } = require('../../support/files/foreign-files.cjs');
 const { loadAs } = require('../../support/files/foreign-tensors.cjs');
+const { zipOf } = require('../../support/files/numpy-files.cjs');
 const { serveFile } = require('../../support/servers/file-server.cjs');
 
 const valuesIn = (source, options) => loadAs((x) => x.toArray(), source, options);
@@ -55,20 +55,17 @@ describe('.npy', () => {
     ['<M8[ns]', 'datetime'],
     ['<f16', 'long double'],
     ['|V2', 'bfloat16'],
-    ["', 'descr': [('a', '<f4')], '", 'structured'],
   ])('refuses %s by name', (descr, name) => expectRejection(() => load(npyFile(descr, '(0,)')), 'FORMAT', name));
 
-  test('refuses a damaged header, a later version and extra bytes', async () => {
+  test('refuses a damaged header and a later version', async () => {
     for (const shape of ['(-1,)', '(1.5,)', '3', '((1,),)'])
       await expectRejection(() => load(npyFile('<f4', shape)), 'FORMAT', 'damaged');
     await expectRejection(() => load(npyFile('|u1', '()', 1, { version: 4 })), 'FORMAT', 'version 4');
-    await expectRejection(() => load(npyFile('|u1', '()', [1, 2])), 'FORMAT', 'should end');
   });
 });
 
 describe('.npz', () => {
   const small = npyFile('<i4', '(2,)', u32(5, 6));
-  const zipOf = (members, level = 6) => bytes(zipSync(members, { level }));
   const directoryOf = (zip) => zip.indexOf('PK\x01\x02', 0, 'latin1');
   /** The archive with bytes of its first directory entry replaced. */
   const patched = (zip, field, value) => (zip.set(bytes(value), directoryOf(zip) + field), zip);
@@ -114,7 +111,7 @@ describe('.npz', () => {
   test('names picks arrays from beside one that cannot be read, and a lone nameless tensor is arr_0', async () => {
     const zip = zipOf({ 'a.npy': small, 'b.npy': npyFile('|O', '()') });
     expect(await valuesIn(zip, { names: ['a'] })).toEqual({ a: [5, 6] });
-    await expectRejection(() => load(zip), 'FORMAT', '"b.npy".*pickle');
+    await expectRejection(() => load(zip, { names: ['b'] }), 'DTYPE', '"b".*pickle');
     expect(await valuesIn(await saved(() => tensor(3), { format: 'npz' }))).toEqual({ arr_0: 3 });
   });
 

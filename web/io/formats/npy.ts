@@ -1,25 +1,14 @@
 // NumPy's .npy files, which are also the members of an .npz.
 import { DTYPES } from '../../generated/constants.js';
 import { call } from '../../runtime/call.js';
-import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { byteLengthOf, readTensor, refuseDType, withTensor, writeElements } from '../entries.js';
-import type { ByteSink, ByteSource, Contents, Entry } from '../format.js';
-import { onlyEntry, refuseCutOff, withoutMetadata } from './common.js';
-import { encodeHeader, readHeader, typeCodeOf, type NpyHeader } from './npy-header.js';
+import { refuseDType, withTensor, writeElements } from '../entries.js';
+import type { ByteSink, Contents, Entry } from '../format.js';
+import { encodeHeader } from '../numpy/header.js';
+import { typeCodeOf } from '../numpy/scalars.js';
+import { onlyEntry } from './common.js';
 
-/** Turns the data as it was stored, which it frees, into the array. */
-export function arrayFrom(stored: Tensor, { dtype, shape, isFortran, isBigEndian }: NpyHeader): Tensor {
-  try {
-    return tidy(() => {
-      if (isBigEndian) call('swapBytes', stored);
-      const elements = dtype === 'string' ? call('stringsFromRows', stored) : stored;
-      return isFortran ? elements.reshape(shape.toReversed()).transpose().contiguous() : elements.reshape(shape);
-    });
-  } finally {
-    stored.dispose();
-  }
-}
+export { openArrays as open } from '../numpy/walk.js';
 
 export function checkWritable(entry: Entry): void {
   if (entry.dtype === 'bfloat16') refuseDType('NumPy', entry, 'float32');
@@ -38,20 +27,6 @@ export function withEncoded<T>(entry: Entry, use: (header: Uint8Array, data: Ten
       rows.dispose();
     }
   });
-}
-
-export async function open(source: ByteSource): Promise<Contents> {
-  const header = await readHeader(async (length) => {
-    const start = await source.peek(length);
-    return start.length < length ? refuseCutOff(length, start.length) : start;
-  }, 'the array');
-  const { dtype, shape, stored } = header;
-  const span = { offset: header.bytes.length, length: byteLengthOf(stored) };
-  const read = async (): Promise<Tensor> => arrayFrom(await readTensor(source, span.offset, stored), header);
-  return {
-    ...withoutMetadata([{ name: '', dtype, shape, requiresGrad: false, span, read }]),
-    size: span.offset + span.length,
-  };
 }
 
 export async function write(sink: ByteSink, contents: Contents): Promise<void> {
