@@ -1,6 +1,6 @@
 // Damaged files give tensors or a TensorError, and leak nothing.
 const fc = require('fast-check');
-const { unzipSync, zipSync } = require('fflate');
+const { unzipSync } = require('fflate');
 const { load, loadWeights, TensorError } = require('flattensor');
 const { loadOnnx } = require('flattensor/onnx');
 
@@ -19,6 +19,7 @@ const {
   value,
 } = require('../../support/files/gguf-files.cjs');
 const gob = require('../../support/files/gob-files.cjs');
+const { NUMPY_SAMPLES, zipOf } = require('../../support/files/numpy-files.cjs');
 const torch = require('../../support/files/torch-files.cjs');
 const { EXTERNAL_DATA, SAMPLE_MODELS } = require('../../support/onnx/samples.cjs');
 
@@ -28,11 +29,12 @@ const several = (format, dtypes) =>
   saved(() => Object.fromEntries(dtypes.map((dtype) => [dtype, sampleTensor(dtype, [2, 3])])), { format });
 
 const SEEDS = {
-  npy: () => singles('npy'),
+  npy: async () => [...(await singles('npy')), ...Object.values(NUMPY_SAMPLES), bytes(Object.values(NUMPY_SAMPLES))],
   graphpipe: () => singles('graphpipe'),
   async npz() {
     const stored = await several('npz', ['int16', 'string']);
-    return [stored, zipSync(unzipSync(stored), { mtime: '2000-01-01' })];
+    const mixed = { ...NUMPY_SAMPLES, 'notes.txt': bytes('hi') };
+    return [stored, zipOf(unzipSync(stored)), zipOf(mixed), zipOf(mixed, 0)];
   },
   async cntk() {
     const model = (values) => cntk.model([['Parameter1', 'w', true, cntk.array([2, 1], values)]]);
@@ -101,6 +103,11 @@ const options = { externalData: EXTERNAL_DATA };
 test.each(Object.keys(SEEDS))('%s', async (format) => {
   const open = (file, isNamed) => load(file, isNamed ? { ...options, format } : options);
   await expectSurvival(await SEEDS[format](), open, ['FORMAT', 'LIMIT']);
+});
+
+test('npy from a stream', async () => {
+  const open = (file, isCast) => load(streamOf(file, 23), { format: 'npy', dtype: isCast ? 'float64' : undefined });
+  await expectSurvival(await SEEDS.npy(), open, ['FORMAT', 'LIMIT']);
 });
 
 test('gguf', () => {
