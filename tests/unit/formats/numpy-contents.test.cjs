@@ -106,6 +106,13 @@ describe('.npy', () => {
     expect(onProgress).toHaveBeenLastCalledWith({ loaded: file.length, total: file.length });
   });
 
+  test('progress through gzipped arrays counts the packed bytes', async () => {
+    const file = gzipSync(bytes(rampFile, pair), { level: 1 });
+    const totals = new Set();
+    await expectLoaded(file, { arr_0: ramp, arr_1: u32(5, 6) }, { onProgress: ({ total }) => totals.add(total) });
+    expect([...totals]).toEqual([file.length]);
+  });
+
   test('maxBytes binds before an array of a stream is allocated, and a false size costs nothing', async () => {
     const claim = bytes(pair, npyFile('|u1', '(1000000000,)', Buffer.alloc(1000)));
     await expectLimit(() => load(streamOf(claim, 100), { maxBytes: 1e6 }), 'at least 10000.*maxBytes');

@@ -8,6 +8,7 @@ import { refuse, type ByteSource, type Contents, type Entry, type Span } from '.
 import { withoutMetadata } from '../formats/common.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
+import type { Reader } from '../sources/reader.js';
 import { beginsMagic, MAGIC, readHeader, type NpyHeader } from './header.js';
 import { append, Lister, listTrailer, nameWithin, renamed, type Listing } from './listing.js';
 
@@ -42,7 +43,7 @@ class Walk {
   readonly #missing: Set<string> | undefined;
 
   constructor(
-    private readonly source: ByteSource,
+    private readonly source: Reader,
     private readonly loading: Loading,
     names: readonly string[] | undefined,
   ) {
@@ -113,20 +114,18 @@ class Walk {
   /** Moves past an array's data, and holds the tensors of those of its entries that are wanted. */
   async #pass({ entries, skipped }: Listing, span: Span, index: number): Promise<Listing> {
     const { source, loading } = this;
-    const end = span.offset + span.length;
     const casts = entries.map((entry) => castEntry(entry, loading.dtype));
     const wanted = new Set(casts.filter((entry) => this.#wants(entry, index)));
     this.#heldBytes += memoryNeeded([...wanted]);
-    checkBudget(Math.max(this.#heldBytes, loading.isWhole ? end : 0), loading.maxBytes);
+    checkBudget(this.#heldBytes, loading.maxBytes);
     checkLimit('bytes of tensors to load', this.#heldBytes);
     // A stream most likely ends with this array, which gives its progress a total.
-    loading.meter.share = source.size === undefined && wanted.size > 0 ? end : undefined;
-    if (!loading.isWhole && wanted.size > 0) source.plan([span]);
+    if (wanted.size > 0) source.begin(undefined, [span], span.offset + span.length);
     const passed: Entry[] = [];
     for (const entry of casts) passed.push(wanted.has(entry) ? await this.#hold(entry) : entry);
     this.#lister.release();
     // A file that is cut off within data that nobody wants would seem to end after it.
-    if (source.size === undefined) await source.read(end - 1, 1);
+    if (source.size === undefined) await source.read(span.offset + span.length - 1, 1);
     return { entries: passed, skipped };
   }
 
@@ -142,7 +141,7 @@ class Walk {
 }
 
 export async function openArrays(
-  source: ByteSource,
+  source: Reader,
   names: readonly string[] | undefined,
   loading: Loading,
 ): Promise<Contents> {
@@ -152,7 +151,5 @@ export async function openArrays(
   } catch (error) {
     walk.close();
     throw error;
-  } finally {
-    loading.meter.share = undefined;
   }
 }
