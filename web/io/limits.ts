@@ -33,7 +33,7 @@ export const LIMITS = {
   'open containers in a pickle': 2 ** 15,
   /** Also of foreign objects, which are passed over. */
   'objects within one another': 2 ** 14,
-  /** The values of containers that are reached again, by another path. */
+  /** The values of containers that are reached again by another path, beyond four times those that it has. */
   'values that a pickle repeats': 2 ** 16,
   /** What copies of a checkpoint's views take beyond the bytes that they view, as those of an expanded tensor do. */
   'bytes that strided views repeat': 2 ** 30,

@@ -50,7 +50,7 @@ async function readEither<T extends object>(source: FileSource, options: LoadOpt
 
 /**
  * Loads a Llama, Mistral, Qwen2, Qwen3 or Gemma 3 text model: a GGUF file, from any source that `load` takes, or the URL
- * or path of a folder with `config.json`, safetensors and `tokenizer.json`. Another architecture, or a setting that would
+ * or path of a folder with `config.json`, weights and `tokenizer.json`. Another architecture, or a setting that would
  * be ignored, is `UNSUPPORTED`.
  */
 export async function loadLanguageModel(source: FileSource, options?: LanguageModelOptions): Promise<LanguageModel> {

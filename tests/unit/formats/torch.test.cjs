@@ -168,7 +168,9 @@ describe('foreign objects', () => {
     const shared = module({ w: ONE, bias: null }, {});
     const model = module({}, { a: shared, b: shared }, { anchors: [ONE] });
     shared.state._modules.parent = model;
-    expect(await contentsOf(torchFile({ model, ema: instance('a.Ema', { shadow: [ONE], decay: 0.9 }) }))).toEqual({
+    expect(
+      await contentsOf(torchFile({ model, ema: instance('a.Ema', tuple({ decay: 0.9 }, { shadow: [ONE] })) })),
+    ).toEqual({
       tensors: { 'model.a.w': [1], 'model.b.w': [1], 'model.anchors.0': [1], 'ema.shadow.0': [1] },
       metadata: {},
       skipped: ['ema'],
@@ -180,15 +182,17 @@ test('keys of any type give names that differ', async () => {
   const keys = [1, '1', 'a.b', null, tuple(2, 'x'), '__proto__', ONE, tensorOf(ramp(1))];
   const file = torchFile(new Map([...keys.map((key) => [key, ONE]), ['a', { b: ONE }]]));
   expect((await inspect(file)).tensors.map(({ name }) => name)).toEqual([
-    ...['1', '"1"', '"a.b"', 'None', '(2,"x")', '__proto__', '?', '?_2', '"a"."b"'],
+    ...['1', '"1"', '"a.b"', 'None', '(2,"x")', '__proto__', '6', '7', '"a"."b"'],
   ]);
 });
 
-test('a list that is too long for metadata blocks nothing', async () => {
-  const file = torchFile({ w: ONE, log: { losses: Array(70_000).fill(true), best: 0.5 }, epoch: 3 });
+test('a list that is too long for metadata blocks nothing, also under two names', async () => {
+  const losses = Array(70_000).fill(true);
+  const file = torchFile({ w: ONE, log: { losses, best: 0.5 }, epoch: 3, losses });
   const { tensors, metadata, skipped } = await inspect(file);
   expect([tensors.length, metadata]).toEqual([1, { 'log.best': '0.5', epoch: '3' }]);
-  expect(skipped).toEqual([{ name: 'log.losses', reason: 'it has 70000 values, too many for metadata' }]);
+  const reason = 'it has 70000 values, too many for metadata';
+  expect(skipped).toEqual(['log.losses', 'losses'].map((name) => ({ name, reason })));
 });
 
 test("Python 2's pickles, and the storages of early PyTorch", async () => {

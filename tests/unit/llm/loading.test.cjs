@@ -1,5 +1,5 @@
 const { readFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { extname, join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { gzipSync } = require('node:zlib');
 
@@ -9,7 +9,9 @@ const { loadLanguageModel } = require('flattensor/llm');
 const { usage } = require('../../support/checks/expect.cjs');
 const { expectRejection, streamOf, useFolders } = require('../../support/files/files.cjs');
 const { fillFolder, serveFiles } = require('../../support/files/folders.cjs');
+const { mapValues } = require('../../support/files/foreign-tensors.cjs');
 const { ggufFile, splitGguf } = require('../../support/files/gguf-files.cjs');
+const { tensorOf, torchFile } = require('../../support/files/torch-files.cjs');
 const { bytesOf, collect, randomModel, recitingModel, TOKENS } = require('../../support/llm/models.cjs');
 const { ggufOf, ggufParts, hubFiles, json, safetensorsOf, useModels } = require('../../support/llm/sources.cjs');
 const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
@@ -29,15 +31,17 @@ const without = (record, name) => Object.fromEntries(Object.entries(record).filt
 const halvesOf = (record) =>
   [0, 1].map((half) => Object.fromEntries(Object.entries(record).filter((_, index) => index % 2 === half)));
 
-function sharded() {
-  const shards = halvesOf(MODEL.weights).map((weights, index) => [`part-${index}.safetensors`, weights]);
+const checkpointOf = (weights) => torchFile(mapValues(weights, ({ values, shape }) => tensorOf(values, { shape })));
+
+function sharded(whole = 'model.safetensors', fileOf = safetensorsOf) {
+  const shards = halvesOf(MODEL.weights).map((weights, index) => [`part-${index}${extname(whole)}`, weights]);
   const weight_map = Object.fromEntries(
     shards.flatMap(([file, weights]) => Object.keys(weights).map((name) => [name, file])),
   );
   return {
     ...without(FILES, 'model.safetensors'),
-    'model.safetensors.index.json': json({ weight_map }),
-    ...Object.fromEntries(shards.map(([file, weights]) => [file, safetensorsOf(weights)])),
+    [`${whole}.index.json`]: json({ weight_map }),
+    ...Object.fromEntries(shards.map(([file, weights]) => [file, fileOf(weights)])),
   };
 }
 
@@ -61,6 +65,13 @@ describe('sources', () => {
       streamOf(GGUF, 999),
     ];
     for (const source of sources) await expectModel(source);
+  });
+
+  test("a folder may have PyTorch's file or shards in place of safetensors", async () => {
+    const whole = { ...without(FILES, 'model.safetensors'), 'pytorch_model.bin': checkpointOf(MODEL.weights) };
+    const shards = sharded('pytorch_model.bin', checkpointOf);
+    for (const files of [whole, shards]) await expectModel(folderOf(files));
+    await expectRejection(() => open(folderOf(without(shards, 'part-1.bin'))), 'IO', 'its shard "part-1.bin"');
   });
 
   test('bytes may be changed as soon as the call returns', async () => {

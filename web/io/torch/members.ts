@@ -25,6 +25,8 @@ type Interest = 'all' | 'module' | 'object';
 
 /** Where `state_dict()` finds what it lists. */
 const MODULE_PARTS = ['_parameters', '_buffers', '_modules'];
+/** A container may be reached by this many more paths before its values count towards the limit. */
+const FREE_REPEATS = 4;
 /** What libtorch holds named tensors in. tch-rs writes `|` for `.` there, which an attribute's name cannot have. */
 const ARCHIVE_CLASS = '__torch__.Module';
 
@@ -33,6 +35,12 @@ const isModule = ({ state }: Foreign): boolean => MODULE_PARTS.every((part) => e
 /** A subclass of dict or list, or a named tuple. */
 const isCollection = ({ entries, items, given, isNew }: Foreign): boolean =>
   (entries ?? items) !== undefined || (isNew && given.items?.length !== 0);
+
+/** A class with `__slots__` gives a pair of dicts. */
+function statesOf({ state }: Foreign): readonly Value[] {
+  const pair = itemsOf(state);
+  return pair?.length === 2 && entriesOf(pair[1]) && (pair[0] === null || entriesOf(pair[0])) ? pair : [state];
+}
 
 function reasonFor(value: Omission | Foreign | Global | Bytes): string {
   if (value instanceof Omission) return value.reason;
@@ -94,14 +102,20 @@ class Walker {
   ): void {
     if (!(composite instanceof Composite)) return;
     const { items, entries } = composite;
-    if (this.#seen.has(composite))
-      checkLimit('values that a pickle repeats', (this.#repeats += (items?.length ?? 0) + (entries?.size ?? 0)));
+    const count = (items?.length ?? 0) + (entries?.size ?? 0);
+    this.#repeats += this.#seen.has(composite) ? count : -FREE_REPEATS * count;
+    checkLimit('values that a pickle repeats', this.#repeats);
     this.#seen.add(composite);
     const visitPart = (value: Value, key: Value): void => {
       if (isWanted?.(key) ?? true) this.visit({ parent, key, value }, interest);
     };
     items?.forEach(visitPart);
-    entries?.forEach(visitPart);
+    let place = 0;
+    entries?.forEach((value, key) => {
+      // An optimiser keeps its state by parameter, and numbers those in its state dict.
+      visitPart(value, typeof key === 'object' && key !== null && !itemsOf(key) ? place : key);
+      ++place;
+    });
   }
 
   #visitObject(node: Node, object: Foreign, interest: Interest): void {
@@ -117,7 +131,7 @@ class Walker {
       if (object.isNew) this.#visitParts(node, object.given, interest);
       // A dict whose keys are attributes too has them in both places.
       if (entries) this.#visitParts(node, state, 'object', (key) => !entries.has(key));
-      else this.visit({ ...node, value: state }, 'object');
+      else for (const value of statesOf(object)) this.visit({ ...node, value }, 'object');
     }
   }
 }

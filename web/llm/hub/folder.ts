@@ -18,6 +18,8 @@ export type Json = Record<string, unknown>;
 export const CONFIG = 'config.json';
 const WEIGHTS = 'model.safetensors';
 const INDEX = 'model.safetensors.index.json';
+const TORCH_WEIGHTS = 'pytorch_model.bin';
+const TORCH_INDEX = 'pytorch_model.bin.index.json';
 
 /** For a file that they lack, storage buckets may answer 403, and the servers of single-page apps their page. */
 const ABSENCE = /: (cannot read it: ENOENT|the server answered HTTP (403|404|410)|.*it is an HTML page)/;
@@ -94,12 +96,15 @@ export class Folder {
   async withTensors<T extends object>(use: (entries: readonly Entry[]) => Promise<T>): Promise<T> {
     const open = (name: string) =>
       withFile(this.op, this.#sourceOf(name), this.#optionsFor(true), 'all', ({ entries }) => use(entries));
-    const whole = await this.#ifPresent(open(WEIGHTS));
+    const openIfPresent = (name: string) => this.#ifPresent(open(name));
+    const whole = await openIfPresent(WEIGHTS);
     return (
       whole ??
-      open(INDEX).catch((error: unknown) => {
-        if (!(error instanceof TensorError && ABSENCE.test(error.message))) throw error;
-        throw withAddition(error, `nor is there a ${WEIGHTS}`);
+      open(INDEX).catch(async (error: unknown) => {
+        if (!(await this.#isAbsence(error))) throw error;
+        const older = (await openIfPresent(TORCH_WEIGHTS)) ?? (await openIfPresent(TORCH_INDEX));
+        if (older) return older;
+        throw withAddition(error as TensorError, `nor is there a ${WEIGHTS} or a ${TORCH_WEIGHTS}`);
       })
     );
   }
@@ -144,12 +149,17 @@ export class Folder {
     try {
       return await reading;
     } catch (error) {
-      if (!(error instanceof TensorError)) throw error;
-      if (ABSENCE.test(error.message)) return undefined;
-      // Offline, a file that the cache lacks was not there when the others were stored.
-      if (this.options.cache && NO_ANSWER.test(error.message) && (await this.#isOffline())) return undefined;
+      if (await this.#isAbsence(error)) return undefined;
       throw error;
     }
+  }
+
+  async #isAbsence(error: unknown): Promise<boolean> {
+    // An index is there even if one of its shards is not.
+    if (!(error instanceof TensorError) || error.message.includes(': its shard "')) return false;
+    if (ABSENCE.test(error.message)) return true;
+    // Offline, a file that the cache lacks was not there when the others were stored.
+    return Boolean(this.options.cache) && NO_ANSWER.test(error.message) && this.#isOffline();
   }
 
   #isOffline(): Promise<boolean> {
