@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "base/simd.h"
 
@@ -41,8 +40,9 @@ const Tables& tables() {
   return state;
 }
 
-// x^300 + x^155 + x^117 + x^89 + 1 is a multiple of the polynomial (Russell's Chorba method), and so is its 128th power.
-// So a vector can be dropped once it is added to those 145, 183, 211 and 300 places on, and only the last 300 need tables.
+// x^300 + x^155 + x^117 + x^89 + 1 is a multiple of the polynomial (Russell's Chorba method), and so is its 128th
+// power. So a vector can be dropped once it is added to those 145, 183, 211 and 300 places on, and only the last 300
+// need tables.
 constexpr size_t kReach = 300;
 constexpr size_t kBlock = 1024;
 
@@ -63,7 +63,7 @@ uint32_t divide_vectors(uint32_t state, const uint8_t* next, size_t count) {
   u32x4* const rest = block + kReach;
   for (size_t index = 0; index < kReach; ++index, next += sizeof(u32x4))
     rest[index] = simd::load<u32x4>(next) ^ carried_to(block + index);
-  return divide(0, std::bit_cast<const uint8_t*>(rest), kReach * sizeof(u32x4));
+  return divide(0, reinterpret_cast<const uint8_t*>(rest), kReach * sizeof(u32x4));
 }
 
 }  // namespace
