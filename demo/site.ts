@@ -6,7 +6,7 @@ import { build, type Plugin } from 'esbuild';
 import { init, saveFile, tensor } from 'flattensor';
 
 import { projectRoot } from '../scripts/lib/shell.js';
-import { PIXELS, SIDE, type Split } from './mnist/idx.js';
+import { PIXELS, SIDE, type Split } from './mnist/digits.js';
 import { readDigits } from './mnist/node.js';
 import { frame, indexPage, PAGES } from './pages.js';
 
@@ -35,7 +35,7 @@ function readMarkup(file: string): string {
 }
 
 async function writeDigits(split: Split, path: string): Promise<void> {
-  const { images, labels } = readDigits(split);
+  const { images, labels } = await readDigits(split);
   const count = TRAINING_PAGE_DIGITS[split];
   using imageTensor = tensor(images.subarray(0, count * PIXELS), { shape: [count, SIDE, SIDE] });
   using labelTensor = tensor(labels.subarray(0, count));

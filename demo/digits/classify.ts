@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { load } from 'flattensor';
 
 import { serveStatic } from '../../scripts/lib/static-server.js';
-import { PIXELS, SIDE } from '../mnist/idx.js';
+import { PIXELS, SIDE } from '../mnist/digits.js';
 import { readDigits } from '../mnist/node.js';
 import { count, milliseconds, percent } from '../shared/format.js';
 import type { Weights } from './model.js';
@@ -14,7 +14,7 @@ const SHOWN = [0, 1, 2, 3];
 const MARGIN = 4;
 const WIDTH = SIDE - 2 * MARGIN;
 
-const digits = readDigits('test');
+const digits = await readDigits('test');
 
 /** Two rows of a digit's pixels, as one line of half blocks. */
 function lineOf(digit: number, row: number): string {

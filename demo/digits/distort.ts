@@ -1,7 +1,7 @@
 // Makes scanned digits as various as those drawn with a mouse or a finger.
 import { arange, type Rng, type Tensor, uniform } from 'flattensor';
 
-import { PIXELS, SIDE } from '../mnist/idx.js';
+import { PIXELS, SIDE } from '../mnist/digits.js';
 
 const CENTRE = (SIDE - 1) / 2;
 

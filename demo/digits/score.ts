@@ -1,6 +1,6 @@
 import { tensor, tidy } from 'flattensor';
 
-import { type Digits, PIXELS } from '../mnist/idx.js';
+import { type Digits, PIXELS } from '../mnist/digits.js';
 import { logits, type Weights } from './model.js';
 
 /** The network's answer for each digit, and the share of them that are right. */

@@ -1,5 +1,5 @@
 // Turns pen strokes into an image like MNIST's, whatever their size and place on the pad.
-import { PIXELS, SIDE } from '../mnist/idx.js';
+import { PIXELS, SIDE } from '../mnist/digits.js';
 import { contextOf } from '../shared/dom.js';
 
 export interface Point {

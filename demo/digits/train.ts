@@ -5,7 +5,7 @@ import { init, normal, permutation, Rng, saveFile, tensor, tidy, zeros } from 'f
 import { crossEntropy } from 'flattensor/nn';
 import { AdamW } from 'flattensor/optim';
 
-import { PIXELS } from '../mnist/idx.js';
+import { PIXELS } from '../mnist/digits.js';
 import { readDigits } from '../mnist/node.js';
 import { percent } from '../shared/format.js';
 import { distort } from './distort.js';
@@ -19,7 +19,7 @@ const PEAK_RATE = 3e-3;
 
 await init({ simd: 'baseline' });
 const rng = new Rng(1);
-const [train, test] = [readDigits('train'), readDigits('test')];
+const [train, test] = [await readDigits('train'), await readDigits('test')];
 const images = tensor(train.images, { shape: [train.count, PIXELS] });
 const labels = tensor(train.labels, { dtype: 'int32' });
 

@@ -3,7 +3,7 @@ import { type FileSource, load, noGrad, permutation, Rng, save, type Tensor, ten
 import { conv2d, crossEntropy, kaimingUniform, linear, maxPool2d } from 'flattensor/nn';
 import { Adam } from 'flattensor/optim';
 
-import { type Digits, PIXELS, SIDE } from '../mnist/idx.js';
+import { type Digits, PIXELS, SIDE } from '../mnist/digits.js';
 
 export const BATCH = 64;
 

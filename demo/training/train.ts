@@ -15,7 +15,7 @@ if (!/^\d+$/.test(values.steps ?? '0')) throw new Error('--steps takes a whole n
 const { checkpoint } = values;
 
 await init();
-const digits = readDigits('train');
+const digits = await readDigits('train');
 const isResuming = checkpoint !== undefined && existsSync(checkpoint);
 const trainer = isResuming ? await Trainer.resume(digits, checkpoint) : new Trainer(digits);
 const lastStep = trainer.steps + Number(values.steps ?? trainer.stepsPerEpoch);
@@ -34,6 +34,6 @@ while (trainer.steps < lastStep) {
   if (trainer.steps % REPORT_EVERY === 0) console.log(`Step ${String(trainer.steps)}: loss ${loss.toFixed(3)}`);
 }
 const seconds = ((performance.now() - start) / 1000).toFixed(1);
-const percent = (100 * accuracy(readDigits('test'), trainer.weights)).toFixed(2);
+const percent = (100 * accuracy(await readDigits('test'), trainer.weights)).toFixed(2);
 console.log(`${percent}% of held-out digits after ${String(trainer.steps)} steps (${seconds} s)`);
 await writeCheckpoint();

@@ -1,6 +1,6 @@
 import { init, load, noGrad, save, tensor, tidy } from 'flattensor';
 
-import { type Digits, SIDE, type Split } from '../mnist/idx.js';
+import { type Digits, SIDE, type Split } from '../mnist/digits.js';
 import { breathe, serve } from '../shared/remote.js';
 import type { Progress } from '../shared/status.js';
 import { accuracy, logits, Trainer } from './model.js';

@@ -63,9 +63,11 @@ async function open(source: Choice['source']): Promise<void> {
   part('contents').hidden = part('tensor').hidden = true;
   showProgress();
   const chosenFormat = (formats.value || undefined) as LoadOptions['format'];
-  const { format, metadata, tensors } = await remote.call('list', { source, format: chosenFormat });
+  const { format, metadata, tensors, skipped = [] } = await remote.call('list', { source, format: chosenFormat });
   list.replaceChildren();
   for (const entry of tensors) list.add(new Option(`${nameOf(entry)} · ${entry.dtype} ${shapeOf(entry)}`));
+  showFacts(part('skipped'), Object.fromEntries(skipped.map(({ name, reason }) => [name, `Skipped: ${reason}`])));
+  part('skipped').hidden = skipped.length === 0;
   showFacts(part('metadata'), metadata);
   part('metadata').hidden = Object.keys(metadata).length === 0;
   part('contents').hidden = false;

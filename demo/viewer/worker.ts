@@ -10,7 +10,7 @@ export interface Choice {
 }
 
 /** One tensor of these can be read alone, so a file of any size opens at once. */
-const INDEXED_FORMATS: LoadOptions['format'][] = ['ften', 'safetensors', 'npz'];
+const INDEXED_FORMATS: LoadOptions['format'][] = ['ften', 'safetensors', 'npz', 'torch'];
 
 let wholeFile: Record<string, Tensor> | undefined;
 
