@@ -59,6 +59,10 @@ export function checkLimit(limit: keyof typeof LIMITS, count: number, subject = 
 /** Real data seldom shrinks by more. */
 const USUAL_RATIO = 100;
 
+/** The shortest data that may inflate to this size. */
+export const leastPackedSize = (size: number): number =>
+  (size - LIMITS['bytes inflated beyond a ratio of 100']) / USUAL_RATIO;
+
 export function checkInflation(size: number, packedSize: number): void {
   checkLimit('bytes inflated beyond a ratio of 100', size - USUAL_RATIO * packedSize);
 }

@@ -1,5 +1,6 @@
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { gzipSync } = require('node:zlib');
 
 const fc = require('fast-check');
 const { inspect, load, loadWeights, TensorError } = require('flattensor');
@@ -7,6 +8,7 @@ const { inspect, load, loadWeights, TensorError } = require('flattensor');
 const { usage } = require('../../support/checks/expect.cjs');
 const { check } = require('../../support/checks/fuzzing.cjs');
 const { safetensorsFile, sealFten } = require('../../support/files/crafted-files.cjs');
+const { idxFile } = require('../../support/files/every-format.cjs');
 const { EVERY_DTYPE, expectLoaded, sampleFile, saved, streamOf, tensorsOf } = require('../../support/files/files.cjs');
 
 /** Any bytes give a result or a refusal, from bytes and from a stream, and leak nothing. */
@@ -29,12 +31,17 @@ const pieceSize = fc.integer({ min: 16, max: 700 });
 const anyByte = fc.oneof(fc.nat(255), fc.constantFrom(0, 255, ...Buffer.from('{}[]":,\\-e.09')));
 const edits = fc.array(fc.tuple(fc.noBias(fc.nat()), anyByte), { minLength: 1, maxLength: 4 });
 
+const edited = (seed, changes, cut) => {
+  const bytes = Buffer.from(seed.subarray(0, cut ?? seed.length));
+  for (const [position, byte] of changes) bytes[position % seed.length] = byte;
+  return bytes;
+};
+
 test.each(['ften', 'safetensors'])('changed %s files', async (format) => {
   const tensors = Object.entries(EVERY_DTYPE).filter(([dtype]) => format === 'ften' || dtype !== 'string');
   const seed = await saved(() => tensorsOf(Object.fromEntries(tensors)), { format, metadata: { key: 'value' } });
   await check(edits, fc.option(fc.nat(seed.length), { freq: 2 }), pieceSize, (changes, cut, pieceBytes) => {
-    const bytes = Buffer.from(seed.subarray(0, cut ?? seed.length));
-    for (const [position, byte] of changes) bytes[position % seed.length] = byte;
+    const bytes = edited(seed, changes, cut);
     return expectSurvival(format === 'ften' ? sealFten(bytes) : bytes, pieceBytes, { format });
   });
 });
@@ -45,6 +52,31 @@ test('changed .ften files with quantised tensors', () => {
     const bytes = Buffer.from(seed);
     for (const [position, byte] of changes) bytes[position % seed.readUInt32LE(0)] = byte;
     return expectSurvival(sealFten(bytes), pieceBytes, { format: 'ften' }, ['FORMAT', 'LIMIT', 'UNSUPPORTED']);
+  });
+});
+
+test('changed IDX files', () => {
+  const seeds = [Uint8Array, Int16Array, Float64Array].map((Type) => idxFile(Type.of(1, 2, 3, 4), [2, 1, 2]));
+  const cut = fc.option(fc.nat(48), { freq: 2 });
+  return check(
+    fc.constantFrom(...seeds),
+    edits,
+    cut,
+    fc.integer({ min: 5, max: 50 }),
+    (seed, changes, end, pieceBytes) => expectSurvival(edited(seed, changes, end), pieceBytes, { format: 'idx' }),
+  );
+});
+
+test('changed gzip files give the right values or a refusal', async () => {
+  const { body, values } = await sampleFile({ count: 2, size: 30, format: 'safetensors' });
+  const seeds = [0, 9].map((level) => gzipSync(body, { level }));
+  const cut = fc.option(fc.nat(seeds[0].length), { freq: 2 });
+  await check(fc.constantFrom(...seeds), edits, cut, pieceSize, async (seed, changes, end, pieceBytes) => {
+    const before = usage();
+    await expectLoaded(streamOf(edited(seed, changes, end), pieceBytes), values).catch((error) => {
+      if (!(error instanceof TensorError && ['FORMAT', 'LIMIT'].includes(error.code))) throw error;
+    });
+    expect(usage()).toEqual(before);
   });
 });
 

@@ -31,7 +31,8 @@ describe('what is not a tensor file', () => {
     ['<?xml version="1.0"?><Error><Code>NoSuchKey</Code></Error>', /XML/],
     ['version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n', /Git LFS pointer/],
     ['{"error":"Entry not found"}', /JSON.*Entry not found/],
-    [gzipSync('abc'), /gzip file/],
+    [gzipSync('abc'), /text, "abc"/],
+    [gzipSync(gzipSync('abc')), /gzip file/],
     ['Invalid username or password.\n', /text, "Invalid username/],
     ['', /empty/],
   ])('is named, with the URL (%#)', async (text, message) => {

@@ -1,33 +1,40 @@
 // A file that is gzipped at rest, as the origin of what it inflates to.
 import { messageOf, TensorError } from '../../errors.js';
-import { refuse, type ByteSource } from '../format.js';
-import { checkInflation } from '../limits.js';
+import type { ByteSource } from '../format.js';
+import { checkInflation, leastPackedSize, LIMITS } from '../limits.js';
 import type { Origin } from './origin.js';
 
 /** A decompressor inflates all that it is given at once, to as much as a thousand times the size. */
-const MAX_STEP_BYTES = 2 ** 18;
-const MIN_STEP_BYTES = 2 ** 12;
-/** What a step should inflate to, going by the last one. */
-const STEP_RESULT_BYTES = 2 ** 20;
+const STEP_BYTES = 2 ** 15;
 
 export function gzipOrigin(source: ByteSource): Origin {
   const { readable, writable } = new DecompressionStream('gzip');
   const [reader, writer] = [readable.getReader(), writable.getWriter()];
-  let [taken, given, givenBeforeStep] = [0, 0, 0];
-  let step = MIN_STEP_BYTES;
+  /** Packed steps that have been taken from the source, and are yet to be fed. */
+  const steps: Uint8Array[] = [];
+  let [taken, given, claimed] = [0, 0, 0];
   let isFed = false;
   /** A write that fails makes the read fail too. */
   let writing: Promise<undefined> = Promise.resolve(undefined);
 
+  async function take(): Promise<boolean> {
+    const step = (await source.readSome(taken, Infinity))?.subarray(0, STEP_BYTES);
+    if (step) steps.push(step);
+    taken += step?.length ?? 0;
+    return step !== undefined;
+  }
+
+  /** Only reading ahead shows whether a stream is long enough for its claim. That goes as far as any load could need. */
+  async function checkClaim(): Promise<void> {
+    const needed = leastPackedSize(Math.min(claimed, LIMITS['bytes of tensors to load']));
+    while (source.size === undefined && taken < needed) if (!(await take())) break;
+    checkInflation(claimed, source.size ?? Infinity);
+  }
+
   async function feed(): Promise<void> {
-    const isModest = given - givenBeforeStep < STEP_RESULT_BYTES;
-    step = isModest ? Math.min(2 * step, MAX_STEP_BYTES) : Math.max(step / 2, MIN_STEP_BYTES);
-    givenBeforeStep = given;
-    const packed = (await source.readSome(taken, Infinity))?.subarray(0, step);
-    taken += packed?.length ?? 0;
-    isFed = !packed;
+    isFed = steps.length === 0 && !(await take());
     const settle = (): undefined => undefined;
-    writing = (packed ? writer.write(packed as Uint8Array<ArrayBuffer>) : writer.close()).then(settle, settle);
+    writing = (isFed ? writer.close() : writer.write(steps.shift() as Uint8Array<ArrayBuffer>)).then(settle, settle);
   }
 
   // Piping would not do: Node's stream takes thousands of chunks before it pushes back.
@@ -47,9 +54,11 @@ export function gzipOrigin(source: ByteSource): Origin {
     isLocal: false,
     canSeek: false,
     expect(end) {
-      checkInflation(end, source.size ?? Infinity);
+      claimed = Math.max(claimed, end);
+      checkInflation(claimed, source.size ?? Infinity);
     },
     async next() {
+      await checkClaim();
       const chunk = await inflate();
       if (!chunk) await source.finish();
       checkInflation((given += chunk?.length ?? 0), source.size ?? taken);
