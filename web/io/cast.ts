@@ -46,14 +46,14 @@ export function castWithoutLoss(entry: Pick<Entry, 'name'>, tensor: Tensor, dtyp
 /** The dtype that a loader gives for one of the file's, when it is asked for `wanted`. */
 export const loadedDType = (own: DType, wanted: DType | undefined): DType => (wanted && isFloat(own) ? wanted : own);
 
-/** The entry as a loader gives it. It is cast a few rows at a time if it has those, and blocks stay as they are. */
+/** The entry as a loader gives it. It is cast piece by piece if it has `rows`, and blocks stay as they are. */
 export function castEntry(entry: Entry, wanted: DType | undefined): Entry {
   const dtype = loadedDType(entry.dtype, wanted);
   if (dtype === entry.dtype) return entry;
   const cast = (tensor: Tensor): Tensor => castWithoutLoss(entry, tensor, dtype);
   const read = (): Promise<Tensor> =>
     entry.rows && byteLengthOf(entry) > PIECE_BYTES
-      ? joinPieces({ dtype, shape: entry.shape }, mapPieces(valuesOf(entry), cast))
+      ? joinPieces({ dtype, shape: entry.shape }, mapPieces(entry.blocks ? valuesOf(entry) : entry.rows(true), cast))
       : withTensor(entry, (tensor) => tidy(() => cast(tensor)));
   return { ...entry, dtype, read, rows: entry.blocks && entry.rows };
 }

@@ -25,6 +25,8 @@ export const countOf = (shape: readonly number[]): number =>
 /** The bytes that the elements take; 0 for strings. */
 export const byteLengthOf = ({ dtype, shape }: Layout): number => countOf(shape) * DTYPES[dtype].bytes;
 
+export const flattened = ({ dtype, shape }: Layout): Layout => ({ dtype, shape: [countOf(shape)] });
+
 /** The tensor that an entry's bytes in a file amount to. */
 export function storedLayoutOf({ dtype, shape, blocks }: Layout & Pick<Entry, 'blocks'>): Layout {
   if (!blocks) return { dtype, shape };

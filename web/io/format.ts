@@ -89,8 +89,9 @@ export interface Entry {
   /**
    * In place of `read`, a few rows at a time, each piece lent until the next is asked for: as uint8 [rows, bytes] of
    * blocks if it has those, or else as they are. Damage may show only at the end. `rowsOf` serves any entry.
+   * `isFlat` lets a plain entry give runs of its elements instead, since one row can be most of a tensor.
    */
-  readonly rows?: () => AsyncIterable<Tensor> | Iterable<Tensor>;
+  readonly rows?: (isFlat?: boolean) => AsyncIterable<Tensor> | Iterable<Tensor>;
 }
 
 /** A file's text, by key. Make it with no prototype, since keys come from the file. */

@@ -3,7 +3,7 @@ import type { DType } from '../../dtype.js';
 import { DTYPES } from '../../generated/constants.js';
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { byteLengthOf, countOf, joinPieces, mapPieces, readRows, readTensor } from '../entries.js';
+import { byteLengthOf, flattened, joinPieces, mapPieces, readRows, readTensor } from '../entries.js';
 import type { ByteSource, Entry, Span } from '../format.js';
 import { widen, type Float8Name } from './float8.js';
 
@@ -34,17 +34,18 @@ export function entryAt(
 ): Entry & { readonly span: Span } {
   const { dtype } = element;
   const stored = { dtype: storedDTypeOf(element), shape };
-  const decoded = (sizes: readonly number[]): AsyncIterable<Tensor> =>
-    mapPieces(readRows(source, offset, { ...stored, shape: sizes }), (piece) => decodeElements(piece, element));
   const isPlain = !element.float8 && !element.isBigEndian;
+  const rows = (isFlat?: boolean): AsyncIterable<Tensor> => {
+    const pieces = readRows(source, offset, isFlat ? flattened(stored) : stored);
+    return isPlain ? pieces : mapPieces(pieces, (piece) => decodeElements(piece, element));
+  };
   return {
     name,
     dtype,
     shape,
     requiresGrad: false,
     span: { offset, length: byteLengthOf(stored) },
-    read: () =>
-      isPlain ? readTensor(source, offset, stored) : joinPieces({ dtype, shape }, decoded([countOf(shape)])),
-    rows: () => (isPlain ? readRows(source, offset, stored) : decoded(shape)),
+    read: () => (isPlain ? readTensor(source, offset, stored) : joinPieces({ dtype, shape }, rows(true))),
+    rows,
   };
 }

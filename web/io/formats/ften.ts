@@ -9,6 +9,7 @@ import type { Tensor } from '../../tensor/tensor.js';
 import { decodeText } from '../../text.js';
 import {
   fillTensor,
+  flattened,
   isPacked,
   readRows,
   readTensor,
@@ -183,7 +184,7 @@ function listContents(source: ByteSource, head: Tensor): Contents {
     return {
       ...record,
       read: () => readEntry(source, record, place),
-      rows: () => readCheckedRows(source, record, place),
+      rows: (isFlat) => readCheckedRows(source, isFlat ? { ...record, ...flattened(record) } : record, place),
     };
   });
   return { metadata, entries, size: end };

@@ -1,4 +1,6 @@
 // The weights of an ONNX model, as a file of tensors.
+import type { DType } from '../../dtype.js';
+import { TensorError } from '../../errors.js';
 import { tidy } from '../../runtime/handle.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { castWithoutLoss, loadedDType } from '../cast.js';
@@ -28,6 +30,17 @@ function weightsOf(main: GraphDefinition<Tensor>): Named[] {
   return initializers.length > 0 ? initializers : constants;
 }
 
+/** One that overflows may prove to be no weight, as the constant of a mask is. If it is one, the loaders refuse it. */
+function castIfPossible(values: Tensor, wanted: DType | undefined): Tensor {
+  const dtype = loadedDType(values.dtype, wanted);
+  try {
+    return dtype === values.dtype ? values : castWithoutLoss({ name: '' }, values, dtype);
+  } catch (error) {
+    if (error instanceof TensorError && error.code === 'DTYPE') return values;
+    throw error;
+  }
+}
+
 export async function open(
   source: ByteSource,
   names: readonly string[] | undefined,
@@ -41,11 +54,7 @@ export async function open(
   const isReading = loading.scope !== 'index';
   const hold = (raw: Tensor, stored: StoredTensor<Tensor>): Tensor => {
     const float8 = float8Of(stored.elementType);
-    const tensor = tidy(() => {
-      const values = float8 ? widen(raw, float8) : raw;
-      const dtype = loadedDType(values.dtype, loading.dtype);
-      return dtype === values.dtype ? values : castWithoutLoss(stored, values, dtype);
-    });
+    const tensor = tidy(() => castIfPossible(float8 ? widen(raw, float8) : raw, loading.dtype));
     if (tensor !== raw) raw.dispose();
     held.add(tensor);
     return tensor;
@@ -63,12 +72,12 @@ export async function open(
     const skipped: SkippedTensor[] = [];
     for (const [given, { elementType, shape, isSparse, held: tensor }] of weightsOf(graph)) {
       const name = unique(given);
-      const dtype = float8Of(elementType) && !isSparse ? 'float32' : DTYPE_OF[elementType];
+      const dtype = tensor?.dtype ?? (float8Of(elementType) && !isSparse ? 'float32' : DTYPE_OF[elementType]);
       const read = (): Promise<Tensor> => {
         held.delete(tensor as Tensor);
         return Promise.resolve(tensor as Tensor);
       };
-      if (dtype) entries.push({ name, dtype: loadedDType(dtype, loading.dtype), shape, requiresGrad: false, read });
+      if (dtype) entries.push({ name, dtype, shape, requiresGrad: false, read });
       else skipped.push({ name, reason: `there is no dtype for ${elementTypeName(elementType)}` });
     }
     return { metadata, entries, close, skipped };
