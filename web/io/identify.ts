@@ -17,7 +17,7 @@ const END_RECORD_BYTES = 22;
 const BINARY: Impostors = [
   [/^$/, 'empty'],
   [
-    /^(\x80[\x02-\x05]|[\]}]q[\0\x01]|\([dl]p\d+\n|c[\w.]+\n[\w.]+\n[(pq]|L\d{24}L\n)/,
+    /^(\x80[\x02-\x05]|\(*([\]}]q[\0\x01]|\([dl]p\d+\n|c[\w.]+\n[\w.]+\n[(pq]|\([FIL][-+.\de]+L?\n)|L\d{24}L\n)/,
     'a Python pickle; save its arrays with np.savez, or its tensors with torch.save at protocol 2 or later',
   ],
   [/^\x89HDF/, 'an HDF5 file; export its arrays with h5py and np.savez'],
@@ -48,8 +48,10 @@ const DOCUMENTS: Impostors = [...STAND_INS, [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/
 /** Rows of numbers, or rows with equally many cells. The last may be cut short. */
 function isTable(text: string): boolean {
   if (/[\0-\x08\x0e-\x1f]/.test(text)) return false;
-  if (/^\s*[-+.\d][-+.\deE]*\s*[,;\t\n][-+.\deE,;\s]+$/.test(text)) return true;
-  const rows = text.replaceAll(/"[^"]*"/g, '').split(/[\r\n]+/);
+  if (/^\s*[-+.\d][-+.\deE]*[,;\s]+[-+.\d][-+.\deE,;\s]*$/.test(text)) return true;
+  const rows = text.replaceAll(/"[^"]*("|$)/g, '').split(/[\r\n]+/);
+  // A sentence is no header.
+  if (/[,;] .*\p{L}[.!?]$/u.test(rows[0] ?? '')) return false;
   return [',', ';', '\t'].some((separator) => {
     const [cells = 0, ...others] = rows.map((row) => row.split(separator).length);
     const last = others.pop() ?? 0;
@@ -62,7 +64,7 @@ function isTable(text: string): boolean {
 function kindOf(text: string): string | undefined {
   if (/^\s*(\{\s*["}]|\[\s*[\d"{[\]-])[^\0-\x08]*$/.test(text)) return 'JSON';
   if (isTable(text)) return 'CSV text';
-  return /^[\t\r\n -~]+$/.test(text) ? 'text' : undefined;
+  return /^[\t\r\n -~\xa0-\ufffc]+\ufffd?$/.test(text) ? 'text' : undefined;
 }
 
 const nameIn = (impostors: Impostors, start: string): string | undefined =>
