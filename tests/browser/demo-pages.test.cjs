@@ -3,6 +3,7 @@ const { readFileSync } = require('node:fs');
 const { init, load, save, tensor } = require('flattensor');
 
 const { describeSite, waitForStatus } = require('../support/browser/demo-site.cjs');
+const { instance, tensorOf, torchFile } = require('../support/files/torch-files.cjs');
 const STROKES = require('./digit-strokes.json');
 
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, colorScheme: 'dark' };
@@ -111,6 +112,18 @@ describeSite('the demo pages', {}, (site) => {
     await page.selectOption('#tensors', { index: 1 });
     await page.locator('#name', { hasText: 'empty' }).waitFor();
     expect(await factsOf(page, 'statistics')).toEqual({ dtype: 'float32', shape: '[0]', elements: '0' });
+  });
+
+  test('the viewer opens a checkpoint, and lists what it skips', async () => {
+    const page = await site.open('viewer/');
+    await view(
+      page,
+      'model.pt',
+      torchFile({ w: tensorOf(Float32Array.of(1, 3)), args: instance('argparse.Namespace') }),
+    );
+    await waitForStatus(page, /model\.pt: torch, with 1 tensor/);
+    expect(await factsOf(page, 'statistics')).toMatchObject({ shape: '[2]', mean: '2' });
+    expect(await factsOf(page, 'skipped')).toEqual({ args: expect.stringMatching(/^Skipped: .*Namespace/) });
   });
 
   test('the viewer says why a file does not open', async () => {

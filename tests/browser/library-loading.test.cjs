@@ -6,10 +6,12 @@ const { init, TensorError, tidy } = require('flattensor');
 
 const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
 const { ANY_ORIGIN, useSites } = require('../support/browser/library-site.cjs');
+const { idxFile } = require('../support/files/every-format.cjs');
 const { sampleFile } = require('../support/files/files.cjs');
 const { serveFiles } = require('../support/files/folders.cjs');
 const { mapValues } = require('../support/files/foreign-tensors.cjs');
 const { sampleOf, splitGguf } = require('../support/files/gguf-files.cjs');
+const { tensorOf, torchFile } = require('../support/files/torch-files.cjs');
 const { external, onnxModel } = require('../support/onnx/writer.cjs');
 const { useFileServers } = require('../support/servers/file-server.cjs');
 const { useModelServers } = require('../support/servers/model-server.cjs');
@@ -81,9 +83,46 @@ describeInBrowser('loading', (open) => {
     const page = await open(site.origin);
     const scripts = () => site.requests.map(({ url }) => url).filter((url) => url.endsWith('.js'));
     expect(await loadIn(page, '/file')).toEqual(digestsOf(sample));
-    expect(scripts().filter((url) => /gguf|safetensors|np[yz]|cntk|spago|unmarked/.test(url))).toEqual([]);
+    expect(
+      scripts().filter((url) => /gguf|safetensors|np[yz]|cntk|spago|unmarked|torch|idx|zip|identify/.test(url)),
+    ).toEqual([]);
     await loadIn(page, '/input.npy');
     expect(scripts()).toContainEqual(expect.stringContaining('/npy-'));
+  });
+
+  test("a page fetches a reader when it first meets that reader's format", async () => {
+    const { t0 } = sample.values;
+    const files = [
+      ['gzip', gzipSync(sample.body), digestsOf(sample)],
+      ['idx', idxFile(t0), { '': digestOf(t0) }],
+      ['torch', torchFile({ t0: tensorOf(t0) }), { t0: digestOf(t0) }],
+    ];
+    const file = { headers: NO_STORE };
+    const site = await serveSite({ file });
+    const page = await open(site.origin);
+    for (const [reader, body, digests] of files) {
+      const before = site.requests.length;
+      file.body = body;
+      expect(await loadIn(page, '/file')).toEqual(digests);
+      const scripts = site.requests.slice(before).flatMap(({ url }) => /([\w-]+)-\w+\.js$/.exec(url)?.[1] ?? []);
+      expect(scripts.filter((name) => name !== 'chunk')).toEqual([reader]);
+    }
+  });
+
+  test('a gzip file gives all its values or an error', async () => {
+    const { body, values } = await sampleFile({ format: 'safetensors' });
+    const [packed, digests] = [gzipSync(body), digestsOf({ values })];
+    const file = { body: packed, headers: NO_STORE };
+    const page = await openSite({ file });
+    expect(await loadIn(page, '/file', { names: ['t2'] })).toEqual(digestsOf({ values }, ['t2']));
+    const refusal = expect.stringMatching(/^FORMAT .*gzip data is cut off or damaged/);
+    for (file.body of [packed.subarray(0, -1), packed.with(-5, ~packed.at(-5))])
+      expect(await loadIn(page, '/file')).toEqual(refusal);
+    const members = [body.subarray(0, 70_000), body.subarray(70_000)].map((part) => gzipSync(part));
+    for (file.body of [Buffer.concat(members), Buffer.concat([packed, Buffer.alloc(512)])]) {
+      const result = await loadIn(page, '/file');
+      expect(result).toEqual(typeof result === 'string' ? refusal : digests);
+    }
   });
 
   test('a page saves every format, and loads it from a Blob', async () => {

@@ -15,6 +15,9 @@ const RARE_READERS = {
   cntk: 'split layout',
   onnx: 'ONNX model is damaged',
   gguf: 'general.alignment',
+  torch: '_rebuild_from_type',
+  idx: 'as an IDX file',
+  gzip: 'DecompressionStream',
 };
 
 const app = useApp();

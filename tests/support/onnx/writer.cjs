@@ -31,9 +31,12 @@ const ELEMENTS = {
   complex64: [14, Float32Array],
   bfloat16: [16, Uint16Array],
   float8e4m3fn: [17, Uint8Array],
+  float8e4m3fnuz: [18, Uint8Array],
   float8e5m2: [19, Uint8Array],
+  float8e5m2fnuz: [20, Uint8Array],
   uint4: [21, Uint8Array],
   int4: [22, Uint8Array],
+  float8e8m0: [24, Uint8Array],
 };
 
 /** The code of a dtype, as `Cast` takes it. */

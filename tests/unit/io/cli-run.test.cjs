@@ -103,6 +103,8 @@ test('a failure is one line, and writes nothing', async () => {
     ['run model.onnx --json', 2, 'run has no option --json'],
     ['run - --inputs -', 2, 'both'],
     ['convert short a.onnx', 2, 'read but not written'],
+    ['convert short a --format torch', 2, 'PyTorch files can be read but not written'],
+    ['convert short a --format idx', 2, 'IDX files can be read but not written'],
   ]) {
     const result = await run(folder, args.split(' '));
     expect(result).toMatchObject({ code, error: expect.stringMatching(`^flattensor: .*${message}.*\n$`) });
@@ -128,7 +130,14 @@ test('inspect and convert see the initialisers, and tell of those that they leav
   expect((await run(folder, ['inspect', 'model'])).out).toMatch(
     /^onnx: 1 tensor, 16 B\n[^]*\nq +there is no dtype for int4\n/,
   );
-  const { error } = await run(folder, ['convert', 'model', 'out.npz', '--dtype', 'float16']);
-  expect(error).toBe('Wrote 1 tensor to out.npz as npz; 1 cast to float16; left out 1 tensor with no dtype.\n');
+  const [refused, picked, dropped] = await Promise.all([
+    run(folder, ['convert', 'model', 'refused.npz']),
+    run(folder, ['convert', 'model', 'picked.npz', '--names', 'w']),
+    run(folder, ['convert', 'model', 'out.npz', '--dtype', 'float16', '--drop-skipped']),
+  ]);
+  expect(refused).toMatchObject({ code: 1, error: expect.stringMatching(/would lack "q" \(.*int4\).*--drop-skipped/) });
+  expect(picked.error).toBe('Wrote 1 tensor to picked.npz as npz.\n');
+  expect(dropped.error).toBe('Wrote 1 tensor to out.npz as npz; 1 cast to float16; left out "q".\n');
+  expect(readdirSync(folder).sort()).toEqual(['model', 'out.npz', 'picked.npz', 'w.bin']);
   expect(await contentsOf(folder, 'out.npz')).toEqual({ w: [1, 2, 3, 4] });
 });

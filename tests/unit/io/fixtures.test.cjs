@@ -10,8 +10,20 @@ const { serveFile } = require('../../support/servers/file-server.cjs');
 
 const folder = process.env.FLATTENSOR_EXTRA_FIXTURES;
 const manifest = folder ? JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')) : [];
+const vector = (name, dtype, values) => ({ name, dtype, shape: [values.length], values });
+/** The manifest allows these to be refused, and so lists no values. These are NumPy's and PyTorch's. */
+const UNLISTED = {
+  'npy/structured.npy': { tensors: [vector('a', 'int32', [1, 1]), vector('b', 'float64', [1, 1])] },
+  'npy/structured-v3.npy': { tensors: [vector('値', 'float32', [1, 1])] },
+  'npz/object-member.npz': { tensors: [vector('ok', 'int8', [-128, 127, -47, -119, -80])], skipped: ['bad'] },
+  'safetensors/float8.safetensors': {
+    tensors: [{ name: 'q', dtype: 'float32', shape: [2, 3], values: [-10, -2.75, 13, 18, 4.5, 5.5] }],
+  },
+};
 // GraphPipe's messages are not files.
-const fixtures = manifest.filter(({ format }) => !/^graphpipe-(?!tensor)/.test(format));
+const fixtures = manifest
+  .filter(({ format }) => !/^graphpipe-(?!tensor)/.test(format))
+  .map((fixture) => (UNLISTED[fixture.file] ? { ...fixture, refuse: undefined, ...UNLISTED[fixture.file] } : fixture));
 
 function expectValues(tensor, { values, valuesHex, sum }) {
   const flat = tidy(() => tensor.reshape([tensor.size]).toArray({ raw: valuesHex !== undefined }));
@@ -34,6 +46,7 @@ async function expectFile(source, fixture, wanted, options) {
     expectValues(tensor, contents);
   }
   if (fixture.metadata) expect(file.metadata).toEqual(fixture.metadata);
+  if (!options) expect(file.skipped?.map(({ name }) => name)).toEqual(fixture.skipped);
   file.dispose();
   expect(usage()).toEqual(before);
 }
