@@ -1,14 +1,18 @@
 // Floats of 8 bits and fewer, in safetensors and ONNX.
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+
 const { inspect, load, loadTensor } = require('flattensor');
 
 const { usage } = require('../../support/checks/expect.cjs');
 const { safetensorsFile } = require('../../support/files/crafted-files.cjs');
-const { contentsOf, expectLoaded, expectRejection } = require('../../support/files/files.cjs');
+const { contentsOf, expectLoaded, expectRejection, useFolders } = require('../../support/files/files.cjs');
 const { useSources } = require('../../support/files/sources.cjs');
 const { integer } = require('../../support/onnx/protobuf.cjs');
 const { external, onnxModel, sparse, stored, storedAs } = require('../../support/onnx/writer.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
-const sourcesOf = useSources();
+const [sourcesOf, newFolder] = [useSources(), useFolders()];
 const CODES = Uint8Array.from({ length: 256 }, (_, code) => code);
 const record = (dtype, shape, begin, end) => ({ dtype, shape, data_offsets: [begin, end] });
 
@@ -97,6 +101,18 @@ test('they can be cast as they load, and maxBytes counts their floats', async ()
     await expectRejection(() => load(file, { dtype: 'float16' }), 'DTYPE', '"w" has the value 65536');
     await expectRejection(() => load(file, { maxBytes: 1023 }), 'LIMIT', 'maxBytes');
   }
+});
+
+test('an ONNX tensor needs little more memory than its codes and its floats', () => {
+  const [count, path] = [2 ** 22, join(newFolder(), 'model')];
+  writeFileSync(path, onnxModel({ initializers: { w: stored('float8e5m2', [count], new Uint8Array(count)) } }));
+  const peak = inFreshProcess(async ({ load, memory }, start, path) => {
+    await start();
+    const before = memory().heapBytes;
+    await load(path);
+    return memory().heapBytes - before;
+  }, path);
+  expect(peak).toBeLessThan(6 * count);
 });
 
 test('a sparse one is skipped', async () => {
