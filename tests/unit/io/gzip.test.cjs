@@ -153,31 +153,47 @@ test('a small file that claims gigabytes is refused before it is inflated', asyn
   for (const source of await sourcesOf(bomb)) await expectLimit(() => loadTensor(source()), 'ratio of 100');
 });
 
+test('a load that ends early leaves no rejection unhandled', () => {
+  const small = gzipSync(bytes(headerFor(100_000), Buffer.alloc(100_000)));
+  const outcomes = inFreshProcess(async ({ inspect, load }, start, hex) => {
+    await start();
+    const [file, outcomes] = [Buffer.from(hex, 'hex'), []];
+    process.on('unhandledRejection', (error) => outcomes.push(error.message));
+    for (const use of [load, inspect]) {
+      for (const source of [file.subarray(0, 20), file.subarray(0, -1), file.with(-5, ~file.at(-5))])
+        await use(source).catch((error) => use === load && outcomes.push(error.code));
+    }
+    await load(file, { maxBytes: 50_000 }).catch(({ code }) => outcomes.push(code));
+    await new Promise((resolve) => process.once('beforeExit', resolve));
+    return outcomes;
+  }, small.toString('hex'));
+  expect(outcomes).toEqual(['FORMAT', 'FORMAT', 'FORMAT', 'LIMIT']);
+});
+
 test('little is held while a long run of zeros is passed over', () => {
   const { last, mostHeld } = inFreshProcess(async ({ loadTensor }, start) => {
     const [noise, zeros] = [2 ** 20, 2 ** 26];
     const record = (begin, end) => ({ dtype: 'U8', shape: [end - begin], data_offsets: [begin, end] });
     const json = JSON.stringify({ first: record(0, noise + zeros), last: record(noise + zeros, noise + zeros + 1) });
     const parts = [BigUint64Array.of(BigInt(json.length)).buffer, json, require('node:crypto').randomBytes(noise)];
-    const gzip = require('node:zlib').createGzip({ strategy: require('node:zlib').constants.Z_RLE });
-    for (const part of parts) gzip.write(Buffer.from(part));
-    gzip.end(Buffer.alloc(zeros + 1));
-    const packed = Buffer.concat(await gzip.toArray());
+    const { constants, gzipSync } = require('node:zlib');
+    // It stays referenced, so that freeing it hides nothing below.
+    const plain = (globalThis.plain = Buffer.alloc(8 + json.length + noise + zeros + 1));
+    plain.set(Buffer.concat(parts.map((part) => Buffer.from(part))));
+    const packed = gzipSync(plain, { strategy: constants.Z_RLE });
     await start();
 
-    // All that one write inflates to can be held until that write is done.
-    let [held, mostHeld] = [0, 0];
-    const [{ write }, { read }] = [WritableStreamDefaultWriter.prototype, ReadableStreamDefaultReader.prototype];
-    WritableStreamDefaultWriter.prototype.write = function (chunk) {
-      return write.call(this, chunk).then(() => (held = 0));
-    };
+    const held = () => (globalThis.gc(), globalThis.gc(), process.memoryUsage().arrayBuffers);
+    const [before, { read }] = [held(), ReadableStreamDefaultReader.prototype];
+    let [given, mostHeld] = [0, 0];
     ReadableStreamDefaultReader.prototype.read = async function () {
       const result = await read.call(this);
-      mostHeld = Math.max(mostHeld, (held += result.value?.length ?? 0));
+      if ((given += result.value?.length ?? 0) > zeros / 8)
+        [given, mostHeld] = [0, Math.max(mostHeld, held() - before)];
       return result;
     };
     return { last: (await loadTensor(packed, { name: 'last' })).toArray(), mostHeld };
   });
   expect(last).toEqual([0]);
-  expect(mostHeld).toBeLessThan(40 * 2 ** 20);
+  expect(mostHeld).toBeLessThan(2 ** 22);
 });

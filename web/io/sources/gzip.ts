@@ -4,7 +4,7 @@ import type { ByteSource } from '../format.js';
 import { checkInflation, leastPackedSize, LIMITS } from '../limits.js';
 import type { Origin } from './origin.js';
 
-/** A decompressor inflates all that it is given at once, to as much as a thousand times the size. */
+/** A browser inflates all that it is given at once, to as much as a thousand times the size. */
 const STEP_BYTES = 2 ** 15;
 
 export function gzipOrigin(source: ByteSource): Origin {
@@ -13,9 +13,8 @@ export function gzipOrigin(source: ByteSource): Origin {
   /** Packed steps that have been taken from the source, and are yet to be fed. */
   const steps: Uint8Array[] = [];
   let [taken, given, claimed] = [0, 0, 0];
-  let isFed = false;
-  /** A write that fails makes the read fail too. */
-  let writing: Promise<undefined> = Promise.resolve(undefined);
+  let isHungry = true;
+  let wake = (): void => undefined;
 
   async function take(): Promise<boolean> {
     const step = (await source.readSome(taken, Infinity))?.subarray(0, STEP_BYTES);
@@ -32,19 +31,29 @@ export function gzipOrigin(source: ByteSource): Origin {
   }
 
   async function feed(): Promise<void> {
-    isFed = steps.length === 0 && !(await take());
-    const settle = (): undefined => undefined;
-    writing = (isFed ? writer.close() : writer.write(steps.shift() as Uint8Array<ArrayBuffer>)).then(settle, settle);
+    const isLast = steps.length === 0 && !(await take());
+    // A write that fails makes the read fail too.
+    const settle = (): void => {
+      isHungry = !isLast;
+      wake();
+    };
+    isHungry = false;
+    (isLast ? writer.close() : writer.write(steps.shift() as Uint8Array<ArrayBuffer>)).then(settle, settle);
   }
 
-  // Piping would not do: Node's stream takes thousands of chunks before it pushes back.
+  // Piping would not do: Node's stream takes thousands of chunks before it pushes back. Nor would racing each read
+  // with the write, which would keep all its chunks until it is done.
   async function inflate(): Promise<Uint8Array | undefined> {
-    const reading = reader.read().catch((error: unknown) => {
+    let result: { value?: Uint8Array } | TensorError | undefined;
+    const settle = (outcome: typeof result): void => {
+      result = outcome;
+      wake();
+    };
+    reader.read().then(settle, (error: unknown) => {
       const problem = `its gzip data is cut off or damaged, or has more after its end (${messageOf(error)})`;
-      return new TensorError('FORMAT', `file: ${problem}`);
+      settle(new TensorError('FORMAT', `file: ${problem}`));
     });
-    let result;
-    while (!(result = await (isFed ? reading : Promise.race([reading, writing])))) await feed();
+    while (!result) await (isHungry ? feed() : new Promise<void>((resolve) => (wake = resolve)));
     if (result instanceof TensorError) throw result;
     return result.value;
   }
