@@ -42,6 +42,16 @@ const BINARY: Impostors = [
   [/^7z\xbc\xaf/, 'a 7z archive; unpack it'],
 ];
 
+/** These match the name of a zip archive's member. */
+const ARCHIVES: Impostors = [
+  [
+    /^[^/]+\/(archive_format|model\.json)$/,
+    'from torch.export or an early TorchScript; save its state_dict() with torch.save',
+  ],
+  [/^model\.weights\.h5$/, 'a Keras model, whose weights are in HDF5; export them with np.savez'],
+  [/^xl\/workbook\.xml$/, 'an Excel workbook'],
+];
+
 /** These match the text of the first bytes. */
 const DOCUMENTS: Impostors = [...STAND_INS, [/^\s*<(\?xml|[a-z]+[\s>][^\0]*<\/)/i, 'an XML or HTML document']];
 
@@ -79,7 +89,13 @@ async function hasZipInside(source: ByteSource): Promise<boolean> {
 
 async function identifyZip(source: ByteSource): Promise<FormatName> {
   const { pickleIn, readDirectory } = await fetchCode(import('./formats/zip.js'), 'zip archives');
-  return pickleIn(await readDirectory(source, true)) === undefined ? 'npz' : 'torch';
+  const members = await readDirectory(source, true);
+  if (pickleIn(members) !== undefined) return 'torch';
+  for (const { name } of members.some((member) => member.name.endsWith('.npy')) ? [] : members) {
+    const impostor = nameIn(ARCHIVES, name);
+    if (impostor) refuse('FORMAT', `it is ${impostor}`);
+  }
+  return 'npz';
 }
 
 /** A CNTK file whose fields are in an unusual order has no signature, or that of ONNX. */

@@ -139,9 +139,9 @@ export class Parts {
       await this.#end({ error });
       throw error;
     };
-    async function* rows(): AsyncIterable<Tensor> {
+    async function* rows(isFlat?: boolean): AsyncIterable<Tensor> {
       try {
-        yield* (await find()).rows();
+        yield* (await find()).rows(isFlat);
       } catch (error) {
         await rethrow(error);
       }

@@ -1,4 +1,5 @@
 // A file that cannot be read is named.
+const { zipSync } = require('fflate');
 const { load } = require('flattensor');
 
 const { expectRejection, streamOf } = require('../../support/files/files.cjs');
@@ -85,6 +86,14 @@ test.each([
   '(c) The authors\nAll rights reserved\n',
   'Accès refusé',
 ])('%j is text', (text) => expectNamed(Buffer.from(text), 'it is text, "'));
+
+test.each([
+  ['model/archive_format', 'torch.export'],
+  ['model.weights.h5', 'a Keras model'],
+  ['xl/workbook.xml', 'an Excel workbook'],
+])('a zip archive with %s', (name, what) =>
+  expectRejection(() => load(zipSync({ other: binary('x'), [name]: binary('x') })), 'FORMAT', what),
+);
 
 test('any other file is shown by its first bytes', () =>
   expectNamed(binary('\xca\xfe\xba\xbe\0\0\0\x41\xff'), /none of the formats .*torch, idx.*ca fe ba be 00 00 00 41$/));

@@ -116,7 +116,7 @@ test('it must be a float, and the loaders of models do not take it', async () =>
 test('memory peaks near the size of the cast tensor, also if that is one row', async () => {
   const [count, folder] = [2 ** 22, newFolder()];
   const paths = [];
-  for (const format of ['ften', 'safetensors', 'gguf', 'torch']) {
+  for (const format of ['ften', 'safetensors', 'gguf', 'torch', 'npy', 'npz']) {
     paths.push(join(folder, format));
     writeFileSync(paths.at(-1), await EVERY_FORMAT[format](new Float32Array(count), [1, count]));
   }

@@ -1,7 +1,6 @@
 // The 8-bit floats, each of whose 256 values float32 holds exactly.
-import { dtypeCode } from '../../dtype.js';
+import { tensor } from '../../functions/from-values.js';
 import { call } from '../../runtime/call.js';
-import { elementBytes, elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
 
 interface Float8 {
@@ -46,9 +45,5 @@ const tables: Partial<Record<Float8Name, Float32Array>> = {};
 /** The float32 values of a uint8 tensor of codes. Call it in a `tidy`. */
 export function widen(codes: Tensor, name: Float8Name): Tensor {
   const table = (tables[name] ??= Float32Array.from({ length: 256 }, (_, code) => valueOf(code, FLOAT8[name])));
-  const values: Tensor<'float32'> = call('empty', codes.shape, dtypeCode('empty', 'float32'));
-  // `take` would first make indices of three times the result's size.
-  const [from, to] = [elementBytes(codes.contiguous()), elementsOf(values)];
-  for (let index = 0; index < from.length; ++index) to[index] = table[from[index] as number] as number;
-  return values;
+  return call('lookUp', codes.contiguous(), tensor(table));
 }

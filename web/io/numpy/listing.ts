@@ -1,7 +1,7 @@
 // What the arrays of a file are listed as: an entry for each column that a tensor can hold, and the rest as skipped.
 import { call } from '../../runtime/call.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import type { Layout } from '../entries.js';
+import { flattened, type Layout } from '../entries.js';
 import type { Entry, Span } from '../format.js';
 import { uniqueNames } from '../formats/common.js';
 import { checkBudget, checkLimit } from '../limits.js';
@@ -106,9 +106,10 @@ export class Lister {
       return decodeColumn(await data.read(valuesLayoutOf(layout, column)), header, column);
     };
     if (header.isFortran || layout.dtype === 'string' || layout.shape.length === 0) return { read };
-    const rows = (): AsyncIterable<Tensor> => {
+    const rows = (isFlat?: boolean): AsyncIterable<Tensor> => {
       this.release();
-      return column.scalar.isBigEndian ? swapped(data.rows(layout)) : data.rows(layout);
+      const pieces = data.rows(isFlat ? flattened(layout) : layout);
+      return column.scalar.isBigEndian ? swapped(pieces) : pieces;
     };
     return { read, rows };
   }
