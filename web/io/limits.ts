@@ -29,12 +29,12 @@ export const LIMITS = {
   'characters in a nested name': 1024,
   /** Its containers, its memo and its stack, each. A tensor takes about eight containers. */
   'objects in a pickle': 2 ** 22,
-  /** Those that are not yet a part of another. Python adds them to their holder a thousand at a time. */
-  'open containers in a pickle': 2 ** 15,
+  /** Containers and calls that are not yet a part of another. Python adds them to their holder a thousand at a time. */
+  'open objects in a pickle': 2 ** 15,
   /** Also of foreign objects, which are passed over. */
   'objects within one another': 2 ** 14,
   /** The values of containers that are reached again by another path, beyond four times those that it has. */
-  'values that a pickle repeats': 2 ** 16,
+  'values that a pickle repeats': 2 ** 15,
   /** What copies of a checkpoint's views take beyond the bytes that they view, as those of an expanded tensor do. */
   'bytes that strided views repeat': 2 ** 30,
   'Go types and fields': 2 ** 12,

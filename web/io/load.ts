@@ -46,9 +46,9 @@ async function loadAll<Value extends Handle>(
       checkBudget(bytes, options.maxBytes ?? Infinity);
       checkLimit('bytes of tensors to load', bytes);
       const tensors = Object.create(null) as Record<string, Value>;
-      const values = new Map<Entry, Value>();
-      for (const entry of entries) values.set(entry, (made[made.length] = await reading.read(entry)));
-      for (const entry of inListedOrder(entries)) tensors[entry.name] = values.get(entry) as Value;
+      // The names take the order of the listing, whatever the order of reading.
+      for (const { name } of inListedOrder(entries)) tensors[name] = undefined as never;
+      for (const entry of entries) made.push((tensors[entry.name] = await reading.read(entry)));
       return { tensors, metadata: { ...metadata }, format, ...(skipped && { skipped }) };
     });
     return Object.defineProperties(file, {

@@ -42,7 +42,7 @@ const headerBytesOf = ({ headerBytes, entries, size, likelySize }: Contents): nu
 /** A reader that cannot seek may not know where the data lies. */
 function isSame(known: Entry, found: Entry | undefined): boolean {
   const identityOf = ({ dtype, shape, encoding, span }: Entry): string =>
-    JSON.stringify([dtype, shape, encoding, found?.span && span]);
+    JSON.stringify([dtype, shape, encoding, known.span && found?.span && span]);
   return found !== undefined && identityOf(known) === identityOf(found);
 }
 

@@ -82,16 +82,13 @@ const FOREIGN_LIMITS = {
   'a pickle nests 100 lists': [() => checkpointWith(raw(']'.repeat(100), 'a'.repeat(99))), 'levels of nesting'],
   'a pickle nests a million lists': [
     () => checkpointWith(raw(']'.repeat(MILLION), 'a'.repeat(MILLION - 1))),
-    'open containers',
+    'open objects',
   ],
   'a pickle nests a million tuples': [() => checkpointWith(raw(')', '\x85'.repeat(MILLION))), 'within one another'],
-  'a pickle nests a million marks': [
-    () => legacyFile(raw('('.repeat(MILLION), 't'.repeat(MILLION))),
-    'open containers',
-  ],
+  'a pickle nests a million marks': [() => legacyFile(raw('('.repeat(MILLION), 't'.repeat(MILLION))), 'open objects'],
   'a pickle nests 300,000 calls': [
     () => checkpointWith(raw({ value: named('a.b') }, '2'.repeat(3e5), 'N', '\x85R'.repeat(3e5 + 1))),
-    'within one another',
+    'open objects',
   ],
   'a pickle unfolds to 2^60 numbers': [() => checkpointWith(doubled(60, 1)), 'repeats'],
   'a pickle unfolds to 2^40 tensors': [() => legacyFile(doubled(40, weight)), 'repeats'],

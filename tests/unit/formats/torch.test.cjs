@@ -195,6 +195,11 @@ test('a list that is too long for metadata blocks nothing, also under two names'
   expect(skipped).toEqual(['log.losses', 'losses'].map((name) => ({ name, reason })));
 });
 
+test('calls and containers that are finished count towards no limit of nesting', async () => {
+  const batch = `(${'ccollections\nOrderedDict\n)R'.repeat(1000)}e`;
+  expect((await inspect(torchFile({ hooks: raw(']', batch.repeat(40)), w: ONE }))).tensors).toHaveLength(1);
+});
+
 test("Python 2's pickles, and the storages of early PyTorch", async () => {
   const id = tuple('storage', named('torch.cuda.FloatStorage'), '0', 'cuda:0', 4, tuple('part', 1, 3));
   const part = called('torch._utils._rebuild_tensor', raw({ value: id }, 'Q'), 1, tuple(2), tuple(1));

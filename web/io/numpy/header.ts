@@ -29,7 +29,7 @@ const GROWTH_DIGITS = 21;
 
 /** TextDecoder's 'latin1' is Windows-1252. */
 export const decodeLatin1 = (bytes: Uint8Array): string =>
-  Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
+  Reflect.apply(String.fromCharCode, undefined, bytes) as string;
 
 /** Whether the bytes are the magic, or as much of it as they have room for. */
 export const beginsMagic = (bytes: Uint8Array): boolean =>

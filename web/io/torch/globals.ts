@@ -131,6 +131,12 @@ const omitted =
 const each = (prefix: string, names: string, meaning: Meaning): [string, Meaning][] =>
   names.split(' ').map((name) => [prefix + name, meaning]);
 
+/** A tensor with a class of its own: the function that makes the plain one, the class, and that function's arguments. */
+function withClass([maker, , given]: Value[]): Value | undefined {
+  const meaning = MEANINGS.get(nameOf(maker));
+  return meaning === withClass ? undefined : meaning?.(itemsOf(given) ?? []);
+}
+
 const REBUILD = 'torch._utils._rebuild_';
 
 const MEANINGS = new Map<string, Meaning>([
@@ -143,26 +149,21 @@ const MEANINGS = new Map<string, Meaning>([
   ...each(REBUILD, 'meta_tensor_no_storage', omitted('it is on the meta device, so it has no values')),
   ...each('torch.jit._pickle.', 'build_intlist build_doublelist build_boollist build_tensorlist', first),
   ...each('torch.', 'Size jit._pickle.restore_type_tag nn.parameter.Parameter', first),
-  ...each('builtins.', 'set frozenset', first),
+  ...each('', 'builtins.set builtins.frozenset __builtin__.set __builtin__.frozenset', first),
   ...each('collections.', 'Counter', first),
   ...each('collections.', 'OrderedDict defaultdict', dictOf),
   ['torch.device', deviceOf],
   ['_codecs.encode', ([text]) => (typeof text === 'string' ? new Bytes(text) : undefined)],
-  ['numpy.core.multiarray.scalar', numpyScalar],
+  ...each('numpy.', 'core.multiarray.scalar _core.multiarray.scalar', numpyScalar),
+  ...each('torch.', '_tensor._rebuild_from_type _tensor._rebuild_from_type_v2 tensor._rebuild_from_type', withClass),
 ]);
-
-/** These give a tensor a class of its own. */
-const WRAPPER = /^torch\._?tensor\._rebuild_from_type(_v2)?$/;
-
-const meaningOf = (name: string): Meaning | undefined =>
-  MEANINGS.get(name) ?? MEANINGS.get(name.replace('__builtin__.', 'builtins.').replace('numpy._core.', 'numpy.core.'));
 
 export class TorchInterpreter implements Interpreter {
   /** Those that the pickles have named, in that order, by key. */
   readonly storages = new Map<string, Storage>();
 
   resultOf(name: string, given: Value[]): Value | undefined {
-    return WRAPPER.test(name) ? meaningOf(nameOf(given[0]))?.(itemsOf(given[2]) ?? []) : meaningOf(name)?.(given);
+    return MEANINGS.get(name)?.(given);
   }
 
   resolve(id: Value): Value {

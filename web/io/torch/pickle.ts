@@ -82,10 +82,12 @@ class Machine {
   /** How many bytes the next instruction takes at least, after `run` has stopped for want of them. */
   needed = 1;
   readonly #stack: Value[] = [];
+  /** The stack's length at the last mark, and at those before it. */
+  #floor = 0;
   readonly #marks: number[] = [];
   readonly #memo: (Value | undefined)[] = [];
-  /** The containers that have been made, and those of them that are not yet a part of another. */
   #made = 0;
+  /** Marks, globals that await their call, and containers that are not yet a part of another. Deep nesting shows here first. */
   #open = 0;
 
   constructor(private readonly interpreter: Interpreter) {}
@@ -114,12 +116,15 @@ class Machine {
   }
 
   #push(value: Value): void {
+    if (value instanceof Global) this.#addOpen();
     if (this.#stack.push(value) > LIMITS['objects in a pickle']) checkLimit('objects in a pickle', this.#stack.length);
   }
 
   #top(): Value {
-    const isMissing = this.#stack.length <= (this.#marks.at(-1) ?? 0);
-    return isMissing ? damagedPickle('an instruction lacks its operand') : (this.#stack.at(-1) as Value);
+    const stack = this.#stack;
+    return stack.length > this.#floor
+      ? (stack[stack.length - 1] as Value)
+      : damagedPickle('an instruction lacks its operand');
   }
 
   #pop(): Value {
@@ -130,24 +135,31 @@ class Machine {
 
   #popSome(count: number): Value[] {
     const start = this.#stack.length - count;
-    return start < (this.#marks.at(-1) ?? 0)
-      ? damagedPickle('an instruction lacks its operands')
-      : this.#stack.splice(start);
+    return start < this.#floor ? damagedPickle('an instruction lacks its operands') : this.#stack.splice(start);
   }
 
   #popMarked(): Value[] {
-    return this.#stack.splice(this.#marks.pop() ?? damagedPickle('an instruction lacks its mark'));
+    const values = this.#stack.splice(this.#floor);
+    this.#floor = this.#marks.pop() ?? damagedPickle('an instruction lacks its mark');
+    --this.#open;
+    return values;
   }
 
-  #checkOpen(): void {
-    const open = this.#open + this.#marks.length;
-    if (open > LIMITS['open containers in a pickle']) checkLimit('open containers in a pickle', open);
+  #mark(): void {
+    this.#marks.push(this.#floor);
+    this.#floor = this.#stack.length;
+    this.#addOpen();
   }
 
-  /** Takes values off the count of open containers. Returns the depth of what they go into. */
+  #addOpen(): void {
+    if (++this.#open > LIMITS['open objects in a pickle']) checkLimit('open objects in a pickle', this.#open);
+  }
+
+  /** Takes values off the count of open objects. Returns the depth of what they go into. */
   #place(values: readonly Value[]): number {
     let depth = 0;
     for (const value of values) {
+      if (value instanceof Global) --this.#open;
       if (!(value instanceof Composite)) continue;
       if (!value.isPlaced) --this.#open;
       value.isPlaced = true;
@@ -159,8 +171,7 @@ class Machine {
 
   #pushNew(composite: Composite, depth = 0): void {
     if (++this.#made > LIMITS['objects in a pickle']) checkLimit('objects in a pickle', this.#made);
-    ++this.#open;
-    this.#checkOpen();
+    this.#addOpen();
     composite.depth = depth;
     this.#push(composite);
   }
@@ -222,7 +233,7 @@ class Machine {
     switch (op) {
       case Op.PROTO: case Op.FRAME: case Op.READONLY_BUFFER: return;
       case Op.STOP: this.result = this.#pop(); return;
-      case Op.MARK: this.#marks.push(this.#stack.length); return this.#checkOpen();
+      case Op.MARK: return this.#mark();
       case Op.POP: this.#place([this.#pop()]); return;
       case Op.POP_MARK: this.#place(this.#popMarked()); return;
       case Op.DUP: return this.#push(this.#top());
