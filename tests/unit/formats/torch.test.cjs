@@ -162,18 +162,19 @@ describe('foreign objects', () => {
     expect(await contentsOf(torchFile({ chain, web: web[0], w: ONE }))).toMatchObject({ skipped: ['chain', 'web'] });
   });
 
-  test('give their tensors, and a module names them as its state dict does', async () => {
+  test('give the tensors that nothing else has, and a module names them as its state dict does', async () => {
     const module = (_parameters, _modules, others) =>
       instance('a.Net', { training: true, _parameters, _buffers: {}, _modules, ...others });
     const shared = module({ w: ONE, bias: null }, {});
-    const model = module({}, { a: shared, b: shared }, { anchors: [ONE] });
+    const [two, three] = [2, 3].map((value) => tensorOf(Float32Array.of(value)));
+    const model = module({ odd: called('a.rebuild', ONE) }, { a: shared, b: shared }, { anchors: [two] });
     shared.state._modules.parent = model;
     expect(
-      await contentsOf(torchFile({ model, ema: instance('a.Ema', tuple({ decay: 0.9 }, { shadow: [ONE] })) })),
+      await contentsOf(torchFile({ model, ema: instance('a.Ema', tuple({ decay: 0.9 }, { shadow: [three], model })) })),
     ).toEqual({
-      tensors: { 'model.a.w': [1], 'model.b.w': [1], 'model.anchors.0': [1], 'ema.shadow.0': [1] },
+      tensors: { 'model.a.w': [1], 'model.b.w': [1], 'model.anchors.0': [2], 'ema.shadow.0': [3] },
       metadata: {},
-      skipped: ['ema'],
+      skipped: ['model.odd', 'ema'],
     });
   });
 });
@@ -193,6 +194,13 @@ test('a list that is too long for metadata blocks nothing, also under two names'
   expect([tensors.length, metadata]).toEqual([1, { 'log.best': '0.5', epoch: '3' }]);
   const reason = 'it has 70000 values, too many for metadata';
   expect(skipped).toEqual(['log.losses', 'losses'].map((name) => ({ name, reason })));
+});
+
+test('nor do too many values that lie among tensors', async () => {
+  const { tensors, metadata, skipped } = await inspect(
+    torchFile({ log: [ONE, ...Array(70_000).fill(true)], epoch: 3 }),
+  );
+  expect([tensors.length, metadata, skipped.map(({ name }) => name)]).toEqual([1, { epoch: '3' }, ['log']]);
 });
 
 test('calls and containers that are finished count towards no limit of nesting', async () => {

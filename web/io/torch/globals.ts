@@ -57,6 +57,9 @@ function elementOfStorage(type: string): Element | undefined {
   return ELEMENTS.get(`torch.${STORAGE_DTYPES.get(kind) ?? kind.toLowerCase()}`);
 }
 
+/** A storage's key is a number. */
+const MAX_KEY_LENGTH = 64;
+
 const isSize = (value: Value | undefined): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
 
 const nameOf = (value: Value | undefined): string => (value instanceof Global ? value.name : '');
@@ -170,7 +173,7 @@ export class TorchInterpreter implements Interpreter {
     const [kind, type = null, key, , count, part = null] = itemsOf(id) ?? [];
     // A legacy file has the source of each module's class.
     if (kind === 'module' && type instanceof Global) return type;
-    if (kind !== 'storage' || typeof key !== 'string' || !isSize(count))
+    if (kind !== 'storage' || typeof key !== 'string' || key.length > MAX_KEY_LENGTH || !isSize(count))
       return damagedPickle('it refers to something outside that is no storage');
     const element = elementOfStorage(nameOf(type));
     if (!element) return new Omission(`there is no dtype for ${quote(nameOf(type))}`);

@@ -52,6 +52,8 @@ function reasonFor(value: Omission | Foreign | Global | Bytes): string {
 
 class Walker {
   readonly views: Node[] = [];
+  /** Those of them that were found in foreign objects. */
+  readonly strays = new Set<Node>();
   /** Plain values, and what is skipped. */
   readonly others: Node[] = [];
   readonly #seen = new Set<Composite>();
@@ -61,6 +63,7 @@ class Walker {
 
   visit(node: Node, interest: Interest): void {
     const { value } = node;
+    if (value instanceof View && interest === 'object') this.strays.add(node);
     if (value instanceof View) checkLimit('tensors', this.views.push(node), 'the start of the checkpoint');
     else if (value instanceof Composite) this.#enter(node, value, interest);
     else if (value instanceof Omission || (value !== null && interest === 'all')) this.others.push(node);
@@ -75,7 +78,7 @@ class Walker {
     const isOnce = interest === 'object' || (isForeign && !isModule(composite));
     const isTooDeep = this.#open.length >= LIMITS['levels of nesting'];
     const isPassedOver = isOnce && (isTooDeep || this.#enteredOnce.has(composite));
-    if (interest === 'all' && isForeign && !isModule(composite) && (isPassedOver || !isCollection(composite)))
+    if (interest !== 'object' && isForeign && !isModule(composite) && (isPassedOver || !isCollection(composite)))
       this.others.push(node);
     if (isPassedOver) return;
     if (isTooDeep) checkLimit('levels of nesting', this.#open.length + 1, 'the checkpoint');
@@ -88,7 +91,8 @@ class Walker {
     this.#open.pop();
     // A long history or a vocabulary must not crowd out the rest, or put the weights past a limit.
     const count = this.others.length - others;
-    if (this.views.length === views && count > (LIMITS['metadata entries'] - others) / 2 && count > 1) {
+    const room = LIMITS['metadata entries'] - others;
+    if (count > Math.max(this.views.length === views ? room / 2 : room, 1)) {
       this.others.length = others;
       this.others.push({ ...node, value: new Omission(`it has ${String(count)} values, too many for metadata`) });
     }
@@ -160,6 +164,14 @@ function spellingOf(node: Node, separator: string): Spelling {
   return { plain: plain.replaceAll(separator, '.'), exact };
 }
 
+/** A trainer or a configuration often refers to the model again, which should not list its weights twice. */
+function withoutAliases({ views, strays }: Walker): readonly Node[] {
+  if (strays.size === 0) return views;
+  const identityOf = ({ value }: Node): string => JSON.stringify(value);
+  const listed = new Set(views.filter((node) => !strays.has(node)).map(identityOf));
+  return views.filter((node) => !strays.has(node) || !listed.has(identityOf(node)));
+}
+
 /** Each value under a name that no other has. */
 function named(nodes: readonly Node[], separator: string): [string, Value][] {
   const spellings = nodes.map((node) => spellingOf(node, separator));
@@ -175,14 +187,13 @@ export function membersOf(root: Value, constants?: Value): Members {
   itemsOf(constants)?.forEach((value, index) => {
     walker.visit({ parent: top, key: `CONSTANTS.c${String(index)}`, value }, 'module');
   });
-  checkLimit('metadata entries', walker.others.length);
 
   const separator = root instanceof Foreign && root.maker === ARCHIVE_CLASS ? '|' : '.';
   const views: [string, View][] = [];
   const metadata = Object.create(null) as Metadata;
   const skipped: SkippedTensor[] = [];
   let textLength = 0;
-  for (const [name, value] of named([...walker.views, ...walker.others], separator)) {
+  for (const [name, value] of named([...withoutAliases(walker), ...walker.others], separator)) {
     if (value instanceof View) views.push([name, value]);
     else if (typeof value === 'object') skipped.push({ name, reason: reasonFor(value as Omission) });
     else textLength += (metadata[name] = String(value)).length;
