@@ -8,5 +8,5 @@ export const encodeText = (text: string): Uint8Array => encoder.encode(text);
 export const decodeText = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 /** For a text file that starts with these bytes. Notepad and PowerShell can save UTF-16, which they mark. */
-export const decoderFor = (start: Uint8Array, options?: TextDecoderOptions): TextDecoder =>
-  new TextDecoder({ '255,254': 'utf-16le', '254,255': 'utf-16be' }[start.subarray(0, 2).join()] ?? 'utf-8', options);
+export const decoderFor = (start: Uint8Array): TextDecoder =>
+  new TextDecoder({ '255,254': 'utf-16le', '254,255': 'utf-16be' }[start.subarray(0, 2).join()] ?? 'utf-8');

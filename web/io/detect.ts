@@ -27,7 +27,8 @@ export const STAND_INS: Impostors = [
   ],
 ];
 
-const startOf = async (source: ByteSource): Promise<string> =>
+/** The first bytes, each as the character of that code. */
+export const startOf = async (source: ByteSource): Promise<string> =>
   String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
 
 const formatsMatching = (start: string): FormatName[] =>

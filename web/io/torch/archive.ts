@@ -26,21 +26,23 @@ const extentOf = ({ offset, end }: ZipMember): Span => ({ offset, length: end - 
 const locate = async (source: ByteSource, member: ZipMember): Promise<number> =>
   dataOffsetOf(member, await source.read(member.offset, LOCAL_BYTES));
 
+async function inflateWhole(source: ByteSource, member: ZipMember, offset: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(member.size);
+  let filled = 0;
+  const feed = unpacker(member, (part, at) => {
+    bytes.set(part, at);
+    filled = at + part.length;
+  });
+  for await (const packed of source.chunks(offset, member.packedSize)) feed(packed);
+  return filled < member.size ? damagedZip(`${titleOfMember(member)} inflates to less than it declares`) : bytes;
+}
+
 async function unpackWhole(source: ByteSource, member: ZipMember): Promise<Uint8Array> {
   checkLimit('bytes held in memory', member.size, titleOfMember(member));
   const offset = await locate(source, member);
-  let bytes;
-  if (member.method === STORED) {
-    bytes = await source.read(offset, member.size);
-  } else {
-    const target = (bytes = new Uint8Array(member.size));
-    const feed = unpacker(member, (part, at) => {
-      target.set(part, at);
-      bytes = target.subarray(0, at + part.length);
-    });
-    for await (const packed of source.chunks(offset, member.packedSize)) feed(packed);
-    if (bytes.length < member.size) damagedZip(`${titleOfMember(member)} inflates to less than it declares`);
-  }
+  const bytes = await (member.method === STORED
+    ? source.read(offset, member.size)
+    : inflateWhole(source, member, offset));
   checkCrc(member, crcOfBytes(bytes));
   return bytes;
 }

@@ -84,9 +84,9 @@ export class BlockReader {
     for (const [storage, blocks] of this.#blocks) {
       for (const block of blocks) {
         blockBytes += byteLengthOf(this.#layoutOf(block));
+        const span = checkpoint.spanOf?.(storage, block.start, block.end);
         for (const [index, user] of block.users.entries()) {
           const entry = this.#entryOf(user, block);
-          const span = checkpoint.spanOf?.(storage, block.start, block.end);
           this.entries.push({ ...entry, span: index === 0 ? span : span && { ...span, length: 0 } });
           if (needsCopy(user.view)) copiedBytes += byteLengthOf(entry);
         }

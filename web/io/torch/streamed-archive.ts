@@ -1,6 +1,7 @@
 // The zip archive of torch.save, read from front to back. Its local headers have no sizes, but its pickle comes first
 // and gives those of the storages, so a download need not be held until its directory arrives.
 import { quote } from '../../errors.js';
+import { startOf } from '../detect.js';
 import { refuse, type ByteSource } from '../format.js';
 import { viewOf } from '../formats/common.js';
 import { crcOfBytes, obstacleOf, STORED, titleOfMember } from '../formats/zip-member.js';
@@ -16,7 +17,6 @@ import { damagedPickle, type Storage } from './values.js';
 /** PyTorch's own writer, by its padding, with a pickle that is no script's: those have their storages first. */
 // eslint-disable-next-line no-control-regex
 const STREAMABLE = /^PK\x03\x04..\x08.\0\0.{20}[^/]+\/data\.pklFB..Z*\x80.(?!c__torch__)/s;
-const SNIFFED_BYTES = 512;
 
 const DESCRIPTOR = 0x08074b50;
 const HAS_DESCRIPTOR = 8;
@@ -27,8 +27,7 @@ const SIGNATURE_START = 0x4b50;
 const ZIP_64_RECORDS_BYTES = 76;
 const SCAN_BYTES = 2 ** 12;
 
-export const isStreamable = async (source: ByteSource): Promise<boolean> =>
-  STREAMABLE.test(String.fromCharCode(...(await source.peek(SNIFFED_BYTES))));
+export const isStreamable = async (source: ByteSource): Promise<boolean> => STREAMABLE.test(await startOf(source));
 
 interface LocalMember {
   readonly name: string;
