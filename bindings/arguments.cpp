@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "ops/common/promotion.h"
+#include "ops/fusion/deferral.h"
 
 namespace ft::bindings {
 namespace {
@@ -37,6 +38,7 @@ const Tensor& Arguments::hold(Tensor temporary) {
 
 const Tensor& Arguments::next_tensor() {
   const Tensor& tensor = *next_++->tensor;
+  if (!fusion::is_on) tensor.settle();
   has_gradient_ = has_gradient_ || tensor.requires_grad();
   return tensor;
 }

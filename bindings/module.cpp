@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "kernels/common/variant.h"
 #include "op_table.h"
+#include "ops/fusion/deferral.h"
 
 namespace ft::bindings {
 namespace {
@@ -45,10 +46,17 @@ Address find_op() {
   return 0;
 }
 
+bool fuses(const Op* op) {
+  const OpFamily* family = OpFamily::first;
+  while (op < family->ops.data() || op >= family->ops.data() + family->ops.size()) family = family->next;
+  return family->fuses == Fuses::kYes;
+}
+
 }  // namespace
 
 // Every op passes through these two, and Embind's wrappers would be a third of a small op's time.
 extern "C" EMSCRIPTEN_KEEPALIVE void call(const Op* op, size_t slots) {
+  fusion::is_on = fusion::depth != 0 && fuses(op);
   try {
     (*op)(frame, slots);
   } catch (const Error& error) {

@@ -13,12 +13,17 @@
 
 namespace ft::bindings {
 
+// Whether a family's ops take deferred tensors as they are, and may give some. See ops/fusion/deferral.h.
+enum class Fuses : bool { kNo, kYes };
+
 // A static instance adds a family to those that JavaScript can call.
 struct OpFamily {
-  explicit OpFamily(std::span<const Op> family_ops) noexcept : ops(family_ops), next(std::exchange(first, this)) {}
+  explicit OpFamily(std::span<const Op> family_ops, Fuses family_fuses = Fuses::kNo) noexcept
+      : ops(family_ops), fuses(family_fuses), next(std::exchange(first, this)) {}
 
   static inline const OpFamily* first = nullptr;
   std::span<const Op> ops;
+  Fuses fuses;
   const OpFamily* next;
 };
 

@@ -36,6 +36,7 @@ export {
 } from './functions/create.js';
 export { einsum } from './functions/einsum.js';
 export { fromBytes, tensor, type TensorOptions, type Values } from './functions/from-values.js';
+export { fuse } from './functions/fuse.js';
 export { fromImageData, type ImageLike, type ImageOptions } from './functions/image.js';
 export { concat, meshgrid, stack, type MeshgridOptions } from './functions/join.js';
 export { categorical, normal, permutation, randint, uniform, type RandomOptions } from './functions/random.js';

@@ -34,8 +34,6 @@ Tensor refuse_closure_gradient(const Tensor& result, const Tensor& value) {
 }
 
 const Op kOps[] = {
-    {"detach", "x", +[](const Tensor& x) { return x.detached(); }},
-    {"isLeaf", "x", +[](const Tensor& x) { return x.link() == nullptr || x.link()->is_leaf; }},
     {"grad", "x", gradient_of},
     {"setGrad", "x grad?", set_gradient},
     {"enableGrad", "enabled", +[](bool enabled) { return std::exchange(is_grad_enabled, enabled); }},
@@ -52,6 +50,12 @@ const Op kOps[] = {
     {"endPass", "", +[] { passes.pop_back(); }},
 };
 const OpFamily kFamily(kOps);
+
+const Op kFusingOps[] = {
+    {"detach", "x", +[](const Tensor& x) { return x.detached(); }},
+    {"isLeaf", "x", +[](const Tensor& x) { return x.link() == nullptr || x.link()->is_leaf; }},
+};
+const OpFamily kFusingFamily(kFusingOps, Fuses::kYes);
 
 }  // namespace
 }  // namespace ft::bindings

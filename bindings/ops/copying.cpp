@@ -19,19 +19,21 @@ void set(const Tensor& x, const Dims& index, const Operand& value) {
 const Op kOps[] = {
     {"dataAddress", "x", data_address},
     {"expose", "x", +[](const Tensor& x) { Watch::expose(x.storage()); }},
-    {"astype", "x dtype", astype},
-    {"clone", "x", clone},
-    {"contiguous", "x", contiguous},
     {"dense", "x dtype", +[](const Tensor& x, DType dtype) { return dense(x, dtype); }},
     {"get", "x index", get_element},
     {"item", "x", item},
     {"set", "x index value", set},
-    {"fill", "x value", assign},
-    {"copyFrom", "x source", assign},
     {"stringBytes", "x", +[](const Tensor& x) { return static_cast<double>(string_bytes(x)); }},
     {"joinStrings", "x", join_strings},
 };
 const OpFamily kFamily(kOps);
+
+const Op kFusingOps[] = {
+    {"astype", "x dtype", astype},    {"clone", "x", clone},
+    {"contiguous", "x", contiguous},  {"fill", "x value", assign},
+    {"copyFrom", "x source", assign},
+};
+const OpFamily kFusingFamily(kFusingOps, Fuses::kYes);
 
 }  // namespace
 }  // namespace ft::bindings

@@ -30,13 +30,17 @@ const Op kOps[] = {
     {"var", kSpread, reduce_with, Reduction::kVariance},
     {"std", kSpread, reduce_with, Reduction::kDeviation},
     {"norm", "x axis keepdims ord out", norm},
+};
+const OpFamily kFamily(kOps, Fuses::kYes);
+
+const Op kScans[] = {
     {"cumsum", kAlongAxis, scan, ScanOp::kSum},
     {"cumprod", kAlongAxis, scan, ScanOp::kProduct},
     {"diff", "x n axis", diff},
     {"softmax", kAlongAxis, softmax, SoftmaxForm::kPlain},
     {"logSoftmax", kAlongAxis, softmax, SoftmaxForm::kLog},
 };
-const OpFamily kFamily(kOps);
+const OpFamily kScanFamily(kScans);
 
 }  // namespace
 }  // namespace ft::bindings

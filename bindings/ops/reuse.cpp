@@ -1,6 +1,7 @@
 #include "ops/shape/reuse.h"
 
 #include "op_table.h"
+#include "ops/fusion/deferral.h"
 
 namespace ft::bindings {
 namespace {
@@ -11,6 +12,8 @@ const Op kOps[] = {
     {"append", "x tail axis capacity", appended},
     {"limitAllocations", "bytes", limit_allocations},
     {"moveToCopy", "x", +[](const Tensor& x) { x.move_to_copy(); }},
+    {"beginFusion", "", fusion::begin},
+    {"endFusion", "", fusion::end},
 };
 const OpFamily kFamily(kOps);
 

@@ -26,11 +26,6 @@ Tensor slice_by(const Tensor& x, Arguments* arguments) {
 }
 
 const Op kOps[] = {
-    {"real", "x", real},
-    {"imag", "x", imag},
-    {"complex", "re im", complex},
-    {"_asPairs", "x", as_pairs},
-    {"_fromPairs", "x", from_pairs},
     {"reshape", "x shape", reshape},
     {"transpose", "x axes", transpose},
     {"swapaxes", "x first second", swap_axes},
@@ -49,7 +44,16 @@ const Op kOps[] = {
     {"splitAt", "x sections axis", split_at},
     {"unstack", "x axis", unstack},
 };
-const OpFamily kFamily(kOps);
+const OpFamily kFamily(kOps, Fuses::kYes);
+
+const Op kComplexOps[] = {
+    {"real", "x", real},
+    {"imag", "x", imag},
+    {"complex", "re im", complex},
+    {"_asPairs", "x", as_pairs},
+    {"_fromPairs", "x", from_pairs},
+};
+const OpFamily kComplexFamily(kComplexOps);
 
 }  // namespace
 }  // namespace ft::bindings

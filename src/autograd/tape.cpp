@@ -94,6 +94,10 @@ void Node::check_usable() const {
          "an earlier backward pass freed the tape at {}; compute the result again, or give that pass retainGraph",
          shown);
   }
+  if (result) result.settle();
+  for (const Input& input : inputs) {
+    if (input.saved) input.saved.settle();
+  }
   if (Watch::has_changed(result) || std::ranges::any_of(inputs, Watch::has_changed, &Input::saved)) {
     fail(ErrorCode::kGrad,
          "a tensor that {} saved for its gradient was then changed in place, by an op, an optimiser step or a "

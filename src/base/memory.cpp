@@ -50,6 +50,12 @@ Buffer::~Buffer() {
   if (block_ != nullptr) free_counted(block_, size_, kAlignment);
 }
 
+void Buffer::swap(Buffer& other) noexcept {
+  std::swap(block_, other.block_);
+  std::swap(aligned_, other.aligned_);
+  std::swap(size_, other.size_);
+}
+
 void Buffer::retire(uint8_t poison) {
   std::memset(aligned_, poison, size_);
   counted_bytes -= size_;

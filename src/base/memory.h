@@ -12,6 +12,7 @@ inline constexpr size_t kAlignment = 64;
 // Uninitialised, aligned memory. Failure is an OUT_OF_MEMORY error. Main thread only.
 class Buffer {
  public:
+  Buffer() = default;
   explicit Buffer(uint64_t bytes);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -23,13 +24,15 @@ class Buffer {
   }
   size_t size() const { return size_; }
 
+  void swap(Buffer& other) noexcept;
+
   // Frees it early, filled with `poison` and by way of the quarantine.
   void retire(uint8_t poison);
 
  private:
-  void* block_;
-  void* aligned_;
-  size_t size_;
+  void* block_ = nullptr;
+  void* aligned_ = nullptr;
+  size_t size_ = 0;
 };
 
 // Like malloc and free, but they count the bytes and throw OUT_OF_MEMORY.

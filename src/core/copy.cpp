@@ -19,6 +19,10 @@ void copy(const Tensor& target, const Tensor& source) {
   if (target.is_same_view(source)) return;
   // Only for its error: the device broadcasts by itself.
   source.layout().broadcast_to(target.shape());
+  if (Deferred* deferred = source.storage().deferred()) {
+    if (target.size() != 0 && !is_complex(target.dtype())) return deferred->copy(target, source);
+    deferred->settle();
+  }
   target.storage().device().copy(target, source);
 }
 

@@ -122,6 +122,31 @@ std::optional<Layout> Layout::reshaped(const Dims& target) const {
   return result;
 }
 
+std::optional<Layout> Layout::seen_through(const Layout& view) const {
+  Layout result{view.shape, Dims::filled(view.rank(), 0), offset};
+  // Each run of evenly spaced elements is a digit of the view's offset and strides. No step may carry into the next.
+  Layout rest = view;
+  for (int source = rank() - 1; source >= 0;) {
+    int64_t run_count = 1;
+    int64_t run_stride = 0;
+    for (; source >= 0; run_count *= shape[source--]) {
+      if (run_count == 1) run_stride = strides[source];
+      if (shape[source] != 1 && strides[source] != run_stride * run_count) break;
+    }
+    Extent digits{rest.offset % run_count, rest.offset % run_count};
+    rest.offset /= run_count;
+    result.offset += digits.lowest * run_stride;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      const int64_t step = view.shape[axis] == 1 ? 0 : rest.strides[axis] % run_count;
+      rest.strides[axis] /= run_count;
+      result.strides[axis] += step * run_stride;
+      (step < 0 ? digits.lowest : digits.highest) += step * (view.shape[axis] - 1);
+    }
+    if (digits.lowest < 0 || digits.highest >= run_count) return std::nullopt;
+  }
+  return result;
+}
+
 void fail_index_length(const Dims& index, const Dims& shape) {
   fail(ErrorCode::kIndex, "index {} has {} entries, but shape {} has {} axes", index, index.size(), shape,
        shape.size());

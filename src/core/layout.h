@@ -39,6 +39,10 @@ struct Layout {
   Layout broadcast_to(const Dims& target) const;
   // The same elements in the same order under a shape of equal size, if strides can express that.
   std::optional<Layout> reshaped(const Dims& target) const;
+  // The same view of these elements as `view` is of a row-major copy of them, if strides can express that.
+  std::optional<Layout> seen_through(const Layout& view) const;
+
+  bool operator==(const Layout&) const = default;
 };
 
 [[noreturn]] void fail_index_length(const Dims& index, const Dims& shape);

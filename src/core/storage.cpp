@@ -13,18 +13,26 @@ constexpr uint8_t kIntegerPoison = 0xA5;
 
 }  // namespace
 
-Storage::Storage(Device& device, DType dtype, int64_t count)
-    : device_(device),
-      count_(static_cast<size_t>(count)),
-      dtype_(dtype),
-      buffer_(is_on_host() ? static_cast<uint64_t>(count) * width_of(dtype) : 0) {
+Storage::Storage(Device& device, DType dtype, int64_t count, std::unique_ptr<Deferred> deferred)
+    : device_(device), count_(static_cast<size_t>(count)), dtype_(dtype), deferred_(std::move(deferred)) {
+  if (!deferred_) allocate();
   if (dtype_ == DType::kString && is_on_host())
     std::uninitialized_default_construct_n(buffer_.data<SharedBytes>(), count_);
 }
 
 Storage::~Storage() {
   if (dtype_ == DType::kString && is_on_host()) std::destroy_n(buffer_.data<SharedBytes>(), count_);
-  if (is_exposed_) buffer_.retire(is_inexact(dtype_) ? kFloatPoison : kIntegerPoison);
+  if (exposed_at_ != 0) buffer_.retire(is_inexact(dtype_) ? kFloatPoison : kIntegerPoison);
+}
+
+void Storage::allocate() {
+  if (is_on_host() && data() == nullptr) Buffer(bytes()).swap(buffer_);
+}
+
+bool Storage::take_memory(Storage& other) {
+  if (other.exposed_at_ != 0 || other.deferred_) return false;
+  buffer_.swap(other.buffer_);
+  return true;
 }
 
 }  // namespace ft

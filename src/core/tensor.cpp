@@ -17,7 +17,6 @@ Tensor::Body::Body(Ref<Storage> elements, DType type, const Layout& arrangement,
       layout(arrangement) {
   // An empty view names no element, so its offset could lie outside the storage.
   if (count == 0) layout.offset = 0;
-  first = storage->is_on_host() ? storage->data() + static_cast<size_t>(layout.offset) * width_of(dtype) : nullptr;
 }
 
 Tensor::Body::~Body() {
@@ -33,6 +32,17 @@ Tensor Tensor::empty_on(Device& device, const Dims& shape, DType dtype) {
 }
 
 Tensor Tensor::empty(const Dims& shape, DType dtype) { return empty_on(*current_device, shape, dtype); }
+
+Tensor Tensor::over(Storage& storage, const Dims& shape) {
+  ++storage.references;
+  Ref<Storage> held(&storage);
+  return Tensor(new Body(std::move(held), storage.dtype(), Layout::row_major(shape), shape.product()));
+}
+
+void* Tensor::first_element() const {
+  std::byte* start = storage().data();
+  return start == nullptr ? nullptr : start + static_cast<size_t>(offset()) * width_of(dtype());
+}
 
 Tensor Tensor::view(const Layout& layout) const { return view_as(dtype(), layout); }
 
@@ -53,7 +63,6 @@ bool Tensor::is_exclusive() const {
 void Tensor::move_to_copy() const {
   const Tensor copy = copy_of(*this, dtype());
   body_->storage = copy.body_->storage;
-  body_->first = copy.data();
   body_->layout = copy.layout();
   body_->is_contiguous = true;
   body_->is_read_only = false;
@@ -64,6 +73,7 @@ void Tensor::begin_write() const {
   if (requires_grad() && is_grad_enabled) {
     fail(ErrorCode::kGrad, "cannot write to a tensor that requires gradients; write inside noGrad(), or to a detach()");
   }
+  settle();
   Watch::before_write(storage());
 }
 

@@ -36,6 +36,8 @@ class Tensor {
   // Contiguous and uninitialised.
   static Tensor empty(const Dims& shape, DType dtype);
   static Tensor empty_on(Device& device, const Dims& shape, DType dtype);
+  // All of a storage, under a shape of as many elements.
+  static Tensor over(Storage& storage, const Dims& shape);
 
   // Another layout over the same storage. The caller keeps it within bounds.
   Tensor view(const Layout& layout) const;
@@ -64,10 +66,14 @@ class Tensor {
   // How many elements of this dtype the storage has room for.
   int64_t capacity() const;
 
-  // The element at index 0, 0, ... Null on any device but the host.
+  // The element at index 0, 0, ... Null on any device but the host, and while it is deferred.
   template <class T = std::byte>
   T* data() const {
-    return static_cast<T*>(body_->first);
+    return static_cast<T*>(first_element());
+  }
+  // Computes the elements, if they were deferred.
+  void settle() const {
+    if (Deferred* deferred = storage().deferred()) deferred->settle();
   }
 
   bool is_read_only() const { return body_->is_read_only; }
@@ -102,7 +108,6 @@ class Tensor {
     Ref<Storage> storage;
     Ref<GradientLink> link;
     std::unique_ptr<Watch> watch;
-    void* first;
     size_t size;
     DType dtype;
     bool is_contiguous;
@@ -112,6 +117,8 @@ class Tensor {
   };
 
   explicit Tensor(Body* body) : body_(body) {}
+
+  void* first_element() const;
 
   Ref<Body> body_;
 };

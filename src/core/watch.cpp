@@ -1,11 +1,21 @@
 #include "core/watch.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "core/copy.h"
-#include "kernels/bytes/checksum.h"
+#include "kernels/bytes/fingerprint.h"
 
 namespace ft {
 namespace {
+
+// A smaller storage is cheap enough to copy for each op.
+constexpr uint64_t kBytesWorthChecksum = 512 << 10;
+constexpr int kFewWatches = 16;
+
+// Ticks wherever a shared checksum may go out of date.
+uint64_t clock = 1;
+uint64_t deferring_since = 0;
 
 // Takes time in proportion to the view, however large its storage.
 uint64_t checksum_of(const Tensor& x) {
@@ -14,7 +24,7 @@ uint64_t checksum_of(const Tensor& x) {
   const auto span = static_cast<size_t>(extent.highest - extent.lowest + 1);
   if (span > x.size()) return checksum_of(dense(x));
   const size_t width = width_of(x.dtype());
-  return kernels::Checksum{}.finish(x.storage().data() + static_cast<size_t>(extent.lowest) * width, span * width);
+  return kernels::fingerprint(x.storage().data() + static_cast<size_t>(extent.lowest) * width, span * width);
 }
 
 }  // namespace
@@ -36,26 +46,73 @@ Tensor Watch::view() const {
   return Tensor(&view_);
 }
 
+bool Watch::is_shared() const {
+  return aim_ == Aim::kDefer && uint64_t{4} * view_.size * width_of(view_.dtype) >= view_.storage->bytes();
+}
+
+uint64_t Watch::shared_checksum(Storage& storage) {
+  if (std::exchange(storage.checked_at_, clock) != clock)
+    storage.checksum_ = kernels::fingerprint(storage.data(), static_cast<size_t>(storage.bytes()));
+  return storage.checksum_;
+}
+
 Tensor Watch::view_of(const Tensor& x, Aim aim) {
   Tensor view = x.detached();
   Tensor::Body& body = *view.body_.get();
   body.watch.reset(new Watch(body, aim));
-  if (x.storage().is_exposed_) body.watch->prepare_for_unseen_writes();
+  Storage& storage = x.storage();
+  if (storage.exposed_at_ == 0) return view;
+  if (body.watch->is_shared() && storage.exposed_at_ < deferring_since && storage.bytes() > kBytesWorthChecksum) {
+    body.watch->checksum_ = shared_checksum(storage);
+  } else {
+    Tensor whole;
+    body.watch->prepare_for_unseen_writes(whole);
+  }
   return view;
 }
 
-bool Watch::has_changed(const Tensor& view) {
-  const Watch* watch = view ? view.body_->watch.get() : nullptr;
-  return watch != nullptr && (watch->was_written_ || (watch->checksum_ && watch->checksum_ != checksum_of(view)));
+bool Watch::is_stale() const {
+  if (was_written_ || !checksum_) return was_written_;
+  return checksum_ != (aim_ == Aim::kDefer ? shared_checksum(*view_.storage.get()) : checksum_of(view()));
 }
 
-bool Watch::try_to_preserve() {
+bool Watch::has_changed(const Tensor& view) { return view && view.body_->watch && view.body_->watch->is_stale(); }
+
+bool Watch::has_any_changed(std::span<const Tensor> views) {
+  ++clock;
+  const bool is_found = std::ranges::any_of(views, has_changed);
+  ++clock;
+  return is_found;
+}
+
+size_t Watch::count(const Storage& storage, Aim aim) {
+  size_t count = 0;
+  const Watch* watch = storage.first_watch_;
+  for (int left = kFewWatches; left != 0 && watch != nullptr; --left, watch = watch->next_) {
+    if (watch->aim_ == aim) ++count;
+  }
+  return count;
+}
+
+void Watch::begin_deferring() { deferring_since = ++clock; }
+
+bool Watch::try_to_preserve(Tensor& whole) {
+  if (aim_ == Aim::kNotice) return false;
+  was_written_ = is_stale();
+  checksum_.reset();
+  const bool shares = is_shared();
   // One attempt only: a later copy could be of values that have changed.
-  if (std::exchange(aim_, Aim::kNotice) != Aim::kPreserve) return false;
+  aim_ = Aim::kNotice;
   try {
     // The list starts in the old storage.
     const Ref<Storage> old = view_.storage;
-    view().move_to_copy();
+    if (shares) {
+      const auto count = static_cast<int64_t>(old->count_);
+      if (!whole) whole = copy_of(Tensor::over(*old.get(), {count}), old->dtype_);
+      view_.storage = whole.body_->storage;
+    } else {
+      view().move_to_copy();
+    }
     leave_list();
     return true;
   } catch (const Error&) {
@@ -63,23 +120,27 @@ bool Watch::try_to_preserve() {
   }
 }
 
-void Watch::prepare_for_unseen_writes() {
-  if (!try_to_preserve()) checksum_ = checksum_of(view());
+void Watch::prepare_for_unseen_writes(Tensor& whole) {
+  if (!try_to_preserve(whole)) checksum_ = checksum_of(view());
 }
 
 void Watch::before_write(Storage& storage) {
+  ++clock;
+  Tensor whole;
   while (Watch* watch = storage.first_watch_) {
-    watch->was_written_ = !watch->try_to_preserve();
+    if (!watch->try_to_preserve(whole)) watch->was_written_ = true;
     watch->leave_list();
   }
+  ++clock;
 }
 
 void Watch::expose(Storage& storage) {
-  if (storage.is_exposed_) return;
-  for (Watch* watch = storage.first_watch_; watch != nullptr;) {
-    std::exchange(watch, watch->next_)->prepare_for_unseen_writes();
+  const bool was_exposed = std::exchange(storage.exposed_at_, ++clock) != 0;
+  Tensor whole;
+  for (Watch* next = storage.first_watch_; next != nullptr;) {
+    Watch* watch = std::exchange(next, next->next_);
+    if (!was_exposed || watch->aim_ == Aim::kDefer) watch->prepare_for_unseen_writes(whole);
   }
-  storage.is_exposed_ = true;
 }
 
 }  // namespace ft

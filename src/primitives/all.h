@@ -1,6 +1,7 @@
 #pragma once
 
 #include "primitives/elementwise.h"
+#include "primitives/fused.h"
 #include "primitives/layers.h"
 #include "primitives/linalg.h"
 #include "primitives/movement.h"

@@ -31,6 +31,10 @@ enum class Reduction : uint8_t {
 // Of real numbers. The result may or may not have kept the axes. An extreme has at least one element to choose from.
 struct Reduce {
   using Operands = Tensors<1>;
+  // A sum of at most so many terms, along one axis of a contiguous float32 or float64 tensor with at least so many
+  // lines, adds them to zero in order, in that dtype.
+  static constexpr size_t kTermsInOrder = 8;
+  static constexpr size_t kLinesInOrder = 256;
   Reduction reduction;
   AxisSet axes;
   double correction = 0;  // What a variance takes from the count that it divides by.

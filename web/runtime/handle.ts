@@ -153,7 +153,12 @@ const isTemporary = (tensor: Handle): boolean => !tensor.isDisposed && isTempora
  */
 export function tidy<T>(fn: () => T): T {
   if (typeof fn !== 'function') fail('ARGUMENT', 'tidy', `needs a function, got ${describe(fn)}`);
-  const refuseAsync = (): never => fail('ARGUMENT', 'tidy', 'the function must not be async; await outside the tidy');
+  return tidyAs('tidy', fn, undefined, []);
+}
+
+/** @internal */
+export function tidyAs<T>(op: string, fn: (...args: never[]) => T, self: unknown, args: never[]): T {
+  const refuseAsync = (): never => fail('ARGUMENT', op, `the function must not be async; await outside the ${op}`);
   if (Object.prototype.toString.call(fn) === '[object AsyncFunction]') refuseAsync();
   if (mark < 0 && recent.length >= MAX_RECENT) handOverRecent();
   const outerMark = mark;
@@ -161,7 +166,7 @@ export function tidy<T>(fn: () => T): T {
   let result: T | undefined;
   let doomed: Set<Handle> | undefined;
   try {
-    result = fn();
+    result = fn.apply(self, args);
     const promise = result as Partial<PromiseLike<unknown>> | null | undefined;
     if (typeof promise?.then === 'function') {
       // It will find its tensors disposed. The error below already reports that mistake.

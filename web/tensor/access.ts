@@ -5,6 +5,7 @@ import { checkOptions } from '../options.js';
 import { copyOfView, lend } from '../runtime/arrays.js';
 import { call, callAs } from '../runtime/call.js';
 import { Bytes } from '../runtime/frame.js';
+import { isFusing } from '../runtime/fusion.js';
 import { addressOf } from '../runtime/handle.js';
 import type { Element } from '../runtime/op-values.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
@@ -61,6 +62,11 @@ export function lendElements(x: Tensor): DataOf[DType] {
   }
   callAs('data', 'expose', x);
   return lend(elementsOf(x), x);
+}
+
+/** Deferred ops must read the elements before the user can write them. */
+export function lendAgain(x: Tensor): void {
+  if (isFusing()) callAs('data', 'expose', x);
 }
 
 export function toTypedArray<D extends DType>(x: Tensor<D>): CopyOf[D] {

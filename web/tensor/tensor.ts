@@ -143,6 +143,7 @@ export class Tensor<out D extends DType = DType> extends Handle {
     const known = this.#describe('data');
     // Lending may move a shared view to a copy of its own.
     if (!known.data) known.strides = undefined;
+    else access.lendAgain(this);
     return (known.data ??= access.lendElements(this)) as DataOf[D];
   }
 

@@ -4,14 +4,14 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/drivers/map.h"
+#include "backends/cpu/drivers/program.h"
 #include "kernels/map/complex.h"
 #include "kernels/map/derivatives.h"
 
 namespace ft::cpu {
 namespace {
 
-// The time of a transcendental function, and of a derivative, in additions.
-constexpr size_t kCostlyWork = 4;
+// The time of a derivative, in additions.
 constexpr size_t kDerivativeWork = 2;
 
 size_t work_of(ElementOp op) { return info(op).has(traits::kCostly) ? kCostlyWork : 1; }
@@ -31,6 +31,12 @@ void Cpu::run(const Map& primitive, const TensorList& operands, const Tensor& re
 
 void Cpu::run(const Select&, const Select::Operands& operands, const Tensor& result) {
   map(kernels::select_kernel(result.dtype()), result, operands);
+}
+
+void Cpu::run(const Fused& primitive, const TensorList& operands, const Tensor& result) {
+  Tensor safe[Fused::kMaxOperands] = {result};
+  for (size_t index = 1; index < operands.size(); ++index) safe[index] = safe_from(result, operands[index]);
+  Program(primitive, {safe, operands.size()}).run();
 }
 
 void Cpu::run(const Derivative& primitive, const TensorList& operands, const Tensor& result) {

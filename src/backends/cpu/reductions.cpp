@@ -43,12 +43,16 @@ struct Lines {
   const Tensor& x;
   AxisSet axes;
   const Tensor& result;
+  // Computes x, if that has no memory.
+  const Program* source = nullptr;
 
-  void finish(Fold op, DType lanes, const Tensor& centres = {}) const { fold(op, lanes, result, x, axes, centres); }
+  void finish(Fold op, DType lanes, const Tensor& centres = {}) const {
+    fold(op, lanes, result, x, axes, centres, source);
+  }
 
   Tensor folded(Fold op, DType lanes, DType dtype, const Tensor& centres = {}) const {
     Tensor values = Tensor::empty(result.shape(), dtype);
-    fold(op, lanes, values, x, axes, centres);
+    fold(op, lanes, values, x, axes, centres, source);
     return values;
   }
 
@@ -59,7 +63,7 @@ struct Lines {
   }
 
   void finish_position(Fold op) const {
-    if (is_worth_gathering(x)) return Lines{dense(x), axes, result}.finish_position(op);
+    if (source == nullptr && is_worth_gathering(x)) return Lines{dense(x), axes, result}.finish_position(op);
     finish(Fold::kFirstMatch, exact_lanes(x.dtype()), folded(op, exact_lanes(x.dtype()), x.dtype()));
   }
 
@@ -92,7 +96,7 @@ struct Lines {
     }
     if (!scales) return compute_wide(ElementOp::kSqrt, result, {squares});
     const Tensor scaled = Tensor::empty(x.shape(), float_lanes(x.dtype()));
-    compute_wide(ElementOp::kMul, scaled, {x, scales});
+    compute_wide(ElementOp::kMul, scaled, {source != nullptr ? source->computed().view(x.layout()) : x, scales});
     const Tensor lengths = Lines{scaled, axes, result}.total(Fold::kSumOfSquares);
     compute_wide(ElementOp::kSqrt, lengths, {lengths});
     compute_wide(ElementOp::kDiv, result, {lengths, scales.view(lengths.layout())});
@@ -106,12 +110,10 @@ struct Lines {
   }
 };
 
-}  // namespace
-
 // The arithmetic after a fold is in float64, and is rounded once.
-void Cpu::run(const Reduce& primitive, const Reduce::Operands& operands, const Tensor& result) {
+void reduce(const Reduce& primitive, const Tensor& x, const Tensor& result, const Program* source) {
   using enum Reduction;
-  const Lines lines{operands[0], primitive.axes, result};
+  const Lines lines{x, primitive.axes, result, source};
   const DType dtype = lines.x.dtype();
   const bool has_nan = is_float(dtype);
   const DType lanes = exact_lanes(dtype);
@@ -137,6 +139,17 @@ void Cpu::run(const Reduce& primitive, const Reduce::Operands& operands, const T
     case kDeviation: return lines.finish_spread(primitive.correction, primitive.reduction == kDeviation);
     case kNorm: return lines.finish_norm();
   }
+}
+
+}  // namespace
+
+void Cpu::run(const Reduce& primitive, const Reduce::Operands& operands, const Tensor& result) {
+  reduce(primitive, operands[0], result, nullptr);
+}
+
+void Cpu::run(const FusedReduce& primitive, const TensorList& operands, const Tensor& result) {
+  const Program source(primitive.fused, operands);
+  reduce(primitive.reduce, primitive.lines, result, &source);
 }
 
 }  // namespace ft::cpu

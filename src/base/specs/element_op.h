@@ -34,6 +34,9 @@ inline constexpr uint32_t kComparison = kIntegers | kBools | kStrings | kPredica
 inline constexpr uint32_t kLogical = kIntegers | kBools | kPredicate | kOfTruths | kNoFloat64;
 }  // namespace traits
 
+// The time of a costly op, in additions.
+inline constexpr size_t kCostlyWork = 4;
+
 // An op with kParameters reads this many, used or not.
 inline constexpr int kParameterCount = 3;
 using ElementParameters = std::array<double, kParameterCount>;

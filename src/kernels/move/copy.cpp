@@ -52,6 +52,19 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
     return count;
   }
   if (step == 0) return produce([value = splat<V>(load<T>(source))] { return value; });
+  if constexpr (sizeof(T) == 1) {
+    // A channel of an image. The last few elements are left over, so that no load passes them.
+    if (step >= 2 && step <= 4) {
+      const u8x16 picks = u8x16{0, 1, 2, 3} * static_cast<uint8_t>(step);
+      size_t done = 0;
+      for (; done + 24 <= count; done += 16) {
+        FT_UNROLL for (size_t at = 0; at < 16; at += 4, source += 4 * step) {
+          store(target + done + at, std::bit_cast<u32x4>(look_up(load<u8x16>(source), picks))[0]);
+        }
+      }
+      return done;
+    }
+  }
   if constexpr (sizeof(T) == 4) {
     if (step == -kWidth) {
       return produce([&] {

@@ -33,6 +33,7 @@ Tensor run(const Primitive& primitive, const typename Primitive::Operands& opera
 
 // A check of values: the error, unless all of a bool tensor is true.
 inline void require(const Tensor& truths, const primitives::Requirement& requirement) {
+  truths.settle();
   backend_of(truths).require(truths, requirement);
 }
 

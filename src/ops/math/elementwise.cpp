@@ -6,6 +6,7 @@
 #include "core/copy.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/fusion/deferral.h"
 #include "ops/shape/complex.h"
 #include "ops/shape/copying.h"
 
@@ -55,11 +56,27 @@ Tensor prepare_factor(const Operand& operand, DType dtype) {
   return operand.to_tensor(operand.any_scalar(is_out_of_range) ? DType::kFloat32 : dtype);
 }
 
+// `out` is made ready first, or its own part in the op would be taken for a reason to copy it.
+Tensor deferred(const primitives::Step& step, std::span<const Tensor> inputs, const Dims& shape, DType dtype, Out out) {
+  if (!out) return fusion::defer(step, inputs, shape, dtype);
+  Tensor target = out.target(shape, dtype);
+  copy(target, fusion::defer(step, inputs, shape, dtype));
+  return target;
+}
+
 Tensor apply(ElementOp op, DType dtype, std::span<const Tensor> inputs, const ElementParameters& parameters, Out out) {
   const ElementOpInfo& about = info(op);
   const Dims& first = inputs.front().shape();
   const Dims& last = inputs.back().shape();
   const DType result_dtype = about.has(kPredicate) ? DType::kBool : dtype;
+  if (fusion::is_on) {
+    const Dims shape = broadcast_shapes(first, last);
+    if (fusion::defers(inputs, shape, result_dtype, static_cast<bool>(out))) {
+      const primitives::Step step{primitives::Step::Kind::kMap, dtype, op, {}, parameters};
+      return out.finish(
+          record(primitives::Map{op, dtype, parameters}, inputs, deferred(step, inputs, shape, result_dtype, out)));
+    }
+  }
   Tensor result =
       first == last ? out.target(first, result_dtype) : out.target(broadcast_shapes(first, last), result_dtype);
   result = run(primitives::Map{op, dtype, parameters}, inputs, std::move(result));
@@ -77,7 +94,7 @@ void refuse_negative_exponents(const Tensor& exponents) {
 Tensor truths(const Operand& operand) {
   if (!operand.is_tensor()) return operand.to_tensor(DType::kBool);
   require_numbers(operand.tensor().dtype());
-  return operand.tensor().dtype() == DType::kBool ? operand.tensor() : copy_of(operand.tensor(), DType::kBool);
+  return as_dtype(operand.tensor(), DType::kBool);
 }
 
 bool are_float32(const Operand& a, const Operand& b) {
@@ -137,9 +154,11 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b, Out ou
   require_numbers(condition.dtype());
   const DType dtype = out.widened(promote(a, b));
   const std::array inputs{condition, a.to_tensor(dtype), b.to_tensor(dtype)};
-  Tensor result =
-      out.target(broadcast_shapes(condition.shape(), broadcast_shapes(inputs[1].shape(), inputs[2].shape())), dtype);
-  return out.finish(run(primitives::Select{}, inputs, std::move(result)));
+  const Dims shape = broadcast_shapes(condition.shape(), broadcast_shapes(inputs[1].shape(), inputs[2].shape()));
+  if (!fusion::defers(inputs, shape, dtype, static_cast<bool>(out)))
+    return out.finish(run(primitives::Select{}, inputs, out.target(shape, dtype)));
+  const primitives::Step step{primitives::Step::Kind::kSelect, dtype};
+  return out.finish(record(primitives::Select{}, inputs, deferred(step, inputs, shape, dtype, out)));
 }
 
 Tensor clip(const Tensor& x, const std::optional<Operand>& low, const std::optional<Operand>& high, Out out) {

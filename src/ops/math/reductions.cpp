@@ -1,11 +1,13 @@
 #include "ops/math/reductions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/error.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/fusion/deferral.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/scans.h"
 #include "ops/shape/complex.h"
@@ -90,6 +92,29 @@ Tensor reduce_complex(Reduction reduction, const Tensor& z, AxisSet axes, bool k
   return binary(reduction == kVariance ? ElementOp::kAdd : ElementOp::kHypot, re, im);
 }
 
+// A few terms are added element-wise, so that the chain can go on. That gives the bits of the primitive's sum.
+bool is_short_sum(const primitives::Reduce& reduce, const Tensor& x, DType dtype) {
+  const auto length = static_cast<size_t>(reduced_count(x.shape(), reduce.axes));
+  return (reduce.reduction == Reduction::kSum || reduce.reduction == Reduction::kMean) &&
+         std::has_single_bit(reduce.axes) && x.is_contiguous() && is_float(dtype) && !is_half(dtype) &&
+         dtype == x.dtype() && length - 1 < reduce.kTermsInOrder && x.size() / length >= reduce.kLinesInOrder;
+}
+
+Tensor short_sum(const primitives::Reduce& reduce, const Tensor& x) {
+  const NoGrad unrecorded;
+  const int axis = std::countr_zero(reduce.axes);
+  Tensor total = add(narrow(x, axis, 0, 1), 0.0);
+  for (int64_t term = 1; term < x.dim(axis); ++term) total = add(total, narrow(x, axis, term, 1));
+  return reduce.reduction == Reduction::kMean ? div(total, static_cast<double>(x.dim(axis))) : total;
+}
+
+Tensor reduce_deferred(const primitives::Reduce& reduce, const Tensor& x, const Dims& shape, DType dtype) {
+  if (is_short_sum(reduce, x, dtype)) return short_sum(reduce, x).view(Layout::row_major(shape));
+  Tensor result = Tensor::empty(shape, dtype);
+  fusion::reduce(reduce, x, result);
+  return result;
+}
+
 }  // namespace
 
 Tensor lines_as_rows(const Tensor& x, AxisSet axes) {
@@ -104,8 +129,11 @@ Tensor reduce_with(Reduction reduction, const Tensor& x, const std::optional<Dim
   require_numbers(x.dtype());
   if (is_complex(x.dtype()))
     return out.finish(reduce_complex(reduction, as_dtype(x, out.widened(x.dtype())), set, keepdims, correction));
-  return out.finish(run(primitives::Reduce{reduction, set, correction}, {x},
-                        Tensor::empty(result_shape(x.shape(), set, keepdims), checked_dtype(reduction, x, set, out))));
+  const primitives::Reduce reduce{reduction, set, correction};
+  const Dims shape = result_shape(x.shape(), set, keepdims);
+  const DType dtype = checked_dtype(reduction, x, set, out);
+  return out.finish(x.storage().deferred() != nullptr ? record(reduce, {x}, reduce_deferred(reduce, x, shape, dtype))
+                                                      : run(reduce, {x}, Tensor::empty(shape, dtype)));
 }
 
 Tensor reduce(Reduction reduction, const Tensor& x, const std::optional<Dims>& axes, bool keepdims, Out out) {
@@ -123,6 +151,7 @@ Tensor norm(const Tensor& x, const std::optional<Dims>& axes, bool keepdims, dou
   const DType dtype = out.widened(float_dtype(x.dtype()));
   if (std::isnan(order)) fail(ErrorCode::kArgument, "ord must be a number, got NaN");
   if (order == 0) {
+    x.settle();
     return out.finish(run(primitives::Reduce{Reduction::kCountNonzero, set}, {x.detached()},
                           Tensor::empty(result_shape(x.shape(), set, keepdims), dtype)));
   }

@@ -31,6 +31,8 @@ Tensor from_pairs(const Tensor& x) {
     layout.strides[axis] /= 2;
   }
   if (!is_paired && x.size() != 0) return from_pairs(astype(x, real_dtype(dtype)));
+  // A deferred tensor is seen only as its own dtype.
+  x.settle();
   return record(primitives::Reinterpret{}, {x}, x.view_as(dtype, layout));
 }
 

@@ -4,11 +4,17 @@
 
 #include "core/copy.h"
 #include "ops/common/run.h"
+#include "ops/fusion/deferral.h"
 #include "ops/shape/views.h"
 
 namespace ft {
 
-Tensor astype(const Tensor& x, DType dtype) { return record(primitives::Copy{}, {x}, copy_of(x, dtype)); }
+Tensor astype(const Tensor& x, DType dtype) {
+  const bool is_deferred = fusion::defers({&x, 1}, x.shape(), dtype);
+  return record(primitives::Copy{}, {x},
+                is_deferred ? fusion::defer({primitives::Step::Kind::kCast, dtype}, {&x, 1}, x.shape(), dtype)
+                            : copy_of(x, dtype));
+}
 
 Tensor clone(const Tensor& x) { return astype(x, x.dtype()); }
 

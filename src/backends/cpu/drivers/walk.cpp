@@ -4,7 +4,8 @@
 
 namespace ft::cpu {
 
-Walk::Walk(std::initializer_list<const Tensor*> operands) {
+template <int kMaxOperands>
+WalkOf<kMaxOperands>::WalkOf(std::initializer_list<const Tensor*> operands) {
   const Dims& shape = (*operands.begin())->shape();
   for (int axis = 0; axis < shape.size(); ++axis) {
     Axis next{static_cast<size_t>(shape[axis]), {}};
@@ -14,7 +15,8 @@ Walk::Walk(std::initializer_list<const Tensor*> operands) {
   }
 }
 
-void Walk::push(const Axis& axis) {
+template <int kMaxOperands>
+void WalkOf<kMaxOperands>::push(const Axis& axis) {
   if (axis.size == 1) return;
   bool merges = rank_ > 0;
   for (int operand = 0; merges && operand < kMaxOperands; ++operand) {
@@ -27,8 +29,9 @@ void Walk::push(const Axis& axis) {
   }
 }
 
-void Walk::sort_by_operand(int operand) {
-  Walk sorted;
+template <int kMaxOperands>
+void WalkOf<kMaxOperands>::sort_by_operand(int operand) {
+  WalkOf sorted;
   while (rank_ > 0) {
     int widest = 0;
     for (int axis = 1; axis < rank_; ++axis) {
@@ -39,20 +42,23 @@ void Walk::sort_by_operand(int operand) {
   *this = sorted;
 }
 
-Walk::Axis Walk::take(int axis) {
+template <int kMaxOperands>
+auto WalkOf<kMaxOperands>::take(int axis) -> Axis {
   if (axis < 0) return {};
   const Axis taken = axes_[axis];
   for (--rank_; axis < rank_; ++axis) axes_[axis] = axes_[axis + 1];
   return taken;
 }
 
-size_t Walk::count() const {
+template <int kMaxOperands>
+size_t WalkOf<kMaxOperands>::count() const {
   size_t result = 1;
   for (int axis = 0; axis < rank_; ++axis) result *= axes_[axis].size;
   return result;
 }
 
-Walk::Offsets Walk::offsets(size_t index) const {
+template <int kMaxOperands>
+auto WalkOf<kMaxOperands>::offsets(size_t index) const -> Offsets {
   Offsets result{};
   for (int axis = rank_ - 1; axis >= 0 && index != 0; --axis) {
     const Axis& each = axes_[axis];
@@ -62,5 +68,8 @@ Walk::Offsets Walk::offsets(size_t index) const {
   }
   return result;
 }
+
+template class WalkOf<kFewOperands>;
+template class WalkOf<kManyOperands>;
 
 }  // namespace ft::cpu

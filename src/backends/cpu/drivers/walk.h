@@ -8,11 +8,14 @@
 
 namespace ft::cpu {
 
+inline constexpr int kFewOperands = 4;
+inline constexpr int kManyOperands = 32;
+
 // Loop nest over several strided operands of one shape. Axes of size one are dropped, and
 // neighbours that every operand crosses evenly are merged, so that inner loops are long.
-class Walk {
+template <int kMaxOperands>
+class WalkOf {
  public:
-  static constexpr int kMaxOperands = 4;
   // One byte distance for each operand.
   using Offsets = std::array<ptrdiff_t, kMaxOperands>;
 
@@ -21,9 +24,9 @@ class Walk {
     Offsets steps{};
   };
 
-  Walk() = default;
+  WalkOf() = default;
   // Over tensors of the first one's shape, in row-major order.
-  Walk(std::initializer_list<const Tensor*> operands);
+  WalkOf(std::initializer_list<const Tensor*> operands);
 
   // Adds an axis inside those added so far.
   void push(const Axis& axis);
@@ -45,6 +48,8 @@ class Walk {
   int rank_ = 0;
   std::array<Axis, kMaxRank> axes_;
 };
+
+using Walk = WalkOf<kFewOperands>;
 
 // The distance in bytes between neighbours along an axis of a tensor.
 inline ptrdiff_t byte_step(const Tensor& tensor, int axis) {
