@@ -12,7 +12,7 @@ const Op kOps[] = {
     {"append", "x tail axis capacity", appended},
     {"limitAllocations", "bytes", limit_allocations},
     {"moveToCopy", "x", +[](const Tensor& x) { x.move_to_copy(); }},
-    {"beginFusion", "", fusion::begin},
+    {"beginFusion", "isUsers", fusion::begin},
     {"endFusion", "", fusion::end},
 };
 const OpFamily kFamily(kOps);

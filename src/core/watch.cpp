@@ -61,7 +61,7 @@ Tensor Watch::view_of(const Tensor& x, Aim aim) {
   Tensor::Body& body = *view.body_.get();
   body.watch.reset(new Watch(body, aim));
   Storage& storage = x.storage();
-  if (storage.exposed_at_ == 0) return view;
+  if (storage.exposed_at_ == 0 || (aim == Aim::kDefer && deferring_since == 0)) return view;
   if (body.watch->is_shared() && storage.exposed_at_ < deferring_since && storage.bytes() > kBytesWorthChecksum) {
     body.watch->checksum_ = shared_checksum(storage);
   } else {
@@ -94,7 +94,7 @@ size_t Watch::count(const Storage& storage, Aim aim) {
   return count;
 }
 
-void Watch::begin_deferring() { deferring_since = ++clock; }
+void Watch::begin_deferring(bool may_be_written) { deferring_since = may_be_written ? ++clock : 0; }
 
 bool Watch::try_to_preserve(Tensor& whole) {
   if (aim_ == Aim::kNotice) return false;

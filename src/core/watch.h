@@ -30,7 +30,8 @@ class Watch {
   // Among the storage's newest few watches.
   static size_t count(const Storage& storage, Aim aim);
 
-  static void begin_deferring();
+  // Unless typed arrays `may_be_written` from now on, kDefer takes no care over them.
+  static void begin_deferring(bool may_be_written);
   static void before_write(Storage& storage);
   // Call before a user gets a typed array over the storage.
   static void expose(Storage& storage);

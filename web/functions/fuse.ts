@@ -11,6 +11,6 @@ export function fuse<Fn extends (...args: never[]) => unknown>(fn: Fn): Fn {
   if (typeof fn !== 'function') fail('ARGUMENT', 'fuse', `needs a function, got ${describe(fn)}`);
   return function (this: unknown, ...args: never[]) {
     // The inner scope frees what need never be computed, and the outer one the results if computing them fails.
-    return tidy(() => fusing('fuse', () => tidyAs('fuse', fn, this, args)));
+    return tidy(() => fusing('fuse', true, () => tidyAs('fuse', fn, this, args)));
   } as Fn;
 }

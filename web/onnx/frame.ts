@@ -1,4 +1,5 @@
 // One run of a model.
+import { fusing, isFusing } from '../runtime/fusion.js';
 import { isHandle, recentCount, takeRecent, type Handle } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Caches } from './caches.js';
@@ -28,9 +29,12 @@ export class Frame {
     this.#slots = new Array<undefined>(slotCount).fill(undefined);
   }
 
-  /** Whether this run made the tensor, and nothing after the running step can read it. Views of it may still exist. */
+  /**
+   * Whether this run made the tensor, and nothing after the running step can read it. Views of it may still exist. A
+   * chain finds such memory by itself.
+   */
   isSpare(x: Tensor): boolean {
-    return this.#holders.get(x) === 1 && this.#dying.some((slot) => this.#slots[slot] === x);
+    return !isFusing() && this.#holders.get(x) === 1 && this.#dying.some((slot) => this.#slots[slot] === x);
   }
 
   /** Whether this run made it. If not, it is an input or a constant. */
@@ -66,23 +70,17 @@ export class Frame {
   }
 
   /** Runs a graph. The caller holds each result, and must release it. */
-  call({ inputs, steps, frees, outputs, lasting }: Program, given: readonly Value[]): Value[] {
+  call(program: Program, given: readonly Value[]): Value[] {
+    const { inputs, steps, chains, outputs, lasting } = program;
     const slots = this.#slots;
     inputs.forEach((slot, index) => {
       this.hold((slots[slot] = given[index]));
     });
     for (let index = 0; index < steps.length; ++index) {
-      const step = steps[index] as Step;
-      const dying = (this.#dying = frees[index] as number[]);
-      try {
-        if (this.timings && !step.hasGraphs) this.#time(step, this.timings);
-        else this.#step(step);
-      } catch (error) {
-        if (this.#hasNamedNode) throw error;
-        this.#hasNamedNode = true;
-        throw located(step.node.label, error);
-      }
-      for (const slot of dying) this.release(slots[slot]);
+      const last = chains.get(index);
+      if (last === undefined) this.#advance(program, index);
+      else this.#chain(program, index, last);
+      index = last ?? index;
     }
     const results = outputs.map((output) => (typeof output === 'number' ? (slots[output] as Value) : output));
     for (const result of results) this.hold(result);
@@ -94,11 +92,42 @@ export class Frame {
     for (const value of this.#holders.keys()) if (isHandle(value)) value.dispose();
   }
 
-  #time(step: Step, timings: Timings): void {
-    const start = performance.now();
-    this.#step(step);
-    const { calls = 0, milliseconds = 0 } = timings.get(step.node.op) ?? {};
-    timings.set(step.node.op, { calls: calls + 1, milliseconds: milliseconds + performance.now() - start });
+  #advance({ steps, frees }: Program, index: number): void {
+    const step = steps[index] as Step;
+    const dying = (this.#dying = frees[index] as number[]);
+    const start = this.timings && performance.now();
+    try {
+      this.#step(step);
+    } catch (error) {
+      throw this.#located(step, error);
+    }
+    if (start !== undefined && !step.hasGraphs) this.#charge(step, 1, start);
+    for (const slot of dying) this.release(this.#slots[slot]);
+  }
+
+  /** Most of a chain's work is done at its end, so its last step answers for that. */
+  #chain(program: Program, first: number, last: number): void {
+    const step = program.steps[last] as Step;
+    try {
+      const start = fusing('run', false, () => {
+        for (let index = first; index <= last; ++index) this.#advance(program, index);
+        return this.timings && performance.now();
+      });
+      if (start !== undefined) this.#charge(step, 0, start);
+    } catch (error) {
+      throw this.#located(step, error);
+    }
+  }
+
+  #located({ node }: Step, error: unknown): unknown {
+    if (this.#hasNamedNode) return error;
+    this.#hasNamedNode = true;
+    return located(node.label, error);
+  }
+
+  #charge({ node: { op } }: Step, count: number, start: number): void {
+    const { calls = 0, milliseconds = 0 } = this.timings?.get(op) ?? {};
+    this.timings?.set(op, { calls: calls + count, milliseconds: milliseconds + performance.now() - start });
   }
 
   #step({ run, args, reads, shortcut, outputs }: Step): void {

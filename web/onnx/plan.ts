@@ -1,4 +1,5 @@
 // From nodes to steps: constant arguments are filled in, and each value is freed by the last step that reads it.
+import { findChains } from './chains.js';
 import { located } from './errors.js';
 import type { Edge, Graph, Node } from './node.js';
 import { shortcutFor, type Shortcut } from './operators/sizes.js';
@@ -32,6 +33,8 @@ export interface Program {
   readonly steps: readonly Step[];
   /** For each step, the slots that are dead after it. */
   readonly frees: readonly (readonly number[])[];
+  /** For the first step of each fused chain, the index of its last. */
+  readonly chains: ReadonlyMap<number, number>;
   /** A slot, or a constant. */
   readonly outputs: readonly (number | Value)[];
   /** The graph's own slots that last to its end. */
@@ -59,7 +62,8 @@ export function schedule(inputs: readonly number[], all: readonly Step[], output
   }
   for (const slot of inputs) if (!live.has(slot)) lasting.push(slot);
   const captures = [...live].filter((slot) => !own.has(slot));
-  return { inputs, steps: steps.reverse(), frees: frees.reverse(), outputs, lasting, captures };
+  steps.reverse();
+  return { inputs, steps, frees: frees.reverse(), chains: findChains(steps), outputs, lasting, captures };
 }
 
 /** Plans a graph and those inside it. All share one list of slots, whose length comes back too. */

@@ -6,9 +6,12 @@ let depth = 0;
 /** @internal */
 export const isFusing = (): boolean => depth > 0;
 
-/** @internal Runs `body`, and then computes each of its results that has not been disposed. */
-export function fusing<T>(label: string, body: () => T): T {
-  callAs(label, 'beginFusion');
+/**
+ * @internal Runs `body`, and then computes each of its results that has not been disposed. A user's code may write through
+ * typed arrays, which costs some checks.
+ */
+export function fusing<T>(label: string, isUsers: boolean, body: () => T): T {
+  callAs(label, 'beginFusion', isUsers);
   ++depth;
   try {
     return body();

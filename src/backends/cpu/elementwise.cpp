@@ -34,6 +34,8 @@ void Cpu::run(const Select&, const Select::Operands& operands, const Tensor& res
 }
 
 void Cpu::run(const Fused& primitive, const TensorList& operands, const Tensor& result) {
+  // A read and a write.
+  if (primitive.steps.size() == 2) return copy_tiled(result, operands[1]);
   Tensor safe[Fused::kMaxOperands] = {result};
   for (size_t index = 1; index < operands.size(); ++index) safe[index] = safe_from(result, operands[index]);
   Program(primitive, {safe, operands.size()}).run();

@@ -24,7 +24,8 @@ uint64_t fingerprint(const std::byte* bytes, size_t count) {
   FT_UNROLL for (size_t i = 0; i < kRuns; ++i) store(stored + i * sizeof(u32x4), lanes[i]);
   Checksum rest{};
   rest.add(stored, sizeof stored);
-  return rest.finish(bytes + kRuns * run, count - kRuns * run);
+  rest.add(bytes + kRuns * run, count - kRuns * run);
+  return rest.digest();
 }
 
 }  // namespace ft::kernels

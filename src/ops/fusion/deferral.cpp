@@ -12,7 +12,7 @@ namespace ft::fusion {
 namespace {
 
 // A smaller op takes less time to run than to plan.
-constexpr int64_t kFewestElements = 4096;
+constexpr int64_t kFewestElements = 8192;
 // Bounds each recursion over recipes.
 constexpr int kMaxDepth = 64;
 // A chain keeps its inputs alive, so it ends when memory has grown by this many of its results.
@@ -22,8 +22,8 @@ bool has_reals(DType dtype) { return dtype != DType::kString && !is_complex(dtyp
 
 }  // namespace
 
-void begin() {
-  if (depth++ == 0) Watch::begin_deferring();
+void begin(bool is_users) {
+  if (depth++ == 0) Watch::begin_deferring(is_users);
 }
 
 void end() {

@@ -12,7 +12,8 @@ inline bool is_on = false;
 // How many `begin`s have yet to end.
 inline int depth = 0;
 
-void begin();
+// `is_users` if the code that runs meanwhile may write through typed arrays.
+void begin(bool is_users);
 // The outermost one settles every deferred tensor that is left.
 void end();
 

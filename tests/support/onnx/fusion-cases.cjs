@@ -295,4 +295,32 @@ const SHARING = [
   ['a smaller operand that dies', (g) => g.Sub(g.Exp(g.input([8])), g.Exp(rows(g))), { steps: 'Exp Exp Sub' }],
 ];
 
-module.exports = { FUSION_CASES: [...PRODUCTS, ...CONVOLUTIONS, ...FORMULAS, ...ATTENTION, ...CELLS, ...SHARING] };
+/** Large enough for element-wise ops to be put off. */
+const wide = (g) => g.input([3, 50, 61]);
+
+const CHAINS = [
+  [
+    'a chain with a broadcast and a view',
+    (g) => g.Relu(g.Sub(g.Transpose(g.Mul(g.Tanh(wide(g)), g.input([61]))), g.input([50, 1]))),
+    { steps: 'Mul Relu Sub Tanh Transpose' },
+  ],
+  [
+    'a chain whose middle is needed later',
+    (g) => [g.Exp(wide(g))].flatMap((x) => [x, g.Softmax(g.Neg(x)), g.Add(g.Abs(x), x)]),
+    { steps: 'Abs Add Exp Neg Softmax' },
+  ],
+  [
+    'a chain that ends in a reduction',
+    (g) => g.Sqrt(g.ReduceSum(g.Abs(g.Sub(g.input([120, 1, 3]), g.input([90, 3]))), [-1])),
+    { steps: 'Abs ReduceSum Sqrt Sub' },
+  ],
+  [
+    'a chain over a product',
+    (g) => g.Mish(g.Cos(g.MatMul(wide(g), g.input([61, 70])))),
+    { steps: 'Cos MatMul Mish' },
+  ],
+].map(([name, formula, options]) => [name, formula, { ...options, isLarge: true }]);
+
+module.exports = {
+  FUSION_CASES: [...PRODUCTS, ...CONVOLUTIONS, ...FORMULAS, ...ATTENTION, ...CELLS, ...SHARING, ...CHAINS],
+};

@@ -7,6 +7,7 @@ const { build } = require('../../support/onnx/builder.cjs');
 const { expectSameTensor } = require('../../support/onnx/compare.cjs');
 const { FUSION_CASES } = require('../../support/onnx/fusion-cases.cjs');
 const { QUANTIZED_CASES } = require('../../support/onnx/quantized-cases.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 const stepsOf = (model, feeds) =>
   model
@@ -50,7 +51,7 @@ describe.each([...FUSION_CASES, ...QUANTIZED_CASES])('%s', (name, formula, optio
     expect(usage()).toEqual(before);
   });
 
-  if (options.isQuantized || /cast|shape|sign|hid/.test(name)) return;
+  if (options.isQuantized || options.isLarge || /cast|shape|sign|hid/.test(name)) return;
   test('has the gradients that differences give', async () => {
     const built = build(formula, { ...options, dtype: 'float64' });
     const model = await loadOnnx(built.bytes);
@@ -62,4 +63,21 @@ describe.each([...FUSION_CASES, ...QUANTIZED_CASES])('%s', (name, formula, optio
     });
     model.dispose();
   });
+});
+
+test('a chain of nodes allocates only its result', () => {
+  const { bytes } = build((g) => g.Sqrt(g.ReduceSum(g.Abs(g.Sub(g.input([2000, 1, 5]), g.input([2000, 5]))), [-1])));
+  const { growth, value } = inFreshProcess(
+    async ({ full, memory }, start, file) => {
+      await start({ threads: 1 });
+      const model = await require('flattensor/onnx').loadOnnx(Uint8Array.from(file));
+      const feeds = Object.fromEntries(model.inputs.map(({ name }, index) => [name, full(index ? [2000, 5] : [2000, 1, 5], 5 * index)]));
+      const before = memory().heapBytes;
+      const [result] = Object.values(model.run(feeds));
+      return { growth: memory().heapBytes - before, value: result.get(7, 9, 0) };
+    },
+    [...bytes],
+  );
+  expect(value).toBe(5);
+  expect(growth / 16e6).toBeLessThan(1.25);
 });
