@@ -6,17 +6,21 @@ set(COMMON_FLAGS -fno-rtti -msimd128 -fwasm-exceptions -sSHARED_MEMORY)
 add_compile_options(${COMMON_FLAGS} -mnontrapping-fptoint -DNDEBUG -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0
                     -fno-threadsafe-statics -fno-c++-static-destructors)
 
+# LLVM takes a call for five instructions, and inlines to save them. In wasm it is one.
+set(CHEAP_CALLS -inline-call-penalty=0)
+
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp bindings/ops/*.cpp)
 add_library(library OBJECT ${LIBRARY_SOURCES} ${BINDING_SOURCES})
 target_include_directories(library PRIVATE bindings)
 # Optimising it again as a whole, at the link, finds the calls that cannot throw and drops their clean-up code.
-target_compile_options(library PRIVATE -Oz -flto)
+target_compile_options(library PRIVATE -Oz -flto "SHELL:-mllvm ${CHEAP_CALLS}")
 target_precompile_headers(library PRIVATE ${STANDARD_HEADERS})
 add_dependencies(library schemas)
 
 # Every op passes through these.
 file(GLOB HOT_SOURCES src/base/*.cpp src/core/*.cpp src/backends/cpu/drivers/*.cpp src/backends/cpu/elementwise.cpp
      src/ops/common/run.cpp src/ops/math/elementwise.cpp)
+list(FILTER HOT_SOURCES EXCLUDE REGEX "/(passes|watch)\\.cpp$")
 set_source_files_properties(${HOT_SOURCES} bindings/arguments.cpp bindings/module.cpp PROPERTIES COMPILE_OPTIONS -Os)
 
 # Emscripten's malloc, with one setting changed. After a failure, it would stop counting the free top of the heap
@@ -44,7 +48,7 @@ function(add_binary name)
   target_precompile_headers(${name} PRIVATE ${STANDARD_HEADERS})
   target_link_libraries(${name} PRIVATE library allocator angles)
   target_link_options(${name} PRIVATE
-    ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check
+    ${LINK_LEVEL} ${COMMON_FLAGS} ${ARGN} --no-entry -Wno-version-check -Wl,-mllvm,${CHEAP_CALLS}
     # Engines optimise a function at a time, and do far worse on kernels that were inlined into one another.
     -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40
     -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sASSERTIONS=0 -sAUTO_NATIVE_LIBRARIES=0

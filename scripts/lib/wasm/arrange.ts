@@ -1,4 +1,4 @@
-// Renumbers a binary's functions and locals so that it compresses better. No instruction changes otherwise.
+// Renumbers a binary's functions and locals so that it compresses better. What it computes does not change.
 import { stop } from '../shell.js';
 import {
   encodeList,
@@ -10,6 +10,7 @@ import {
   readMention,
   renumber,
 } from './encoding.js';
+import { type Body, withLocalsInOrder } from './locals.js';
 import { orderBySimilarity } from './similarity.js';
 
 const HEADER_BYTES = 8;
@@ -17,10 +18,8 @@ const SECTION = { type: 1, import: 2, function: 3, export: 7, start: 8, element:
 const KIND = { function: 0, memory: 2 };
 const ONE_BYTE_INDICES = 128;
 
-interface Body {
-  declarations: Uint8Array;
-  instructions: Uint8Array;
-}
+/** As a power of two. It is only a hint, and no engine gains from a larger one. */
+const WORD_ALIGNMENT = 2;
 
 const itemAt = <T>(items: T[], index: number): T => items[index] ?? stop('The wasm binary has a stray index.');
 
@@ -37,11 +36,11 @@ function countImportedFunctions(reader: Reader): number {
   return kinds.filter((kind) => kind === KIND.function).length;
 }
 
-function countParameters(reader: Reader): number[] {
+function parameterTypes(reader: Reader): Uint8Array[] {
   return reader.list(() => {
     reader.byte();
     const [parameters] = [reader.sized(), reader.sized()];
-    return parameters.length;
+    return parameters;
   });
 }
 
@@ -63,20 +62,9 @@ function functionsNamedIn(id: number, reader: Reader): Mention[] {
   return id === SECTION.start ? [readFunction()] : [];
 }
 
-/** Numbers each type's locals in the order of their first use, so that alike code has the same numbers. */
-function withLocalsInOrder(body: Uint8Array, parameters: number): Body {
-  const reader = new Reader(body);
-  const types = reader.list(() => Array<number>(reader.number()).fill(reader.byte())).flat();
-  const typeOf = (local: number): number => itemAt(types, local - parameters);
-  const instructions = body.subarray(reader.position);
-  const uses = mentionsIn(instructions).filter(({ kind, index }) => kind === 'local' && index >= parameters);
-  const locals = [...new Set(uses.map(({ index }) => index))].sort((a, b) => typeOf(b) - typeOf(a));
-  const declare = (type: number): Uint8Array =>
-    Uint8Array.of(...encodeNumber(locals.filter((local) => typeOf(local) === type).length), type);
-  return {
-    declarations: encodeList([...new Set(locals.map(typeOf))].map(declare)),
-    instructions: renumber(instructions, uses, ({ index }) => parameters + locals.indexOf(index)),
-  };
+function withEvenHints({ declarations, instructions }: Body): Body {
+  const hints = mentionsIn(instructions).filter(({ kind }) => kind === 'alignment');
+  return { declarations, instructions: renumber(instructions, hints, ({ index }) => Math.min(index, WORD_ALIGNMENT)) };
 }
 
 const callsIn = ({ instructions }: Body): Mention[] =>
@@ -103,12 +91,12 @@ export function arrangeForCompression(binary: Uint8Array): Uint8Array {
     new Reader(sections.find(({ id }) => id === wanted)?.contents ?? stop('The wasm binary lacks a section.'));
 
   const imported = countImportedFunctions(open(SECTION.import));
-  const parameters = countParameters(open(SECTION.type));
+  const parameters = parameterTypes(open(SECTION.type));
   const [functions, code] = [open(SECTION.function), open(SECTION.code)];
   const types = functions.list(() => functions.number());
   const bodies = code
     .list(() => code.sized())
-    .map((body, at) => withLocalsInOrder(body, itemAt(parameters, itemAt(types, at))));
+    .map((body, at) => withEvenHints(withLocalsInOrder(body, itemAt(parameters, itemAt(types, at)))));
 
   const order = orderOf(bodies, imported);
   const moved = new Map(order.map((from, to) => [imported + from, imported + to]));

@@ -39,9 +39,9 @@ export const encodeSized = (bytes: Uint8Array): Uint8Array => Buffer.concat([enc
 
 export const encodeList = (items: Uint8Array[]): Uint8Array => Buffer.concat([encodeNumber(items.length), ...items]);
 
-/** Where some bytes hold the index of a function or a local. */
+/** Where some bytes hold the index of a function or a local, or the alignment that a load or store expects. */
 export interface Mention {
-  kind: 'function' | 'local';
+  kind: 'function' | 'local' | 'alignment';
   index: number;
   start: number;
   end: number;
@@ -107,10 +107,12 @@ const PREFIXED: Partial<Record<number, Immediates[]>> = {
 };
 
 const CALL = 0x10;
+const CALL_INDIRECT = 0x11;
+const VECTOR_PREFIX = 0xfd;
 const BRANCH_TABLE = 0x0e;
 const LOCAL_ACCESSES = [0x20, 0x21, 0x22];
 
-/** Every index of a function or a local in some instructions. One that is not known stops the build. */
+/** Every mention in some instructions. An instruction that is not known stops the build. */
 export function mentionsIn(instructions: Uint8Array): Mention[] {
   const reader = new Reader(instructions);
   const mentions: Mention[] = [];
@@ -126,7 +128,9 @@ export function mentionsIn(instructions: Uint8Array): Mention[] {
       const [, , numbers, bytes] =
         (table ?? PLAIN).find(([first, last]) => first <= opcode && opcode <= last) ??
         stop(`The wasm binary has an unknown instruction: 0x${lead.toString(16)}, 0x${opcode.toString(16)}.`);
-      for (let left = numbers; left > 0; left--) reader.number();
+      const isAccess = numbers === 2 && lead !== CALL_INDIRECT && (!table || lead === VECTOR_PREFIX);
+      if (isAccess) mentions.push(readMention(reader, 'alignment'));
+      for (let left = numbers - Number(isAccess); left > 0; left--) reader.number();
       reader.position += bytes;
     }
   }

@@ -51,7 +51,12 @@ size_t copy_vectors(T* target, const std::byte* source, ptrdiff_t step, size_t c
     }
     return count;
   }
-  if (step == 0) return produce([value = splat<V>(load<T>(source))] { return value; });
+  if (step == 0 && whole != 0) {
+    const V value = splat<V>(load<T>(source));
+    store(target + count - kLanes<V>, value);
+    produce([&] { return value; });
+    return count;
+  }
   if constexpr (sizeof(T) == 1) {
     // A channel of an image. The last few elements are left over, so that no load passes them.
     if (step >= 2 && step <= 4) {

@@ -15,6 +15,8 @@ using kernels::Plane;
 // Elements in a tile that needs no stage.
 constexpr size_t kDirectTile = 1 << 15;
 constexpr size_t kDirectTransposedRows = 128;
+// A row that repeats is staged only once, so that pays for longer ones.
+constexpr size_t kShortRepeatedRow = 256;
 
 // Operand 0 is the output. Without a kernel, it is a copy of operand 1.
 class TiledLoop {
@@ -30,7 +32,8 @@ class TiledLoop {
                            : index == 0      ? kernel->output
                                              : kernel->inputs[index - 1];
       const Plane plane{nullptr, rows.steps[index], columns.steps[index]};
-      const bool is_laid_out = is_dense(plane, stored, columns.size < kShortRow ? rows.size : 1, columns.size);
+      const bool is_short = columns.size < (plane.row_step == 0 ? kShortRepeatedRow : kShortRow);
+      const bool is_laid_out = is_dense(plane, stored, is_short ? rows.size : 1, columns.size);
       // Kernels move strings as plain bits; it is the scatter from the stage that counts them.
       const bool writes_strings = index == 0 && stored == DType::kString;
       operands_[index] = {stored, wanted, stored != wanted || (kernel != nullptr && (!is_laid_out || writes_strings))};
