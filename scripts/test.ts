@@ -8,7 +8,7 @@ import { jestPasses, passes, runSteps, skipLoudly } from './lib/steps.js';
 import { buildNatively, nodeWithRelaxedSimd } from './lib/toolchain.js';
 
 /** The tests of code that differs between the binaries, or that divides its work among threads. */
-const KERNEL_TESTS = 'tests/unit/(ops/(fourier|matmul|reductions|sorting)|nn/|onnx/integer-kernels)';
+const KERNEL_TESTS = 'tests/unit/(ops/(fourier|matmul|reductions|sorting)|nn/|fuse/fuse|onnx/integer-kernels)';
 
 function unitTestsPass(simd: 'baseline' | 'relaxed', threads: number, ...patterns: string[]): boolean {
   // Before the tests start, so that no two of them install it at once.

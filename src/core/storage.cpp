@@ -13,9 +13,12 @@ constexpr uint8_t kIntegerPoison = 0xA5;
 
 }  // namespace
 
-Storage::Storage(Device& device, DType dtype, int64_t count, std::unique_ptr<Deferred> deferred)
-    : device_(device), count_(static_cast<size_t>(count)), dtype_(dtype), deferred_(std::move(deferred)) {
-  if (!deferred_) allocate();
+Storage::Storage(Device& device, DType dtype, int64_t count, Deferred* deferred)
+    : device_(device),
+      count_(static_cast<size_t>(count)),
+      dtype_(dtype),
+      buffer_(is_on_host() && deferred == nullptr ? Buffer(bytes()) : Buffer()),
+      deferred_(deferred) {
   if (dtype_ == DType::kString && is_on_host())
     std::uninitialized_default_construct_n(buffer_.data<SharedBytes>(), count_);
 }

@@ -29,7 +29,8 @@ class Deferred {
 // The elements that a tensor and its views share. Numbers start uninitialised, strings empty.
 class Storage : public RefCounted {
  public:
-  Storage(Device& device, DType dtype, int64_t count, std::unique_ptr<Deferred> deferred = {});
+  // It takes over `deferred`.
+  Storage(Device& device, DType dtype, int64_t count, Deferred* deferred = nullptr);
   ~Storage();
 
   Device& device() const { return device_; }

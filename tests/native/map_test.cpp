@@ -41,6 +41,34 @@ TEST(Map, TransposesIntoRowsThatCollideInCache) {
   }
 }
 
+TEST(Map, TransposesLargePlanesUpToTheirEdges) {
+  const Workers workers(2);
+  for (const auto [rows, columns] : {std::pair{257, 259}, {64, 1027}, {258, 320}, {515, 130}})
+    expect_sum_with_transpose(rows, columns, DType::kFloat32);
+}
+
+TEST(Map, GathersAChannelOfBytesUpToTheLast) {
+  for (const int64_t channels : {2, 3, 4}) {
+    for (const int64_t pixels : {23, 24, 39, 40, 41, 1000}) {
+      const Tensor image = small_integers({pixels, channels}, 1, DType::kInt8);
+      const Tensor last = copy_of(select(image, 1, channels - 1), DType::kInt8);
+      for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        ASSERT_EQ(last.data<int8_t>()[pixel], image.data<int8_t>()[(pixel + 1) * channels - 1]);
+    }
+  }
+}
+
+TEST(Map, AddsARowOfAnyLengthToEachRow) {
+  for (const int64_t columns : {49, 255, 257, 258, 259, 1027}) {
+    const Tensor x = small_integers({9, columns}, 1);
+    const Tensor bias = small_integers({columns}, 2);
+    std::vector<double> expected = values_of(x);
+    for (size_t index = 0; index < x.size(); ++index) expected[index] += bias.data<float>()[index % bias.size()];
+    ASSERT_EQ(values_of(add(x, bias)), expected);
+    ASSERT_EQ(values_of(binary(ElementOp::kAdd, x, bias, Out(x))), expected);
+  }
+}
+
 TEST(Map, CopiesOntoItsOwnReverse) {
   const Tensor x = small_integers({5001}, 1);
   const std::vector<double> before = values_of(x);

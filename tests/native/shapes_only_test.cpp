@@ -9,6 +9,7 @@
 #include "ops/create/creation.h"
 #include "ops/create/image.h"
 #include "ops/create/random.h"
+#include "ops/fusion/deferral.h"
 #include "ops/linalg/decompositions.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/fourier.h"
@@ -260,11 +261,22 @@ std::set<std::string> every_primitive() {
   };
 }
 
+void run_fused_ops() {
+  fusion::begin(true);
+  fusion::is_on = true;
+  const Tensor chain = unary(kExp, add(floats({100, 100}), 1.0));
+  const Tensor total = sum(mul(chain, 2.0));
+  fusion::is_on = false;
+  fusion::end();
+  expect_op(total, {});
+}
+
 TEST(ShapesOnly, RunsTheOpsTheirGradientsAndTheOptimisers) {
   const ShapesOnly device;
   const Tensor x = floats({2, 3, 4});
   run_every_op(x);
   run_signal_and_vision_ops(x);
+  run_fused_ops();
   EXPECT_EQ(listed(autograd::gradient_of(x).shape()), listed(x.shape()));
 
   const Tensor moment = zeros(x.shape(), x.dtype());

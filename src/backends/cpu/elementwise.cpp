@@ -37,7 +37,7 @@ void Cpu::run(const Fused& primitive, const TensorList& operands, const Tensor& 
   // A read and a write.
   if (primitive.steps.size() == 2) return copy_tiled(result, operands[1]);
   Tensor safe[Fused::kMaxOperands] = {result};
-  for (size_t index = 1; index < operands.size(); ++index) safe[index] = safe_from(result, operands[index]);
+  prepare_inputs(result, operands.subspan(1), safe + 1);
   Program(primitive, {safe, operands.size()}).run();
 }
 

@@ -3,6 +3,8 @@
 namespace ft::kernels {
 namespace {
 
+constexpr size_t kLongRow = 256;
+
 // Cheaper than memcpy, which wasm engines run as a call out of the module.
 void copy_few_bytes(void* target, const void* source, size_t count) {
   auto* to = static_cast<volatile std::byte*>(target);
@@ -13,22 +15,28 @@ void copy_few_bytes(void* target, const void* source, size_t count) {
 }  // namespace
 
 void MapKernel::operator()(size_t count, void* out, const void* a, const void* b, const void* c) const {
-  const size_t rest = count % kMapGroup;
-  const size_t whole = count - rest;
   const bool takes_parameters = arity < kMaxMapInputs;
-  if (whole != 0) loop(out, a, b, takes_parameters ? parameters : c, whole);
-  if (rest == 0) return;
-
-  if (whole != 0 && out != a && out != b && out != c) {
-    // A group that overlaps the one before it spares the copies, which short rows would feel.
-    const size_t first = count - kMapGroup;
-    const auto last_group = [&](const void* array, int input) -> const void* {
+  const auto run = [&](size_t first, size_t length) {
+    const auto from = [&](const void* array, int input) -> const void* {
       return input < arity ? static_cast<const std::byte*>(array) + first * width_of(inputs[input]) : nullptr;
     };
-    return loop(static_cast<std::byte*>(out) + first * width_of(output), last_group(a, 0), last_group(b, 1),
-                takes_parameters ? parameters : last_group(c, 2), kMapGroup);
+    loop(static_cast<std::byte*>(out) + first * width_of(output), from(a, 0), from(b, 1),
+         takes_parameters ? parameters : from(c, 2), length);
+  };
+  const size_t rest = count % kMapGroup;
+  const size_t whole = count - rest;
+  if (rest == 0) return loop(out, a, b, takes_parameters ? parameters : c, whole);
+
+  if (whole != 0 && out != a && out != b && out != c) {
+    // Groups that overlap spare the copies, which short rows would feel. A long row is also shifted to where its stores
+    // straddle no cache lines.
+    const size_t head = count < kLongRow ? 0 : (0 - reinterpret_cast<uintptr_t>(out)) / sizeof(float) % kMapGroup;
+    if (head != 0) run(0, kMapGroup);
+    run(head, (count - head) / kMapGroup * kMapGroup);
+    return run(count - kMapGroup, kMapGroup);
   }
 
+  if (whole != 0) run(0, whole);
   const void* sources[] = {a, b, c};
   alignas(kMaxWidth) std::byte padded[kMaxMapInputs + 1][kMapGroup * kMaxWidth] = {};
   for (int input = 0; input < arity; ++input) {

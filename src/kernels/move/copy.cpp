@@ -114,47 +114,51 @@ Plane shifted(const Plane& plane, size_t row, size_t column) {
       plane.row_step, plane.column_step};
 }
 
-// For a target that is dense along its rows and a source that is dense down its columns, both in
-// multiples of four. It finishes with four source lines before it starts on the next four.
+// For a target that is dense along its rows and a source that is dense down its columns, with at least four of each.
+// It writes in order. The last squares overlap those before them.
 void transpose_squares(const Plane& target, const Plane& source, size_t rows, size_t columns) {
   const ptrdiff_t from_step = source.column_step;
   const ptrdiff_t to_step = target.row_step;
-  for (size_t column = 0; column < columns; column += 4) {
-    const std::byte* from = shifted(source, 0, column).data;
-    std::byte* to = shifted(target, 0, column).data;
-    for (size_t row = 0; row < rows; row += 4, from += sizeof(u32x4), to += 4 * to_step) {
+  for (size_t next_row = 0; next_row < rows; next_row += 4) {
+    const size_t row = std::min(next_row, rows - 4);
+    const std::byte* from = shifted(source, row, 0).data;
+    std::byte* to = shifted(target, row, 0).data;
+    for (size_t left = columns - 4;;) {
       u32x4 square[4];
       FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) square[i] = load<u32x4>(from + i * from_step);
       transpose(square[0], square[1], square[2], square[3]);
       FT_UNROLL for (ptrdiff_t i = 0; i < 4; ++i) store(to + i * to_step, square[i]);
+      if (left == 0) break;
+      const size_t step = std::min<size_t>(left, 4);
+      left -= step;
+      from += static_cast<ptrdiff_t>(step) * from_step;
+      to += 4 * step;
     }
   }
 }
 
+// A tile's source lines must stay in the cache while it is written. Those that would compete for a few sets are first
+// copied to where they lie an odd number of cache lines apart. The buffer takes stack only if this is called.
+[[gnu::noinline]] void transpose_by_buffer(const Plane& target, const Plane& source, size_t rows, size_t columns) {
+  constexpr size_t kBufferStep = 4 * kTransposedSide + 64;
+  alignas(64) std::byte buffer[kTransposedSide * kBufferStep];
+  copy_rows<uint32_t>({buffer, kBufferStep, 4}, {source.data, source.column_step, 4}, columns, rows);
+  transpose_squares(target, {buffer, 4, kBufferStep}, rows, columns);
+}
+
 void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
-  constexpr size_t kTileRows = 128;
-  constexpr size_t kTileColumns = 256;
-  const size_t whole_rows = rows - rows % 4;
-  const size_t whole_columns = columns - columns % 4;
-  // Going through a buffer lets both sides move in long runs, which the hardware prefetches. Its rows are an
-  // odd number of cache lines apart, so that they do not compete for a few sets.
-  const bool needs_buffer = std::abs(target.row_step) >= 512;
-  constexpr size_t kBufferStep = 4 * kTileColumns + 64;
-  alignas(64) std::byte buffer[kTileRows * kBufferStep];
-  const Plane buffered{buffer, kBufferStep, 4};
-  for (size_t row = 0; row < whole_rows; row += kTileRows) {
-    for (size_t column = 0; column < whole_columns; column += kTileColumns) {
-      const size_t height = std::min(kTileRows, whole_rows - row);
-      const size_t width = std::min(kTileColumns, whole_columns - column);
-      transpose_squares(needs_buffer ? buffered : shifted(target, row, column), shifted(source, row, column), height,
-                        width);
-      if (needs_buffer) copy_rows<uint32_t>(shifted(target, row, column), buffered, height, width);
+  const bool lines_compete = source.column_step % 256 == 0 && source.column_step != 0 && rows * columns > 4096;
+  const auto cut = [](size_t at, size_t count) {
+    return std::pair{std::min(at, count - 4), std::clamp<size_t>(count - at, 4, kTransposedSide)};
+  };
+  for (size_t next_column = 0; next_column < columns; next_column += kTransposedSide) {
+    for (size_t next_row = 0; next_row < rows; next_row += kTransposedSide) {
+      const auto [row, height] = cut(next_row, rows);
+      const auto [column, width] = cut(next_column, columns);
+      (lines_compete ? transpose_by_buffer : transpose_squares)(shifted(target, row, column),
+                                                                shifted(source, row, column), height, width);
     }
   }
-  if (whole_columns < columns) {
-    copy_rows<uint32_t>(shifted(target, 0, whole_columns), shifted(source, 0, whole_columns), whole_rows, columns % 4);
-  }
-  copy_rows<uint32_t>(shifted(target, whole_rows, 0), shifted(source, whole_rows, 0), rows % 4, columns);
 }
 
 Plane transposed(const Plane& plane) { return {plane.data, plane.column_step, plane.row_step}; }

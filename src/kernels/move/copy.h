@@ -13,6 +13,9 @@ struct Plane {
   ptrdiff_t column_step;
 };
 
+// The side of the squares in which a large transposed plane is copied.
+inline constexpr size_t kTransposedSide = 256;
+
 // Copies the bits of `rows` x `columns` elements of `width` bytes. The planes do not overlap.
 void copy_bits(size_t width, const Plane& target, const Plane& source, size_t rows, size_t columns);
 

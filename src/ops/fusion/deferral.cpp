@@ -69,7 +69,7 @@ Tensor defer(const primitives::Step& step, primitives::TensorList operands, cons
     }
   }
   Recipe& made = *recipe;
-  const Ref<Storage> storage(new Storage(*current_device, dtype, shape.product(), std::move(recipe)));
+  const Ref<Storage> storage(new Storage(*current_device, dtype, shape.product(), recipe.release()));
   made.storage = storage.get();
   return made.result();
 }

@@ -314,11 +314,7 @@ const CHAINS = [
     (g) => g.Sqrt(g.ReduceSum(g.Abs(g.Sub(g.input([120, 1, 3]), g.input([90, 3]))), [-1])),
     { steps: 'Abs ReduceSum Sqrt Sub' },
   ],
-  [
-    'a chain over a product',
-    (g) => g.Mish(g.Cos(g.MatMul(wide(g), g.input([61, 70])))),
-    { steps: 'Cos MatMul Mish' },
-  ],
+  ['a chain over a product', (g) => g.Mish(g.Cos(g.MatMul(wide(g), g.input([61, 70])))), { steps: 'Cos MatMul Mish' }],
 ].map(([name, formula, options]) => [name, formula, { ...options, isLarge: true }]);
 
 module.exports = {

@@ -3,6 +3,7 @@ const { expectGuideToRun } = require('../../support/project/guides.cjs');
 const PAGES = [
   'complex',
   'files',
+  'fuse',
   'graphpipe',
   'guide',
   'linalg',

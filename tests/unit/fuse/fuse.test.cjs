@@ -41,7 +41,11 @@ test.each([
   ['distances in 40-D', '(a, b) => a.expandDims(1).sub(b).square().sum(-1).sqrt()', 1],
   // It keeps two float64 totals for each line.
   ['a norm', '(a, b) => a.expandDims(1).sub(b).norm(-1)', 5],
-  ['a cast and a view', '(a, b) => a.slice(":", ":1").mul(b.T.slice(0)).astype("float16").exp().T.astype("float32")', 1],
+  [
+    'a cast and a view',
+    '(a, b) => a.slice(":", ":1").mul(b.T.slice(0)).astype("float16").exp().T.astype("float32")',
+    1,
+  ],
   ['the epilogue of a product', '(a, b) => a.matmul(b.T).mul(2).tanh().add(1)', 1],
   ['two results', '(a, b) => { const c = a.slice(":", ":1").add(b.T.slice(0)).exp(); return [c, c.neg()]; }', 2],
   ['a total', '(a, b) => a.expandDims(1).sub(b).abs().mean()', 0],
@@ -88,8 +92,14 @@ test('it passes `this`, any arguments and any result, and frees all else but wha
   expect(usage()).toEqual({ tensors: before.tensors + 2, bytes: before.bytes + 2 * 4 * SMALL });
   const values = [...x.data];
   x.data.fill(0);
-  expectClose(kept.data, values.map((value) => 3 * value + 1));
-  expectClose(output[0].data, values.map((value) => 3 * value + 2));
+  expectClose(
+    kept.data,
+    values.map((value) => 3 * value + 1),
+  );
+  expectClose(
+    output[0].data,
+    values.map((value) => 3 * value + 2),
+  );
 });
 
 test('a throw leaks nothing, and ends the fusion', () => {
@@ -138,7 +148,12 @@ describe.each([SMALL, LARGE])('writes to an operand of %i elements that an op ha
     data: (x) => (x.data[5] = 7),
   };
 
-  test.each(Object.keys(writes).flatMap((name) => [[name, false], [name, true]]))('%s, with data taken before: %s', (name, isExposed) => {
+  test.each(
+    Object.keys(writes).flatMap((name) => [
+      [name, false],
+      [name, true],
+    ]),
+  )('%s, with data taken before: %s', (name, isExposed) => {
     const fn = (x) => {
       const before = x.mul(2).add(x.flip());
       const part = x.slice(':9000').neg();
@@ -179,17 +194,33 @@ test('a write through a typed array from outside gives the plain values, or for 
   expect(writing(ones(SMALL))().get(-1)).toBe(7);
   for (const after of [() => {}, (x) => x.set([0], 3), (x) => x.data]) {
     const x = ones(LARGE + 1);
-    expectError(writing(x, () => after(x)), 'ARGUMENT', 'written through a typed array');
+    expectError(
+      writing(x, () => after(x)),
+      'ARGUMENT',
+      'written through a typed array',
+    );
   }
 });
 
 test('long chains, many operands and repeated stencils are cut into parts', () => {
   const inputs = () => [random([150, 140])];
   const repeat = (count, step) => (x) => Array.from({ length: count }).reduce((y, _, index) => step(y, index, x), x);
-  expectSame(repeat(3000, (y, index) => y.mul(0.5).add(index % 50)), inputs);
-  expectSame(repeat(100, (y, index, x) => x.roll(index).sub(y)), inputs);
-  expectSame(repeat(200, (y) => y.astype('float16').mul(y.astype('bfloat16')).sin().add(y)), inputs);
-  expectSame(repeat(40, (y) => y.slice('2:').add(y.slice(':-2')).sub(y.slice('1:-1'))), inputs);
+  expectSame(
+    repeat(3000, (y, index) => y.mul(0.5).add(index % 50)),
+    inputs,
+  );
+  expectSame(
+    repeat(100, (y, index, x) => x.roll(index).sub(y)),
+    inputs,
+  );
+  expectSame(
+    repeat(200, (y) => y.astype('float16').mul(y.astype('bfloat16')).sin().add(y)),
+    inputs,
+  );
+  expectSame(
+    repeat(40, (y) => y.slice('2:').add(y.slice(':-2')).sub(y.slice('1:-1'))),
+    inputs,
+  );
 });
 
 test('a chain does not hold on to every input of a loop', () => {
@@ -218,7 +249,13 @@ test.each([
 ])('%s over each axis of %j has the plain bits', (name, shape) => {
   for (const dtype of ['float32', 'float64', 'float16']) {
     const axes = [undefined, ...shape.keys(), [0, -1]];
-    const fn = (x, y) => axes.map((axis) => x.mul(y).add(name === 'norm' && dtype === 'float32' ? 1e30 : 0.1)[name](axis));
+    const fn = (x, y) =>
+      axes.map((axis) =>
+        x
+          .mul(y)
+          .add(name === 'norm' && dtype === 'float32' ? 1e30 : 0.1)
+          [name](axis),
+      );
     expectSame(fn, () => [random(shape).astype(dtype), random(shape.slice(-1), 2).astype(dtype)]);
   }
 });
@@ -237,5 +274,9 @@ test('gradients follow the formula, from outside and from inside, and calls nest
     loss(weight).backward();
     noGrad(() => weight.sub(weight.grad.mul(0.1), { out: weight }));
   })();
-  expectClose(weight.toTypedArray(), [...x.data].map((value, index) => value - 0.1 * expected[index]), { atol: 1e-5 });
+  expectClose(
+    weight.toTypedArray(),
+    [...x.data].map((value, index) => value - 0.1 * expected[index]),
+    { atol: 1e-5 },
+  );
 });

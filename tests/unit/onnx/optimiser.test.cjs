@@ -71,7 +71,9 @@ test('a chain of nodes allocates only its result', () => {
     async ({ full, memory }, start, file) => {
       await start({ threads: 1 });
       const model = await require('flattensor/onnx').loadOnnx(Uint8Array.from(file));
-      const feeds = Object.fromEntries(model.inputs.map(({ name }, index) => [name, full(index ? [2000, 5] : [2000, 1, 5], 5 * index)]));
+      const feeds = Object.fromEntries(
+        model.inputs.map(({ name }, index) => [name, full(index ? [2000, 5] : [2000, 1, 5], 5 * index)]),
+      );
       const before = memory().heapBytes;
       const [result] = Object.values(model.run(feeds));
       return { growth: memory().heapBytes - before, value: result.get(7, 9, 0) };

@@ -110,7 +110,7 @@ test('every public op has a row', () => {
     constructor dtype shape strides ndim size byteLength isContiguous isReadOnly isDisposed data dispose keep
     assertDtype toArray toTypedArray item get toString toJSON valueOf length Tensor TensorError Rng init memory tidy
     canCast finfo iinfo isdtype dtypeInfo dtypeFromTorch resultType broadcastShapes load loadTensor loadWeights inspect
-    save saveFile
+    save saveFile fuse
     requiresGrad grad isLeaf backward noGrad customGrad valueAndGrad`.split(/\s+/);
   const names = Object.keys(flattensor);
   for (let owner = Tensor.prototype; Object.getPrototypeOf(owner) !== null; owner = Object.getPrototypeOf(owner)) {

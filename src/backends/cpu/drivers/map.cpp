@@ -5,6 +5,7 @@
 #include "backends/cpu/drivers/staging.h"
 #include "backends/cpu/drivers/tiling.h"
 #include "base/parallel.h"
+#include "core/copy.h"
 
 namespace ft::cpu {
 namespace {
@@ -14,9 +15,11 @@ using kernels::Plane;
 
 // Elements in a tile that needs no stage.
 constexpr size_t kDirectTile = 1 << 15;
-constexpr size_t kDirectTransposedRows = 128;
 // A row that repeats is staged only once, so that pays for longer ones.
 constexpr size_t kShortRepeatedRow = 256;
+// Transposed inputs of this size leave the cache, and those of this stride use one element of each line.
+constexpr size_t kFewestToTranspose = 1 << 16;
+constexpr int64_t kLongStride = 16;
 
 // Operand 0 is the output. Without a kernel, it is a copy of operand 1.
 class TiledLoop {
@@ -39,8 +42,12 @@ class TiledLoop {
       operands_[index] = {stored, wanted, stored != wanted || (kernel != nullptr && (!is_laid_out || writes_strings))};
       needs_stage = needs_stage || operands_[index].is_staged;
     }
-    const size_t square_rows = needs_stage ? kTransposedTileRows : kDirectTransposedRows;
-    tiling_.cut(needs_stage ? Stage::kCapacity : kDirectTile, tiling_.is_transposed() ? square_rows : 1);
+    if (needs_stage) {
+      tiling_.cut(Stage::kCapacity, tiling_.is_transposed() ? kTransposedTileRows : 1);
+    } else {
+      constexpr size_t kSide = kernels::kTransposedSide;
+      tiling_.cut(tiling_.is_transposed() ? kSide * kSide : kDirectTile, tiling_.is_transposed() ? kSide : 1);
+    }
   }
 
   size_t tile_count() const { return tiling_.tile_count(); }
@@ -117,7 +124,7 @@ class TiledLoop {
 void run_tiled(const MapKernel* kernel, const Tensor& out, std::span<const Tensor> inputs, size_t work) {
   if (out.size() == 0) return;
   Tensor safe[kernels::kMaxMapInputs];
-  for (size_t index = 0; index < inputs.size(); ++index) safe[index] = safe_from(out, inputs[index]);
+  prepare_inputs(out, inputs, safe, kernel != nullptr);
   const TiledLoop loop(kernel, out, {safe, inputs.size()});
   if (repeats_elements(out) || out.dtype() == DType::kString) return loop.run(0, loop.tile_count());
   parallel_ranges(loop.tile_count(), loop.tile_size() * work,
@@ -131,6 +138,25 @@ bool is_plain(const Tensor& operand, DType wanted, const Tensor& out) {
 }
 
 }  // namespace
+
+void prepare_inputs(const Tensor& out, std::span<const Tensor> inputs, Tensor* ready, bool may_use_out) {
+  may_use_out = may_use_out && out.size() >= kFewestToTranspose && out.is_contiguous() && out.dim(-1) >= kLongStride;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Tensor& input = inputs[index];
+    const bool overlaps = input.may_overlap(out);
+    // An input is safe if each of its elements is read just before that same element is written.
+    ready[index] =
+        overlaps && (repeats_elements(out) || !input.is_same_view(out)) ? copy_of(input, input.dtype()) : input;
+    may_use_out = may_use_out && !overlaps;
+  }
+  for (size_t index = 0; may_use_out && index < inputs.size(); ++index) {
+    const Tensor& input = inputs[index];
+    if (input.dtype() != out.dtype() || input.shape() != out.shape() || input.strides().back() < kLongStride) continue;
+    copy_tiled(out, input);
+    ready[index] = out;
+    return;
+  }
+}
 
 void map(const MapKernel& kernel, const Tensor& out, std::span<const Tensor> inputs, size_t work) {
   // Small dense operands skip the planning, which would cost more than their arithmetic.

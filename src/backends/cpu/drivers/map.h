@@ -13,7 +13,11 @@ namespace ft::cpu {
 // in the units of kWorkPerTask.
 void map(const kernels::MapKernel& kernel, const Tensor& out, std::span<const Tensor> inputs, size_t work = 1);
 
-// The same without a kernel: what `copy` comes to on the host.
+// Fills `ready` with what to read in place of each input: itself, or a copy if writing `out` could change it before it
+// is read. A large transposed one may be put in `out`, since staged tiles are too small to read it fast.
+void prepare_inputs(const Tensor& out, std::span<const Tensor> inputs, Tensor* ready, bool may_use_out = true);
+
+// `map` without a kernel: what `copy` comes to on the host.
 void copy_tiled(const Tensor& target, const Tensor& source);
 
 }  // namespace ft::cpu

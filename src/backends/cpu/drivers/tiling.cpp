@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/copy.h"
 #include "kernels/map/map.h"
 
 namespace ft::cpu {
@@ -62,8 +61,11 @@ void Tiling<kOperands>::cut(size_t capacity, size_t fewest_rows) {
 
 template <int kOperands>
 Tile<kOperands> Tiling<kOperands>::tile(size_t index) const {
-  return tile_at(index / column_tiles_ / row_tiles_, index / column_tiles_ % row_tiles_ * tile_rows_,
-                 index % column_tiles_ * tile_columns_, tile_rows_, tile_columns_);
+  // Going on down a transposed input's lines keeps its reads in order.
+  const size_t row = (is_transposed_ ? index : index / column_tiles_) % row_tiles_;
+  const size_t column = (is_transposed_ ? index / row_tiles_ : index) % column_tiles_;
+  return tile_at(index / column_tiles_ / row_tiles_, row * tile_rows_, column * tile_columns_, tile_rows_,
+                 tile_columns_);
 }
 
 template <int kOperands>
@@ -89,10 +91,5 @@ Tile<kOperands> Tiling<kOperands>::tile_at(size_t plane, size_t row, size_t colu
 
 template class Tiling<kFewOperands>;
 template class Tiling<kManyOperands>;
-
-Tensor safe_from(const Tensor& out, const Tensor& input) {
-  const bool is_at_risk = input.may_overlap(out) && (repeats_elements(out) || !input.is_same_view(out));
-  return is_at_risk ? copy_of(input, input.dtype()) : input;
-}
 
 }  // namespace ft::cpu

@@ -59,9 +59,6 @@ class Tiling {
   size_t column_tiles_ = 0;
 };
 
-// `input`, or a copy of it unless each of its elements is read just before that same element of `out` is written.
-Tensor safe_from(const Tensor& out, const Tensor& input);
-
 // Whether two indices may name one element, which threads must then not share.
 inline bool repeats_elements(const Tensor& x) { return !x.is_contiguous() && x.layout().may_repeat_elements(); }
 
