@@ -11,6 +11,7 @@ struct Step {
   enum class Kind : uint8_t {
     kRead,    // The operand whose number is the first source, converted to `dtype`.
     kCast,    // The source, converted to `dtype`.
+    kRound,   // The float32 source, converted to the 16-bit `dtype` and back.
     kMap,     // A row of elementwise.def, on sources of `dtype`, which is its own lanes. A predicate gives bool.
     kSelect,  // A bool source picks one of two of `dtype`.
     kWrite,   // Puts the source in the operand whose number is the second source. Both have `dtype`.
@@ -26,11 +27,15 @@ struct Step {
   int arity() const {
     return kind == Kind::kRead ? 0 : kind == Kind::kMap ? info(op).arity : kind == Kind::kSelect ? 3 : 1;
   }
-  DType value_dtype() const { return kind == Kind::kMap && info(op).has(traits::kPredicate) ? DType::kBool : dtype; }
+  DType value_dtype() const {
+    if (kind == Kind::kRound) return DType::kFloat32;
+    return kind == Kind::kMap && info(op).has(traits::kPredicate) ? DType::kBool : dtype;
+  }
 };
 
 // Steps over operands of one shape, which hold real numbers and are not empty. Operand 0 is the result, which the last
-// step writes. It may have any layout and may overlap what is read; any other that is written is a new tensor.
+// step writes. It may have any layout and may overlap what is read; any other that is written is a new tensor. A value
+// may be left unused.
 struct Fused {
   using Operands = TensorList;
   static constexpr size_t kMaxOperands = 32;

@@ -79,6 +79,8 @@ describeInBrowser('the runtime', (open) => {
   test('a strict Content-Security-Policy is never violated, with threads too', async () => {
     const page = await openSite({ headers: { ...STRICT, ...ISOLATED } });
     expectJobDone(await jobOn(page, { threads: 2 }), whenIsolated({ threads: 2 }));
+    const total = await page.evaluate(() => flattensor.fuse((x) => x.mul(3).sub(1).sum().item())(flattensor.ones(1e6)));
+    expect(total).toBe(2e6);
     expect(await page.evaluate(() => violations)).toEqual([]);
   });
 

@@ -38,15 +38,32 @@ struct Float16 {
   // Rounds to nearest, ties to even.
   FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
     using namespace simd;
-    const f32x4 magnitude = abs(x);
-    const auto bits = std::bit_cast<u32x4>(magnitude);
-    // Adding a half moves the subnormal's digits to the end of the mantissa, and rounds them.
-    const u32x4 subnormal = std::bit_cast<u32x4>(magnitude + 0.5F) - std::bit_cast<uint32_t>(0.5F);
-    const u32x4 normal = (bits - (112 << 23) + 0x0FFF + (bits >> 13 & 1)) >> 13;
-    u32x4 result = magnitude < 0x1p-14F ? subnormal : normal;
-    result = magnitude >= 0x1p16F ? splat<u32x4>(0x7C00) : result;
-    result = x != x ? splat<u32x4>(0x7E00) : result;
-    return result | (std::bit_cast<u32x4>(x) >> 16 & 0x8000);
+    const i32x4 sign = sign_bit(x);
+    const f32x4 magnitude = lesser(std::bit_cast<f32x4>(std::bit_cast<i32x4>(x) ^ sign), constant<0x1p16F>());
+    const f32x4 magic = magic_for(magnitude);
+    // The sum's last bits count steps of the result. Its leading one, if it has one, completes the exponent.
+    const u32x4 steps = std::bit_cast<u32x4>(magnitude + magic) - std::bit_cast<u32x4>(magic);
+    const u32x4 bits = steps + (std::bit_cast<u32x4>(magic) >> 13) - constant<uint32_t{126 << 10}>();
+    return (x != x ? constant<uint32_t{0x7E00}>() : bits) | std::bit_cast<u32x4>(sign) >> 16;
+  }
+
+  // widen(narrow(x)), but that a NaN may be another.
+  FT_INLINE static simd::f32x4 round(simd::f32x4 x) {
+    using namespace simd;
+    const i32x4 sign = sign_bit(x);
+    const f32x4 magnitude = lesser(std::bit_cast<f32x4>(std::bit_cast<i32x4>(x) ^ sign), constant<0x1p16F>());
+    const f32x4 magic = magic_for(magnitude);
+    // What is too large for float16 overflows on the way.
+    const f32x4 rounded = (magnitude + magic - magic) * constant<0x1p112F>() * constant<0x1p-112F>();
+    return std::bit_cast<f32x4>(std::bit_cast<i32x4>(rounded) | sign);
+  }
+
+ private:
+  // The power of two whose last bit is worth as much as that of the nearest float16.
+  FT_INLINE static simd::f32x4 magic_for(simd::f32x4 magnitude) {
+    using namespace simd;
+    const auto power = std::bit_cast<f32x4>(std::bit_cast<i32x4>(magnitude) & constant<int32_t{0x7F800000}>());
+    return greater(power, constant<0x1p-14F>()) * constant<0x1p13F>();
   }
 };
 
@@ -58,9 +75,13 @@ struct Bfloat16 {
 
   // Rounds to nearest, ties to even.
   FT_INLINE static simd::u32x4 narrow(simd::f32x4 x) {
-    const auto bits = std::bit_cast<simd::u32x4>(x);
-    return x != x ? simd::splat<simd::u32x4>(0x7FC0) : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+    using namespace simd;
+    const auto bits = std::bit_cast<u32x4>(x);
+    const u32x4 rounded = (bits + constant<uint32_t{0x7FFF}>() + (bits << 15 >> 31)) >> 16;
+    return x != x ? constant<uint32_t{0x7FC0}>() : rounded;
   }
+
+  FT_INLINE static simd::f32x4 round(simd::f32x4 x) { return widen(narrow(x)); }
 };
 
 template <class Half>

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "kernels/common/half.h"
-#include "kernels/map/map.h"
 
 namespace ft::kernels {
 namespace {
@@ -112,6 +111,12 @@ void cast_loop(void* out, const void* in, const void* /*unused*/, const void* /*
   }
 }
 
+template <class Half>
+void rounding_loop(void* out, const void* in, const void* /*unused*/, const void* /*unused*/, size_t count) {
+  for (size_t i = 0; i < count; i += kMapGroup)
+    store(static_cast<float*>(out) + i, Half::round(load<f32x4>(static_cast<const float*>(in) + i)));
+}
+
 // What stands for each dtype in the loops above, in the order of DType. Strings convert to nothing, and complex numbers
 // part by part.
 using Elements = std::tuple<bool, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, Float16,
@@ -168,6 +173,13 @@ void cast_across(std::byte* out, DType to, const std::byte* in, DType from, size
 }
 
 }  // namespace
+
+MapKernel rounding_kernel(DType half) {
+  return {half == DType::kFloat16 ? rounding_loop<Float16> : rounding_loop<Bfloat16>,
+          DType::kFloat32,
+          1,
+          {DType::kFloat32}};
+}
 
 void cast(void* out, DType to, const void* in, DType from, size_t count) {
   if (is_complex(to) != is_complex(from))

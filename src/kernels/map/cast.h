@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "base/dtype.h"
+#include "kernels/map/map.h"
 
 namespace ft::kernels {
 
@@ -10,5 +11,8 @@ namespace ft::kernels {
 // even; float to integer truncates and saturates, with NaN as 0; anything but zero is true. Complex numbers
 // convert to one another and to bool only.
 void cast(void* out, DType to, const void* in, DType from, size_t count);
+
+// float32 to a 16-bit float and back, in one step.
+MapKernel rounding_kernel(DType half);
 
 }  // namespace ft::kernels

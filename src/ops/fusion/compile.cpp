@@ -14,8 +14,8 @@ using primitives::Fused;
 using primitives::Step;
 
 // What it costs to store an element and to read it again, in additions that stay in the cache.
-constexpr float kStoreCost = 12;
-constexpr size_t kCostlyCost = 8;
+constexpr float kStoreCost = 8;
+constexpr size_t kCostlyCost = 12;
 
 // One try, which ends early if it finds a recipe that must be settled first. Each method gives the number of a step.
 class Compiler {
@@ -65,7 +65,11 @@ class Compiler {
 
   uint8_t cast(uint8_t value, DType dtype) {
     if (obstacle_ != nullptr || compiled_.steps[value].value_dtype() == dtype) return value;
-    return add({Step::Kind::kCast, dtype, {}, {value}});
+    const Step& last = compiled_.steps[value];
+    const bool is_round_trip = last.kind == Step::Kind::kCast && is_half(last.dtype) && dtype == DType::kFloat32 &&
+                               compiled_.steps[last.sources[0]].value_dtype() == dtype;
+    return add(is_round_trip ? Step{Step::Kind::kRound, last.dtype, {}, last.sources}
+                             : Step{Step::Kind::kCast, dtype, {}, {value}});
   }
 
   // x's storage under another layout, which has the target's shape.
@@ -131,7 +135,11 @@ class Compiler {
     const auto views = std::ranges::count(known_, &recipe, &Known::recipe);
     const float repeats =
         recipe.passes + static_cast<float>(views) * passes_over(recipe) - 1 - (root_ != nullptr ? root_->passes : 0);
-    if (repeats * static_cast<float>(cost) > kStoreCost) refuse(recipe);
+    const bool expects_reuse = goal_ == Goal::kReduce && Recipe::was_any_reused;
+    if ((repeats + (expects_reuse ? 1.0F : 0.0F)) * static_cast<float>(cost) > kStoreCost) {
+      Recipe::was_any_reused |= recipe.passes != 0;
+      refuse(recipe);
+    }
     if (cost < highest_cost_) return;
     highest_cost_ = cost;
     costliest_ = &recipe;

@@ -31,7 +31,7 @@ void end() {
   // After a failure, the rest are settled when they are used.
   struct Ending {
     ~Ending() {
-      Recipe::is_ending = false;
+      Recipe::is_ending = Recipe::was_any_reused = false;
       while (Recipe::newest != nullptr) Recipe::newest->leave_list();
     }
   } ending;

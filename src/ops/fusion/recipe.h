@@ -23,6 +23,8 @@ struct Recipe final : Deferred {
   static inline Recipe* newest = nullptr;
   // True at that end, when every tensor that is left has a use.
   static inline bool is_ending = false;
+  // Whether a costly result has been wanted after a reduction had computed it. In a loop, the next will be too.
+  static inline bool was_any_reused = false;
 
   // A kCast, kMap or kSelect, whose dtype is that which the op takes its operands as.
   primitives::Step step;

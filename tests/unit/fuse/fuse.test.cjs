@@ -280,3 +280,12 @@ test('gradients follow the formula, from outside and from inside, and calls nest
     { atol: 1e-5 },
   );
 });
+
+test.each(['float16', 'bfloat16'])('%s is rounded between ops, at every value, tie and neighbour of a tie', (dtype) => {
+  const steps = dtype === 'float16' ? [0, 0xfff, 0x1000, 0x1001] : [0, 0x7fff, 0x8000, 0x8001];
+  const bits = Uint32Array.from({ length: 4 * 2 ** 19 }, (_, index) => (index >> 2) * 2 ** 13 + steps[index & 3]);
+  expectSame(
+    (x) => x.astype(dtype).astype('float32'),
+    () => [tensor(new Float32Array(bits.buffer))],
+  );
+});

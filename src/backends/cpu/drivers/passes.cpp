@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/map/cast.h"
 #include "kernels/map/elementwise.h"
 
 namespace ft::cpu {
@@ -22,7 +23,6 @@ class Lowering {
   Lowering(Passes& passes, std::span<const Step> steps) : passes_(passes), steps_(steps) {
     for (size_t number = 0; number < steps.size(); ++number) {
       const Step& step = steps[number];
-      for (int source = 0; source < step.arity(); ++source) ++values_[step.sources[source]].uses;
       if (step.kind == Step::Kind::kRead) {
         values_[number] = {.place = step.sources[0], .is_in_place = true};
         passes.operands[step.sources[0]] = {step.dtype};
@@ -31,6 +31,11 @@ class Lowering {
         uint8_t& place = values_[step.sources[0]].place;
         if (place == kNone) place = step.sources[1];
       }
+    }
+    for (size_t number = steps.size(); number-- != 0;) {
+      const Step& step = steps[number];
+      if (step.kind != Step::Kind::kWrite && values_[number].uses == 0) continue;
+      for (int source = 0; source < step.arity(); ++source) ++values_[step.sources[source]].uses;
     }
     for (size_t number = 0; number < steps.size(); ++number) add(static_cast<uint8_t>(number));
     end_pass();
@@ -47,7 +52,8 @@ class Lowering {
   void add(uint8_t number) {
     const Step& step = steps_[number];
     if (step.kind == Step::Kind::kRead) return;
-    if (step.kind == Step::Kind::kWrite && values_[step.sources[0]].place == step.sources[1]) return;
+    if (step.kind == Step::Kind::kWrite ? values_[step.sources[0]].place == step.sources[1] : values_[number].uses == 0)
+      return;
     const bool is_costly = step.kind == Step::Kind::kMap && info(step.op).has(traits::kCostly);
     passes_.work += is_costly ? kCostlyWork : 1;
     if (step.kind == Step::Kind::kMap && is_float(step.dtype) && kernels::chain_action(step.op, false)) {
@@ -83,10 +89,11 @@ class Lowering {
     end_pass();
     const Step& step = steps_[number];
     Pass pass{Pass::Kind::kCast, step.dtype, steps_[step.sources[0]].value_dtype()};
-    if (step.kind == Step::Kind::kMap || step.kind == Step::Kind::kSelect) {
+    if (step.kind != Step::Kind::kCast && step.kind != Step::Kind::kWrite) {
       pass.kind = Pass::Kind::kKernel;
-      pass.kernel = step.kind == Step::Kind::kMap ? kernels::element_kernel(step.op, step.dtype)
-                                                  : kernels::select_kernel(step.dtype);
+      pass.kernel = step.kind == Step::Kind::kMap      ? kernels::element_kernel(step.op, step.dtype)
+                    : step.kind == Step::Kind::kSelect ? kernels::select_kernel(step.dtype)
+                                                       : kernels::rounding_kernel(step.dtype);
       pass.kernel.parameters = step.parameters.data();
     }
     pass.places[0] = step.kind == Step::Kind::kWrite ? step.sources[1] : give_place(number);
