@@ -56,7 +56,7 @@ bool fuses(const Op* op) {
 
 // Every op passes through these two, and Embind's wrappers would be a third of a small op's time.
 extern "C" EMSCRIPTEN_KEEPALIVE void call(const Op* op, size_t slots) {
-  fusion::is_on = fusion::depth != 0 && fuses(op);
+  fusion::is_on = fusion::has_begun && fuses(op);
   try {
     (*op)(frame, slots);
   } catch (const Error& error) {

@@ -1,8 +1,11 @@
 #include "core/watch.h"
 
 #include <algorithm>
+#include <atomic>
 
+#include "base/checked.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "core/copy.h"
 #include "kernels/bytes/fingerprint.h"
 
@@ -17,6 +20,16 @@ constexpr int kFewWatches = 16;
 uint64_t clock = 1;
 uint64_t deferring_since = 0;
 
+uint64_t checksum_of(const std::byte* bytes, size_t count) {
+  // Not a power of two, or the runs that a part is read in would compete for the cache.
+  constexpr size_t kPart = 1000 << 10;
+  std::atomic<uint64_t> sum = 0;
+  parallel_for(ceil_div<uint64_t>(count, kPart), [&](size_t part) {
+    sum += kernels::fingerprint(bytes + part * kPart, std::min(kPart, count - part * kPart)) * (2 * part + 1);
+  });
+  return sum;
+}
+
 // Takes time in proportion to the view, however large its storage.
 uint64_t checksum_of(const Tensor& x) {
   if (x.size() == 0) return 0;
@@ -24,7 +37,7 @@ uint64_t checksum_of(const Tensor& x) {
   const auto span = static_cast<size_t>(extent.highest - extent.lowest + 1);
   if (span > x.size()) return checksum_of(dense(x));
   const size_t width = width_of(x.dtype());
-  return kernels::fingerprint(x.storage().data() + static_cast<size_t>(extent.lowest) * width, span * width);
+  return checksum_of(x.storage().data() + static_cast<size_t>(extent.lowest) * width, span * width);
 }
 
 }  // namespace
@@ -52,7 +65,7 @@ bool Watch::is_shared() const {
 
 uint64_t Watch::shared_checksum(Storage& storage) {
   if (std::exchange(storage.checked_at_, clock) != clock)
-    storage.checksum_ = kernels::fingerprint(storage.data(), static_cast<size_t>(storage.bytes()));
+    storage.checksum_ = checksum_of(storage.data(), static_cast<size_t>(storage.bytes()));
   return storage.checksum_;
 }
 

@@ -1,22 +1,23 @@
 // The scope in which C++ puts element-wise ops off, to run them together.
 import { callAs } from './call.js';
 
-let depth = 0;
+let hasBegun = false;
 
 /** @internal */
-export const isFusing = (): boolean => depth > 0;
+export const isFusing = (): boolean => hasBegun;
 
 /**
  * @internal Runs `body`, and then computes each of its results that has not been disposed. A user's code may write through
- * typed arrays, which costs some checks.
+ * typed arrays, which costs some checks. Inside another such scope, it is part of that one.
  */
 export function fusing<T>(label: string, isUsers: boolean, body: () => T): T {
+  if (hasBegun) return body();
   callAs(label, 'beginFusion', isUsers);
-  ++depth;
+  hasBegun = true;
   try {
     return body();
   } finally {
-    --depth;
+    hasBegun = false;
     callAs(label, 'endFusion');
   }
 }

@@ -21,7 +21,9 @@ constexpr size_t kCostlyCost = 12;
 class Compiler {
  public:
   Compiler(const Tensor& target, const Tensor& source, Goal goal, float share)
-      : goal_(goal), root_(goal == Goal::kSettle ? Recipe::of(source) : nullptr), size_(target.size() * share) {
+      : goal_(goal),
+        root_(goal == Goal::kSettle ? Recipe::of(source) : nullptr),
+        size_(static_cast<float>(target.size()) * share) {
     compiled_.operands.push_back(target);
     const uint8_t value = take(source, source.layout(), target.dtype());
     add({Step::Kind::kWrite, target.dtype(), {}, {value, 0}});

@@ -23,11 +23,12 @@ bool has_reals(DType dtype) { return dtype != DType::kString && !is_complex(dtyp
 }  // namespace
 
 void begin(bool is_users) {
-  if (depth++ == 0) Watch::begin_deferring(is_users);
+  has_begun = true;
+  Watch::begin_deferring(is_users);
 }
 
 void end() {
-  if (--depth != 0) return;
+  has_begun = false;
   // After a failure, the rest are settled when they are used.
   struct Ending {
     ~Ending() {

@@ -9,12 +9,12 @@ namespace ft::fusion {
 // True during a call of an op that expects deferred operands, and may give deferred results. Any other gets its
 // operands settled.
 inline bool is_on = false;
-// How many `begin`s have yet to end.
-inline int depth = 0;
+// From `begin` to `end`, which do not nest.
+inline bool has_begun = false;
 
 // `is_users` if the code that runs meanwhile may write through typed arrays.
 void begin(bool is_users);
-// The outermost one settles every deferred tensor that is left.
+// Settles every deferred tensor that is left.
 void end();
 
 // Whether to `defer` an op with such a result. If not, the operands have been settled.

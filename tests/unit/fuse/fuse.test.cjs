@@ -249,13 +249,9 @@ test.each([
 ])('%s over each axis of %j has the plain bits', (name, shape) => {
   for (const dtype of ['float32', 'float64', 'float16']) {
     const axes = [undefined, ...shape.keys(), [0, -1]];
-    const fn = (x, y) =>
-      axes.map((axis) =>
-        x
-          .mul(y)
-          .add(name === 'norm' && dtype === 'float32' ? 1e30 : 0.1)
-          [name](axis),
-      );
+    // The norm's squares then overflow.
+    const offset = name === 'norm' && dtype === 'float32' ? 1e30 : 0.1;
+    const fn = (x, y) => axes.map((axis) => x.mul(y).add(offset)[name](axis));
     expectSame(fn, () => [random(shape).astype(dtype), random(shape.slice(-1), 2).astype(dtype)]);
   }
 });
@@ -288,4 +284,10 @@ test.each(['float16', 'bfloat16'])('%s is rounded between ops, at every value, t
     (x) => x.astype(dtype).astype('float32'),
     () => [tensor(new Float32Array(bits.buffer))],
   );
+});
+
+test('a chain that is reduced may be larger than memory', () => {
+  const count = 33_000;
+  const total = fuse((x) => x.expandDims(1).sub(x).abs().max(1).astype('float64').sum())(arange(count));
+  expect(total.item()).toBe(((3 * count - 2) * count) / 4);
 });

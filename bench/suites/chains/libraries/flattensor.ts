@@ -29,8 +29,8 @@ export const { prepare, time } = numericPage<Row, Tensor[]>(
   () => init({ threads: 1 }),
   ({ name, way }) => {
     const inputs = CHAINS[name].inputs().map(({ shape, values }) => {
-      const input = tensor(values, { shape });
-      if (way === 'exposed') input.data.set(values);
+      const input: Tensor = tensor(values, { shape });
+      if (way === 'exposed') (input.data as typeof values).set(values);
       return input;
     });
     const fused = fuse(FUNCTIONS[name]);
