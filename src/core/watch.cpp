@@ -16,7 +16,7 @@ namespace {
 constexpr uint64_t kBytesWorthChecksum = 512 << 10;
 constexpr int kFewWatches = 16;
 
-// Ticks wherever a shared checksum may go out of date.
+// Ticks wherever a user's code may have run, after which no checksum of a storage can be reused.
 uint64_t clock = 1;
 uint64_t deferring_since = 0;
 
@@ -76,6 +76,7 @@ Tensor Watch::view_of(const Tensor& x, Aim aim) {
   Storage& storage = x.storage();
   if (storage.exposed_at_ == 0 || (aim == Aim::kDefer && deferring_since == 0)) return view;
   if (body.watch->is_shared() && storage.exposed_at_ < deferring_since && storage.bytes() > kBytesWorthChecksum) {
+    ++clock;
     body.watch->checksum_ = shared_checksum(storage);
   } else {
     Tensor whole;
@@ -93,9 +94,7 @@ bool Watch::has_changed(const Tensor& view) { return view && view.body_->watch &
 
 bool Watch::has_any_changed(std::span<const Tensor> views) {
   ++clock;
-  const bool is_found = std::ranges::any_of(views, has_changed);
-  ++clock;
-  return is_found;
+  return std::ranges::any_of(views, has_changed);
 }
 
 size_t Watch::count(const Storage& storage, Aim aim) {
@@ -144,7 +143,6 @@ void Watch::before_write(Storage& storage) {
     if (!watch->try_to_preserve(whole)) watch->was_written_ = true;
     watch->leave_list();
   }
-  ++clock;
 }
 
 void Watch::expose(Storage& storage) {

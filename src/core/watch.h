@@ -17,7 +17,8 @@ class Watch {
     // Moves the view to a copy before its values can change. With no memory for that, it only notices.
     kPreserve,
     // The same, for the many short-lived views that deferred ops have of one storage. Large ones share their copy.
-    // If their typed arrays are older than `begin_deferring`, and so unlikely to be written, they share a checksum.
+    // If their typed arrays are older than `begin_deferring`, and so unlikely to be written, a checksum stands in for
+    // it.
     kDefer,
   };
 

@@ -1,6 +1,8 @@
 // Element-wise ops that run together, with no tensors between them.
 #pragma once
 
+#include <bit>
+
 #include "base/specs/element_op.h"
 #include "primitives/reductions.h"
 
@@ -22,7 +24,12 @@ struct Step {
   std::array<uint8_t, 3> sources{};
   ElementParameters parameters{};
 
-  bool operator==(const Step&) const = default;
+  // A parameter of -0 differs from one of 0.
+  bool operator==(const Step& other) const {
+    using Bits = std::array<uint64_t, kParameterCount>;
+    return kind == other.kind && dtype == other.dtype && op == other.op && sources == other.sources &&
+           std::bit_cast<Bits>(parameters) == std::bit_cast<Bits>(other.parameters);
+  }
   // How many of the sources are steps.
   int arity() const {
     return kind == Kind::kRead ? 0 : kind == Kind::kMap ? info(op).arity : kind == Kind::kSelect ? 3 : 1;

@@ -33,9 +33,10 @@ class Compiler {
 
   Compiled finish() {
     if (Watch::has_any_changed(watched_)) {
-      fail(ErrorCode::kArgument,
-           "a tensor was written through a typed array from outside the fused function, before the ops that read it "
-           "had run; take its data inside the function, or write before the call");
+      fail(
+          ErrorCode::kArgument,
+          "a tensor changed before the ops that read it had run: it was written through a typed array from outside the "
+          "fused function, or with no memory for a copy; take its data inside the function, or write before the call");
     }
     for (const Known& known : known_) known.recipe->passes += passes_over(*known.recipe);
     return std::move(compiled_);

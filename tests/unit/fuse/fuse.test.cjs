@@ -192,6 +192,16 @@ test('a write through a typed array from outside gives the plain values, or for 
     });
   };
   expect(writing(ones(SMALL))().get(-1)).toBe(7);
+  const nudged = ones(LARGE);
+  const { data } = nudged;
+  const difference = fuse(() => {
+    const before = nudged.square();
+    data[3] = 2;
+    const after = nudged.square();
+    data[3] = 1;
+    return after.sub(before);
+  });
+  expectError(difference, 'ARGUMENT', 'written through a typed array');
   for (const after of [() => {}, (x) => x.set([0], 3), (x) => x.data]) {
     const x = ones(LARGE + 1);
     expectError(
