@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "kernels/common/compact.h"
 
 namespace ft::kernels {
 namespace {
@@ -14,7 +15,7 @@ struct Inside {
   ptrdiff_t first_input;
 };
 
-Inside inside(const Window& window, size_t phase) {
+FT_COMPACT Inside inside(const Window& window, size_t phase) {
   const auto stride = static_cast<int64_t>(window.stride);
   const int64_t start = static_cast<int64_t>(phase) - window.padding;
   const auto entries_before = [&](int64_t input) {
@@ -28,8 +29,8 @@ Inside inside(const Window& window, size_t phase) {
 
 }  // namespace
 
-void PaddedPlane::fill(void* target, const Plane& source, size_t planes, ptrdiff_t step, size_t width,
-                       uint32_t filler) const {
+FT_COMPACT void PaddedPlane::fill(void* target, const Plane& source, size_t planes, ptrdiff_t step, size_t width,
+                                  uint32_t filler) const {
   const size_t phase_bytes = phase_size() * width;
   const auto plane_bytes = static_cast<ptrdiff_t>(size() * width);
   const auto row_bytes = static_cast<ptrdiff_t>(row_length() * width);
@@ -58,7 +59,7 @@ void PaddedPlane::fill(void* target, const Plane& source, size_t planes, ptrdiff
   }
 }
 
-void PaddedPlane::list_inputs(int32_t* places) const {
+FT_COMPACT void PaddedPlane::list_inputs(int32_t* places) const {
   std::fill_n(places, y.input * x.input, static_cast<int32_t>(size()));
   for (size_t phase = 0; phase < phases(y) * phases(x); ++phase) {
     const Inside rows = inside(y, phase / phases(x));
@@ -73,7 +74,7 @@ void PaddedPlane::list_inputs(int32_t* places) const {
   }
 }
 
-void PaddedPlane::list_taps(int32_t* offsets, size_t channels) const {
+FT_COMPACT void PaddedPlane::list_taps(int32_t* offsets, size_t channels) const {
   if (channels == 0) return;
   int32_t* next = offsets;
   for (size_t row = 0; row < y.taps; ++row) {

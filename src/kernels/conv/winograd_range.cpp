@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/simd.h"
+#include "kernels/common/compact.h"
 
 namespace ft::kernels {
 namespace {
@@ -93,7 +94,7 @@ bool image_suits_winograd(const float* levels, const Window& y, const Window& x)
   return true;
 }
 
-bool weight_suits_winograd(float* scales, const float* panels, size_t count, size_t channels) {
+FT_COMPACT bool weight_suits_winograd(float* scales, const float* panels, size_t count, size_t channels) {
   constexpr size_t kOutputs = 8;
   constexpr size_t kFilters = 9 * kOutputs;
   int32_t tap_levels[9] = {};

@@ -5,8 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// For code that only directs the loops.
-#define FT_COMPACT [[clang::minsize, gnu::noinline]]
+#include "kernels/common/compact.h"
 
 namespace ft::kernels::linalg {
 

@@ -10,6 +10,9 @@ namespace {
 
 using Mode = RegionPooling::Mode;
 
+// As std::round, in a tenth of its code. Adding a whole half would round up the number just below one.
+double nearest_whole(double x) { return std::trunc(x + std::copysign(0x1.fffffffffffffp-2, x)); }
+
 // The samples of one bin along one axis. How many there are depends on rounding, so that follows the images' dtype.
 class Side {
  public:
@@ -21,8 +24,8 @@ class Side {
     low = images.rounded(low * scale);
     high = images.rounded(high * scale);
     if (mode_ == Mode::kLargestPixel) {
-      low = std::round(low);
-      const double length = images.rounded(std::max(std::round(high) - low + 1, 1.0) / static_cast<double>(bins));
+      low = nearest_whole(low);
+      const double length = images.rounded(std::max(nearest_whole(high) - low + 1, 1.0) / static_cast<double>(bins));
       start_ = std::max(low + std::floor(images.rounded(index * length)), 0.0);
       total_ = std::min(low + std::ceil(images.rounded((index + 1) * length)), size_) - start_;
     } else {
