@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/products/patches.h"
@@ -23,7 +23,9 @@ std::optional<Phase> phase_of(const Window& forward, size_t remainder) {
   const auto stride = static_cast<int64_t>(forward.stride);
   const auto dilation = static_cast<int64_t>(forward.dilation);
   const auto taps = static_cast<int64_t>(forward.taps);
-  const int64_t common = std::gcd(stride, dilation);
+  // Their greatest common divisor. Euclid's way takes less code than std::gcd.
+  int64_t common = stride;
+  for (int64_t rest = dilation; rest != 0;) rest = std::exchange(common, rest) % rest;
   const int64_t position = static_cast<int64_t>(remainder) + forward.padding;
   for (int64_t tap = taps - 1; tap >= 0; --tap) {
     if ((position - tap * dilation) % stride != 0) continue;
