@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/drivers/map.h"
@@ -14,24 +15,34 @@ namespace {
 
 // The time to sort or search for an element, in additions.
 constexpr size_t kSortWork = 32;
-// A heap beats a full sort when at most one element in this many is wanted.
-constexpr size_t kHeapShare = 16;
+// Room for this many candidates for each that is wanted. With less, they would be sorted more often.
+constexpr size_t kRoomPerKept = 4;
 
 // The same shape, with each string's place among the distinct ones.
 Tensor string_ranks(const Tensor& x) {
   const Tensor strings = dense(x);
   Tensor ranks = Tensor::empty(x.shape(), DType::kUint32);
-  const Buffer buffer(uint64_t{x.size()} * sizeof(void*));
-  const std::span order(buffer.data<const SharedBytes*>(), x.size());
-  for (size_t i = 0; i < order.size(); ++i) order[i] = strings.data<SharedBytes>() + i;
-  const auto precedes = [](const SharedBytes* a, const SharedBytes* b) { return a->view() < b->view(); };
-  // A heap sort takes a tenth of the code that std::sort does.
-  std::ranges::make_heap(order, precedes);
-  std::ranges::sort_heap(order, precedes);
+  const size_t count = x.size();
+  const Buffer buffer(uint64_t{count} * 2 * sizeof(uint32_t));
+  auto* order = buffer.data<uint32_t>();
+  uint32_t* merged = order + count;
+  std::iota(order, merged, 0);
+  const auto* values = strings.data<SharedBytes>();
+  const auto precedes = [&](size_t a, size_t b) { return values[order[a]].view() < values[order[b]].view(); };
+  // A merge sort takes a small part of the code that the library's sorts do.
+  for (size_t run = 1; run < count; run *= 2, std::swap(order, merged)) {
+    for (size_t at = 0; at < count;) {
+      const size_t middle = std::min(at + run, count);
+      const size_t end = std::min(middle + run, count);
+      for (size_t left = at, right = middle; at < end; ++at) {
+        merged[at] = order[left == middle || (right < end && precedes(right, left)) ? right++ : left++];
+      }
+    }
+  }
   uint32_t rank = 0;
-  for (size_t i = 0; i < order.size(); ++i) {
-    if (i != 0 && precedes(order[i - 1], order[i])) ++rank;
-    ranks.data<uint32_t>()[order[i] - strings.data<SharedBytes>()] = rank;
+  for (size_t i = 0; i < count; ++i) {
+    if (i != 0 && precedes(i - 1, i)) ++rank;
+    ranks.data<uint32_t>()[order[i]] = rank;
   }
   return ranks;
 }
@@ -55,23 +66,17 @@ void Cpu::run(const Order& primitive, const Order::Operands& operands, const Ten
   const size_t width = width_of(keys.dtype());
   const size_t length = extent(x, -1);
   const size_t kept = extent(result, -1);
-  const bool uses_heap = kept <= length / kHeapShare;
-  const Tensor indices = uses_heap || kept == length ? result : Tensor::empty(x.shape(), DType::kInt32);
-  const uint64_t spare_count = uses_heap ? 0 : x.size();
-  const Buffer spare_keys(spare_count * width);
-  const Buffer spare_indices(spare_count * sizeof(int32_t));
-  const size_t work = std::min(length, kWorkPerTask) * (uses_heap ? 1 : kSortWork);
+  const size_t room = kept > length / kRoomPerKept ? length : kept * kRoomPerKept;
+  const Dims shape = x.shape().with(x.rank() - 1, static_cast<int64_t>(room));
+  const Tensor indices = kept == length ? result : Tensor::empty(shape, DType::kInt32);
+  const Buffer spare_keys(uint64_t{indices.size()} * width);
+  const Buffer spare_indices(uint64_t{indices.size()} * sizeof(int32_t));
+  const size_t work = std::min(length, kWorkPerTask) + std::min(room, kWorkPerTask) * kSortWork;
   parallel_ranges(x.size() / length, work, [&](size_t row, size_t last) {
-    const size_t start = row * length;
-    if (!uses_heap) {
-      return kernels::argsort(
-          width, {keys.data() + start * width, indices.data<int32_t>() + start, spare_keys.data() + start * width,
-                  spare_indices.data<int32_t>() + start, last - row, length});
-    }
-    for (; row < last; ++row) {
-      kernels::argsort_first(width, indices.data<int32_t>() + row * kept, kept, keys.data() + row * length * width,
-                             length);
-    }
+    const size_t start = row * room;
+    kernels::argsort(
+        width, {keys.data() + row * length * width, indices.data<int32_t>() + start, spare_keys.data() + start * width,
+                spare_indices.data<int32_t>() + start, last - row, length, kept, room});
   });
   ft::copy(result, narrowed(indices, x.rank() - 1, 0, result.dim(-1)));
 }

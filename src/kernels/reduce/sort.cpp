@@ -5,14 +5,15 @@
 
 #include "base/shared_bytes.h"
 #include "base/simd.h"
+#include "kernels/common/compact.h"
 
 namespace ft::kernels {
 namespace {
 
 using namespace simd;
 
-// Up to this many elements for each byte of a key, insertion beats the fixed cost of a radix pass.
-constexpr size_t kInsertionLengthPerByte = 8;
+// Up to this many keys, comparing every pair beats the fixed cost of the radix passes.
+constexpr size_t kMostRanked = 64;
 constexpr size_t kDigits = 256;
 
 template <class T>
@@ -31,84 +32,110 @@ void key_loop(void* out, const void* in, const void* /*unused*/, const void* par
 }
 
 template <class Key>
-void insertion_sort(Key* keys, int32_t* indices, size_t length) {
-  for (size_t next = 0; next < length; ++next) {
-    const Key key = keys[next];
-    size_t place = next;
-    for (; place != 0 && key < keys[place - 1]; --place) {
-      keys[place] = keys[place - 1];
-      indices[place] = indices[place - 1];
+struct Keyed {
+  Key* keys;
+  int32_t* indices;
+};
+
+// A key's place is the number of keys below it. With no branch, the time does not depend on their order.
+template <class Key>
+FT_INLINE void rank_sort(Keyed<Key> from, Keyed<Key> to, size_t length) {
+  // Wasm compares 64-bit lanes only as signed numbers.
+  using Signed = std::make_signed_t<Key>;
+  using V = Vector<Signed>;
+  const auto key_at = [&](size_t i) { return static_cast<Signed>(from.keys[i]) ^ std::numeric_limits<Signed>::min(); };
+  uint8_t ties[kMostRanked] = {};
+  Signed ranks[kLanes<V>];
+  for (size_t i = 0; i < length; ++i) {
+    if (i % kLanes<V> == 0) {
+      V own{};
+      FT_UNROLL for (size_t lane = 0; lane < kLanes<V>; ++lane) own[lane] = key_at(std::min(i + lane, length - 1));
+      V below{};
+      for (size_t other = 0; other < length; ++other) below -= std::bit_cast<V>(key_at(other) < own);
+      store(ranks, below);
     }
-    keys[place] = key;
-    indices[place] = static_cast<int32_t>(next);
+    const auto rank = static_cast<size_t>(ranks[i % kLanes<V>]);
+    const size_t place = rank + ties[rank]++;
+    to.keys[place] = from.keys[i];
+    to.indices[place] = from.indices[i];
   }
 }
 
-// Least significant byte first, skipping the bytes in which all keys agree.
+// Least significant byte first, skipping the bytes in which all keys agree. The result is left in `from`.
 template <class Key>
-void radix_sort(Key* keys, int32_t* indices, Key* spare_keys, int32_t* spare_indices, size_t length) {
+FT_INLINE void radix_sort(Keyed<Key>& from, Keyed<Key>& to, size_t length) {
   uint32_t counts[sizeof(Key)][kDigits] = {};
   const auto digit = [](Key key, size_t byte) { return static_cast<uint8_t>(key >> (8 * byte)); };
   for (size_t i = 0; i < length; ++i) {
-    const Key key = keys[i];
+    const Key key = from.keys[i];
     FT_UNROLL for (size_t byte = 0; byte < sizeof(Key); ++byte) counts[byte][digit(key, byte)] += 1;
-    indices[i] = static_cast<int32_t>(i);
   }
-  int32_t* const wanted = indices;
   for (size_t byte = 0; byte < sizeof(Key); ++byte) {
     uint32_t* places = counts[byte];
-    if (places[digit(keys[0], byte)] == length) continue;
+    if (places[digit(from.keys[0], byte)] == length) continue;
     uint32_t total = 0;
     for (size_t i = 0; i < kDigits; ++i) total += std::exchange(places[i], total);
     for (size_t i = 0; i < length; ++i) {
-      const Key key = keys[i];
+      const Key key = from.keys[i];
       const uint32_t place = places[digit(key, byte)]++;
-      spare_keys[place] = key;
-      spare_indices[place] = indices[i];
+      to.keys[place] = key;
+      to.indices[place] = from.indices[i];
     }
-    std::swap(keys, spare_keys);
-    std::swap(indices, spare_indices);
+    std::swap(from, to);
   }
-  if (indices != wanted) std::memcpy(wanted, indices, length * sizeof(int32_t));
 }
 
+// Leaves the first `kept` of them in order.
+template <class Key>
+[[gnu::noinline]] void sort_candidates(const SortRows& block, Key* keys, int32_t* indices, size_t count) {
+  Keyed<Key> sorted{keys, indices};
+  Keyed<Key> spare{static_cast<Key*>(block.spare_keys), block.spare_indices};
+  if (count <= kMostRanked) {
+    rank_sort(sorted, spare, count);
+    sorted = spare;
+  } else {
+    radix_sort(sorted, spare, count);
+  }
+  for (size_t i = 0; sorted.keys != keys && i < block.kept; ++i) {
+    keys[i] = sorted.keys[i];
+    indices[i] = sorted.indices[i];
+  }
+}
+
+// Candidates gather at the start of the row. Whenever they fill their room they are sorted, which lowers the bar for
+// the rest. So no order of the keys costs much more than one whole sort, and most cost far less.
 template <class Key>
 void sort_rows(const SortRows& block) {
-  for (size_t start = 0; start < block.rows * block.length; start += block.length) {
-    Key* keys = static_cast<Key*>(block.keys) + start;
-    if (block.length <= kInsertionLengthPerByte * sizeof(Key)) {
-      insertion_sort(keys, block.indices + start, block.length);
-    } else {
-      radix_sort(keys, block.indices + start, static_cast<Key*>(block.spare_keys), block.spare_indices, block.length);
+  const size_t length = block.length;
+  const size_t kept = block.kept;
+  for (size_t row = 0; row < block.rows; ++row) {
+    Key* keys = static_cast<Key*>(block.keys) + row * length;
+    int32_t* indices = block.indices + row * block.room;
+    size_t count = 0;
+    for (; count < block.room; ++count) indices[count] = static_cast<int32_t>(count);
+    // The last keys set the first bar, so that a row whose best come last does not move it at every step.
+    Key bar = 0;
+    for (size_t i = length - kept; count < length && i < length; ++i) bar = greater(bar, keys[i]);
+    for (size_t i = count; i < length; ++i) {
+      const Key key = keys[i];
+      if (key > bar) {
+        if constexpr (sizeof(Key) == 4) {
+          while (i + 8 < length && !any((load<u32x4>(keys + i + 1) <= bar) | (load<u32x4>(keys + i + 5) <= bar)))
+            i += 8;
+        }
+        continue;
+      }
+      if (count == block.room) {
+        sort_candidates(block, keys, indices, std::exchange(count, kept));
+        // A later key that ties with the last one kept comes after it.
+        if (keys[kept - 1] == 0) break;
+        bar = lesser<Key>(bar, keys[kept - 1] - 1);
+      }
+      keys[count] = key;
+      indices[count++] = static_cast<int32_t>(i);
     }
+    sort_candidates(block, keys, indices, count);
   }
-}
-
-// Puts `index` at `place`, or further down, in a heap whose root is the index that sorts last.
-template <class Key>
-[[gnu::noinline]] void sift_down(int32_t* heap, size_t size, size_t place, int32_t index, const Key* keys) {
-  const auto precedes = [&](int32_t a, int32_t b) { return keys[a] != keys[b] ? keys[a] < keys[b] : a < b; };
-  for (size_t child = 2 * place + 1; child < size; place = child, child = 2 * place + 1) {
-    if (child + 1 < size) child += precedes(heap[child], heap[child + 1]) ? 1 : 0;
-    if (!precedes(index, heap[child])) break;
-    heap[place] = heap[child];
-  }
-  heap[place] = index;
-}
-
-template <class Key>
-void select_first(int32_t* heap, size_t count, const Key* keys, size_t length) {
-  for (size_t place = count; place-- != 0;) sift_down(heap, count, place, static_cast<int32_t>(place), keys);
-  Key bar = keys[heap[0]];
-  for (size_t i = count; i < length; ++i) {
-    if constexpr (sizeof(Key) == 4) {
-      while (i + 8 < length && !any((load<u32x4>(keys + i) < bar) | (load<u32x4>(keys + i + 4) < bar))) i += 8;
-    }
-    if (keys[i] >= bar) continue;
-    sift_down(heap, count, 0, static_cast<int32_t>(i), keys);
-    bar = keys[heap[0]];
-  }
-  while (--count != 0) sift_down(heap, count, 0, std::exchange(heap[count], heap[0]), keys);
 }
 
 template <class T>
@@ -138,7 +165,7 @@ void search_each(const Search search) {
 
 }  // namespace
 
-MapKernel key_kernel(DType dtype) {
+FT_COMPACT MapKernel key_kernel(DType dtype) {
   const auto kernel = [](MapLoop loop, DType lanes) {
     return MapKernel{loop, width_of(lanes) == 4 ? DType::kUint32 : DType::kUint64, 1, {lanes}};
   };
@@ -158,11 +185,6 @@ MapKernel key_kernel(DType dtype) {
 
 void argsort(size_t key_width, const SortRows& block) {
   return key_width == 4 ? sort_rows<uint32_t>(block) : sort_rows<uint64_t>(block);
-}
-
-void argsort_first(size_t key_width, int32_t* indices, size_t count, const void* keys, size_t length) {
-  if (key_width == 4) return select_first(indices, count, static_cast<const uint32_t*>(keys), length);
-  select_first(indices, count, static_cast<const uint64_t*>(keys), length);
 }
 
 void search_sorted(DType dtype, const Search& search) {

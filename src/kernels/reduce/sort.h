@@ -12,21 +12,20 @@ namespace ft::kernels {
 // The kernel's first parameter, if not zero, reverses the order.
 MapKernel key_kernel(DType dtype);
 
-// Dense rows, and room for as many keys and indices again.
+// Dense rows of keys. Each has `room` indices, which is all of its length or else more than `kept`.
 struct SortRows {
   void* keys;  // Overwritten.
   int32_t* indices;
-  void* spare_keys;
+  void* spare_keys;  // These two have room for one row.
   int32_t* spare_indices;
   size_t rows;
   size_t length;
+  size_t kept;
+  size_t room;
 };
 
-// Sets `indices` to the order that sorts each row, keeping equal keys in their old order.
+// Starts each row of `indices` with the first `kept` > 0 of the order that sorts it. Equal keys keep their old order.
 void argsort(size_t key_width, const SortRows& block);
-
-// The first `count` > 0 indices that argsort would give for one row.
-void argsort_first(size_t key_width, int32_t* indices, size_t count, const void* keys, size_t length);
 
 struct Search {
   int32_t* places;

@@ -16,14 +16,14 @@ const MAKERS = {
 const orderOf = (row, sign) => [...row.keys()].sort((a, b) => sign * ((row[a] > row[b]) - (row[a] < row[b])));
 
 describe.each(Object.keys(MAKERS))('%s', (dtype) => {
-  test.each([1, 2, 32, 33, 64, 65, 257, 5000])('rows of %i', (length) => {
+  test.each([1, 2, 5, 32, 63, 64, 65, 257, 5000])('rows of %i', (length) => {
     const rows = [1, 2, 3].map((seed) => Array.from(seededValues(length, seed), MAKERS[dtype]));
     const [rising, falling] = [1, -1].map((sign) => rows.map((row) => orderOf(row, sign)));
     tidy(() => {
       const x = tensor(rows, { dtype });
       expect(x.argsort().toArray()).toEqual(rising);
       expect(x.T.argsort(0, { descending: true }).T.toArray()).toEqual(falling);
-      for (const k of [1, length >> 4, (length >> 4) + 1, length]) {
+      for (const k of [1, length >> 4, length >> 2, (length >> 2) + 1, length]) {
         expect(x.topk(k).indices.toArray()).toEqual(falling.map((order) => order.slice(0, k)));
       }
       const sorted = rising[0].map((index) => rows[0][index]);
@@ -31,6 +31,30 @@ describe.each(Object.keys(MAKERS))('%s', (dtype) => {
       expect(places.slice(0, 300)).toEqual(rows[0].slice(0, 300).map((value) => sorted.indexOf(value)));
     });
   });
+});
+
+const ORDERS = {
+  rising: (at) => at,
+  falling: (at) => -at,
+  'rising, then falling': (at) => -Math.abs(at - 2200),
+  sawtooth: (at) => at % 97,
+  'rising in steps': (at) => at >> 7,
+  equal: () => 7,
+  // Nothing can pass the least and the greatest integer.
+  extreme: (at) => [-(2 ** 31), 0, 2 ** 31 - 1][at % 3],
+};
+
+test.each(Object.keys(ORDERS))('topk of a row that is %s keeps the first of equal values', (order) => {
+  const row = Array.from({ length: 3000 }, (_, at) => ORDERS[order](at) + 0);
+  for (const largest of [true, false]) {
+    const expected = orderOf(row, largest ? -1 : 1);
+    for (const dtype of ['int32', 'float64']) {
+      for (const k of [1, 2, 16, 17, 100, 749, 750, 751, 2999]) {
+        const found = tidy(() => tensor(row, { dtype }).topk(k, 0, { largest }).indices.toArray());
+        expect(found).toEqual(expected.slice(0, k));
+      }
+    }
+  }
 });
 
 test('topk of a row that keeps rising', () => {
