@@ -5,7 +5,7 @@ import type { Operand } from '../tensor/types.js';
 
 /**
  * A sum of products in NumPy's notation, such as `'bij,bjk->bik'`, `'...ii->...i'` or `'ij,jk,kl'`. Operands are
- * multiplied in pairs with `matmul`, in an order that keeps the intermediate results small.
+ * multiplied in pairs with `matmul`, in the cheapest order. Of more than eight, the cheapest pair goes first.
  */
 export function einsum<D extends DType>(subscripts: string, ...operands: Tensor<D>[]): Tensor<D>;
 /** The same, for scalars or tensors of several dtypes. */

@@ -1,12 +1,14 @@
 #include "ops/products/einsum.h"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "base/error.h"
 #include "ops/common/promotion.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reductions.h"
+#include "ops/products/contraction_order.h"
 #include "ops/products/matmul.h"
 #include "ops/shape/copying.h"
 #include "ops/shape/views.h"
@@ -14,11 +16,11 @@
 namespace ft {
 namespace {
 
-// As in NumPy. Choosing the order takes time cubic in this.
+// As in NumPy. A FactorSet holds no more.
 constexpr size_t kMaxOperands = 64;
 
 // Up to this length, a batch of dot products spends longer starting each matmul than in it.
-constexpr int64_t kShortDot = 64;
+constexpr int64_t kShortDot = 256;
 
 // A letter's label is its character code. The axes under "..." take the labels below kMaxRank, the last the highest.
 constexpr int kLabelCount = 128;
@@ -179,29 +181,26 @@ class Contraction {
     if (!axes.empty()) term.tensor = as_dtype(sum(term.tensor, axes), dtype_);
   }
 
-  // How many more elements the product of two terms has than they have.
-  double growth(const Term& a, const Term& b) const {
-    double size = static_cast<double>(a.tensor.size()) * static_cast<double>(b.tensor.size());
-    for (const int64_t label : a.labels) {
-      if (occurrences(b.labels, label) == 0) continue;
-      const auto shared = static_cast<double>(std::max<int64_t>(sizes_[label], 1));
-      size /= holders_[label] == 2 ? shared * shared : shared;
+  FactorSet cheapest_pair() const {
+    Subscript subscripts[kLabelCount];
+    size_t count = 0;
+    for (int label = 0; label < kLabelCount; ++label) {
+      if (sizes_[label] == 1) continue;
+      Subscript& subscript = subscripts[count++];
+      subscript = {0, static_cast<double>(sizes_[label]), occurrences(output_, label) != 0};
+      for (size_t index = 0; index < terms_.size(); ++index) {
+        subscript.holders |= static_cast<FactorSet>(occurrences(terms_[index].labels, label)) << index;
+      }
     }
-    return size - static_cast<double>(a.tensor.size()) - static_cast<double>(b.tensor.size());
+    return next_pair({subscripts, count}, static_cast<int>(terms_.size()));
   }
 
   void contract_cheapest_pair() {
-    Term* first = &terms_[0];
-    Term* second = &terms_[1];
-    for (size_t one = 0; one < terms_.size(); ++one) {
-      for (size_t other = one + 1; other < terms_.size(); ++other) {
-        if (growth(terms_[one], terms_[other]) >= growth(*first, *second)) continue;
-        first = &terms_[one];
-        second = &terms_[other];
-      }
-    }
-    *first = contract(*first, *second);
-    *second = terms_.back();
+    const FactorSet pair = terms_.size() == 2 ? 0b11 : cheapest_pair();
+    Term& first = terms_[static_cast<size_t>(std::countr_zero(pair))];
+    Term& second = terms_[static_cast<size_t>(std::bit_width(pair) - 1)];
+    first = contract(first, second);
+    second = terms_.back();
     terms_.pop_back();
   }
 
@@ -231,11 +230,14 @@ class Contraction {
     const Dims labels = joined(rows, columns);
     const Tensor left = matrices(a, rows, summed);
     const Tensor right = matrices(b, summed, columns);
+    // A matmul would gather the elements of a dot product that lie apart. Those are multiplied in the order of memory.
+    const int64_t step = std::max(left.strides().back(), right.strides()[batch.size()]);
     Tensor product;
     if (summed.empty()) {
       product = mul(left, right);
-    } else if (rows.empty() && columns.empty() && left.dim(-1) <= kShortDot) {
-      product = as_dtype(sum(mul(left, swap_axes(right, -1, -2)), Dims{-1}), dtype_);
+    } else if (rows.empty() && columns.empty() && (left.dim(-1) <= kShortDot || step > 1)) {
+      const Dims axis{!batch.empty() && step > left.strides()[batch.size() - 1] ? 0 : -1};
+      product = as_dtype(sum(mul(move_axes(left, {-1}, axis), move_axes(right, {-2}, axis)), axis), dtype_);
     } else {
       product = matmul(left, right);
     }

@@ -2,6 +2,7 @@ const fc = require('fast-check');
 const { einsum, ones, tensor, tidy, zeros } = require('flattensor');
 const { expectError } = require('../../support/checks/expect.cjs');
 const { build, counting, eachLayout, expectElements } = require('../../support/checks/naive.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 /** The sum, over every value of every other letter, of the product of the operands' elements. */
 function expectEinsum(actual, spec, ...operands) {
@@ -54,6 +55,54 @@ describe('einsum', () => {
   test('orders its products so that no large intermediate is needed', () => {
     const vector = ones(100_000);
     expect(einsum('i,j,i,j', vector, vector, vector, vector).item()).toBe(1e10);
+  });
+
+  // Taken as written, the first product would have 10^10 elements.
+  test.each([
+    ['ij,jk,k->i', { i: 100_000, j: 2, k: 100_000 }],
+    ['ij,jk,kl,lm->im', { i: 100_000, j: 2, k: 100_000, l: 2, m: 2 }],
+    ['ab,bc,cd,de,ef,fg,gh,hi,ij,jk,k->a', { a: 100_000, c: 100_000, e: 100_000, k: 100_000 }],
+  ])('finds a cheap order for %s', (spec, sizes) => {
+    const [inputs, output] = spec.split('->');
+    const shapeOf = (letters) => Array.from(letters, (letter) => sizes[letter] ?? 2);
+    const summed = [...new Set(inputs)].filter((letter) => letter !== ',' && !output.includes(letter));
+    const operands = inputs.split(',').map((term) => ones(shapeOf(term), { dtype: 'float64' }));
+    const result = einsum(spec, ...operands);
+    const count = shapeOf(summed).reduce((a, b) => a * b);
+    expect([result.shape, result.min().item(), result.max().item()]).toEqual([shapeOf(output), count, count]);
+  });
+
+  test('takes a vector through a chain of square matrices, and makes no matrix', () => {
+    const growth = inFreshProcess(async ({ einsum, memory, ones }, start) => {
+      await start();
+      const [matrix, vector] = [ones([1500, 1500]), ones(1500)];
+      const before = memory().heapBytes;
+      einsum('ij,jk,k->i', matrix, matrix, vector);
+      einsum('ab,bc,cd,de,ef,fg,gh,hi,ij,j->a', ...Array(9).fill(matrix), vector);
+      return memory().heapBytes - before;
+    });
+    expect(growth).toBeLessThan(2 << 20);
+  });
+
+  test.each([5, 8, 9, 12])('agrees with nested loops for a ring of %i operands', (count) => {
+    const letters = [...'abcdefghijkl'.slice(0, count)];
+    const terms = letters.map((letter, n) => letter + letters[(n + 1) % count]);
+    const operands = terms.map((_, n) => counting([n === 1 ? 3 : 2, n === 0 ? 3 : 2], 'float64', n).mod(3));
+    const spec = `${terms.join(',')}->ca`;
+    expectEinsum(einsum(spec, ...operands), spec, ...operands);
+  });
+
+  test.each([3, 256, 257])('takes a batch of dot products of %i, along rows or across them', (length) => {
+    const [a, b] = [1, 2].map((seed) => counting([3, length], 'float64', seed));
+    const across = (x) => x.T.contiguous().T;
+    for (const pair of [
+      [a, b],
+      [across(a), b],
+      [a, across(b)],
+      [across(a), across(b)],
+    ]) {
+      expectEinsum(einsum('bi,bi->b', ...pair), 'bi,bi->b', a, b);
+    }
   });
 
   test('keeps the promoted dtype, and always copies', () => {
