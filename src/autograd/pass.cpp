@@ -11,6 +11,9 @@
 namespace ft::autograd {
 namespace {
 
+// A longer chain of views is followed in stages of this many, so that the time stays linear in its length.
+constexpr int kMostViewsFollowed = 16;
+
 void check_gradient(const Tensor& gradient, const Dims& shape) {
   require_numbers(gradient.dtype());
   if (gradient.shape() != shape) {
@@ -107,21 +110,40 @@ void BackwardPass::add_step(Node& node, uint64_t oldest_serial) {
   steps_.push_back({Ref<Node>(&node), {}, first_source, is_wanted});
 }
 
+// Through views, to the gradient of what they view. A part of `x.T` then costs its own size, and not that of x.
+Tensor BackwardPass::total_of(const Step& step, size_t index, int reach) {
+  const Input& input = step.node->inputs[index];
+  const DType dtype = lane_dtype(input.dtype);
+  Step& source = steps_[static_cast<size_t>(sources_[step.first_source + index])];
+  const RecordedRule* rule = source.node->rule.get();
+  if (reach != 0 && rule != nullptr && rule->only_moves && input.shape.product() != 0 &&
+      sources_[source.first_source] >= 0 && lane_dtype(source.node->inputs[0].dtype) == dtype) {
+    const Tensor whole = total_of(source, 0, reach - 1);
+    if (rule->view != nullptr) return view_alike(whole, *rule->view, input.shape);
+    if (const std::optional<Layout> layout = whole.layout().reshaped(input.shape)) return whole.view(*layout);
+  }
+  Tensor& sum = source.gradient;
+  if (!sum) sum = zeros(input.shape, dtype);
+  if (!sum.is_exclusive()) sum = copy_of(sum, dtype);
+  return sum;
+}
+
 void BackwardPass::run_step(FunctionRef<void(Backward&)> rule) {
   const NoGrad unrecorded;
   Step& step = steps_[remaining_ - 1];
   Node& node = *step.node.get();
   // A rule in JavaScript may have changed things since the pass was planned.
   if (has_paused_) node.check_usable();
-  std::vector<Tensor*> totals(node.inputs.size());
-  for (size_t index = 0; index < totals.size(); ++index) {
-    const int32_t source = sources_[step.first_source + index];
-    if (source >= 0) totals[index] = &steps_[static_cast<size_t>(source)].gradient;
-  }
-  Backward backward(node, std::move(step.gradient), totals);
-  rule(backward);
-  for (size_t index = 0; index < totals.size(); ++index) {
-    if (totals[index] != nullptr && !*totals[index]) backward.total(static_cast<int>(index));
+  const auto own = [&](int index) {
+    const int32_t source = sources_[step.first_source + static_cast<size_t>(index)];
+    return source < 0 ? nullptr : &steps_[static_cast<size_t>(source)].gradient;
+  };
+  const auto in_place = [&](int index) { return total_of(step, static_cast<size_t>(index), kMostViewsFollowed); };
+  Backward backward(node, std::move(step.gradient), {own, in_place});
+  // A view has no gradient of its own if all of it went straight to what it views.
+  if (backward.gradient()) rule(backward);
+  for (int index = 0; index < backward.input_count(); ++index) {
+    if (backward.wants(index) && !*own(index)) backward.total(index);
   }
   // A node that saved nothing stays valid, so that a view of a parameter can serve many steps. The
   // root never does, since a second pass from it would silently double the gradients.

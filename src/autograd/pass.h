@@ -42,6 +42,7 @@ class BackwardPass {
   void add_step(Node& node, uint64_t oldest_serial);
   void note_other(const Node& node);
   bool is_planned(const Node& node) const;
+  Tensor total_of(const Step& step, size_t index, int reach);
   void run_step(FunctionRef<void(Backward&)> rule);
 
   // Every step comes after those of its inputs, and they run from the last to the first.

@@ -1,5 +1,6 @@
 // Joins each primitive that ops record to its rule.
 #include <memory>
+#include <type_traits>
 
 #include "autograd/rules.h"
 #include "autograd/tape.h"
@@ -11,7 +12,11 @@ namespace {
 template <class Primitive>
 class RuleWith final : public RecordedRule {
  public:
-  RuleWith(const Primitive& primitive, const Rule<Primitive>& rule) : primitive_(primitive), backward_(rule.backward) {}
+  RuleWith(const Primitive& primitive, const Rule<Primitive>& rule) : primitive_(primitive), backward_(rule.backward) {
+    if constexpr (std::is_same_v<Primitive, View>) view = &primitive_;
+    only_moves =
+        std::is_same_v<Primitive, View> || std::is_same_v<Primitive, Reshape> || std::is_same_v<Primitive, Copy>;
+  }
   void backward(Backward& step) const override { backward_(primitive_, step); }
 
  private:

@@ -2,7 +2,6 @@
 
 #include "autograd/tape.h"
 #include "core/copy.h"
-#include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reductions.h"
 #include "ops/shape/complex.h"
@@ -15,6 +14,7 @@ Tensor widened(const Tensor& x) { return x && is_half(x.dtype()) ? copy_of(x, DT
 
 }  // namespace
 
+int Backward::input_count() const { return static_cast<int>(node_.inputs.size()); }
 const Tensor& Backward::stored_input(int index) const { return node_.inputs[static_cast<size_t>(index)].saved; }
 Tensor Backward::input(int index) const { return widened(stored_input(index)); }
 Tensor Backward::result() const { return widened(node_.result); }
@@ -25,14 +25,7 @@ void Backward::give(int index, Tensor part) const {
   if (is_complex(part.dtype()) && !is_complex(dtype(index))) part = real(part);
   if (part.shape() != shape(index)) part = sum_to_shape(part, shape(index));
   if (part.dtype() != dtype(index)) part = copy_of(part, dtype(index));
-  accumulate(*totals_[static_cast<size_t>(index)], std::move(part));
-}
-
-const Tensor& Backward::total(int index) const {
-  Tensor& sum = *totals_[static_cast<size_t>(index)];
-  if (!sum) sum = zeros(shape(index), dtype(index));
-  if (!sum.is_exclusive()) sum = copy_of(sum, sum.dtype());
-  return sum;
+  accumulate(*totals_.own(index), std::move(part));
 }
 
 Tensor sum_to_shape(const Tensor& x, const Dims& shape) {
@@ -42,6 +35,20 @@ Tensor sum_to_shape(const Tensor& x, const Dims& shape) {
     if (x.dim(axis) != (axis < added ? 1 : shape[axis - added])) axes.push_back(axis);
   }
   return reshape(axes.empty() ? x : sum(x, axes), shape);
+}
+
+// A step along an axis of a view is the same step of x's index wherever it starts, so the first one gives its stride.
+Tensor view_alike(const Tensor& x, const primitives::View& view, const Dims& shape) {
+  const auto offset_of = [&](int64_t place) {
+    int64_t offset = x.offset();
+    for (int axis = x.rank() - 1; axis >= 0; place /= x.dim(axis--)) offset += place % x.dim(axis) * x.strides()[axis];
+    return offset;
+  };
+  Layout layout{shape, view.strides, offset_of(view.offset)};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    layout.strides[axis] = offset_of(view.offset + view.strides[axis]) - layout.offset;
+  }
+  return x.view(layout);
 }
 
 void accumulate(Tensor& total, Tensor part) {

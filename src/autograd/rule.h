@@ -19,7 +19,9 @@
 #include <cstdint>
 #include <span>
 
+#include "base/function_ref.h"
 #include "core/tensor.h"
+#include "primitives/movement.h"
 
 namespace ft::autograd {
 
@@ -39,15 +41,20 @@ struct Node;
 // One op's part in a backward pass.
 class Backward {
  public:
-  // `totals` has, for each input, where its gradient is summed, or null if none is wanted.
-  Backward(const Node& node, Tensor gradient, std::span<Tensor* const> totals)
+  // Where the pass sums the gradient of each input.
+  struct Totals {
+    FunctionRef<Tensor*(int)> own;      // Null if none is wanted.
+    FunctionRef<Tensor(int)> in_place;  // See `total`.
+  };
+
+  Backward(const Node& node, Tensor gradient, const Totals& totals)
       : node_(node), gradient_(std::move(gradient)), totals_(totals) {}
 
   // Of the result's shape and working dtype, in any layout. A rule may overwrite it only if it is_exclusive().
   const Tensor& gradient() const { return gradient_; }
 
-  int input_count() const { return static_cast<int>(totals_.size()); }
-  bool wants(int index) const { return totals_[static_cast<size_t>(index)] != nullptr; }
+  int input_count() const;
+  bool wants(int index) const { return totals_.own(index) != nullptr; }
   // With 16-bit floats widened. Each is none unless the rule lists it for a wanted gradient.
   Tensor input(int index) const;
   Tensor result() const;
@@ -60,14 +67,14 @@ class Backward {
   // Adds to an input's gradient, if that is wanted. `part` may have any layout and float or complex dtype, and
   // any shape that the input broadcasts to. A wanted gradient that is never given is zero.
   void give(int index, Tensor part) const;
-  // A wanted gradient's sum so far, contiguous and of that shape and dtype, for a rule that
-  // touches few of its elements to add to in place.
-  const Tensor& total(int index) const;
+  // Where a rule that touches few elements of a wanted gradient adds to them in place. It has that shape and dtype, and
+  // any layout: for an input that is a view, it is that view of the gradient of what was viewed.
+  Tensor total(int index) const { return totals_.in_place(index); }
 
  private:
   const Node& node_;
   Tensor gradient_;
-  std::span<Tensor* const> totals_;
+  Totals totals_;
 };
 
 // For each input, what its gradient is computed from. Only that is saved, and checked for changes.
@@ -82,6 +89,9 @@ struct Rule {
 
 // Undoes broadcasting: sums over the axes along which `shape` was stretched to x's.
 Tensor sum_to_shape(const Tensor& x, const Dims& shape);
+
+// The same view, of this shape, of another tensor with the shape of its operand and any layout. It is not empty.
+Tensor view_alike(const Tensor& x, const primitives::View& view, const Dims& shape);
 
 // total += part, in place if nothing else can see `total`. A total that is none counts as zero.
 void accumulate(Tensor& total, Tensor part);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "autograd/rule.h"
+#include "primitives/movement.h"
 
 namespace ft::autograd {
 
@@ -21,6 +22,11 @@ class RecordedRule {
  public:
   virtual ~RecordedRule() = default;
   virtual void backward(Backward& step) const = 0;
+
+  // Whether the result is the first input's elements, or some of them, and nothing else.
+  bool only_moves = false;
+  // If so, which they are. Null stands for all of them, in row-major order.
+  const primitives::View* view = nullptr;
 };
 
 struct Node : GradientLink {

@@ -38,10 +38,11 @@ void add_through(const Tensor& target, const Tensor& values) {
 
 void view(const View& primitive, Backward& step) {
   const Tensor& gradient = step.gradient();
-  const Layout layout{step.gradient().shape(), primitive.strides, primitive.offset};
+  if (gradient.size() == 0) return;
+  const Layout layout{gradient.shape(), primitive.strides, primitive.offset};
   if (static_cast<int64_t>(gradient.size()) != step.shape(0).product() || layout.may_repeat_elements()) {
     // In place, so that the parts of a split take time in proportion to their own size.
-    return add_through(step.total(0).view(layout), gradient);
+    return add_through(view_alike(step.total(0), primitive, layout.shape), gradient);
   }
   // The view only rearranges the elements, so nothing needs clearing.
   const Tensor part = Tensor::empty(step.shape(0), gradient.dtype());
