@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "kernels/common/compact.h"
 #include "kernels/common/lanes.h"
 
 namespace ft::kernels {
@@ -100,6 +101,19 @@ template <class T>
   return sums;
 }
 
+// For a run whose squares overflow or underflow, which a power of two brings back in range.
+FT_COMPACT double rescaled_length(const Normalization& job, size_t run, bool is_huge) {
+  const bool is_wide = job.dtype == DType::kFloat64;
+  const double scale = !is_wide ? 1 : is_huge ? 0x1p-600 : 0x1p600;
+  double squares = 0;
+  for (size_t at = run * job.length; at < (run + 1) * job.length; ++at) {
+    const double value =
+        scale * (is_wide ? static_cast<const double*>(job.x)[at] : static_cast<const float*>(job.x)[at]);
+    squares += value * value;
+  }
+  return std::sqrt(squares) / scale;
+}
+
 struct Statistics {
   double mean = 0;
   double variance = 0;
@@ -110,7 +124,7 @@ struct Statistics {
 };
 
 template <class T>
-[[gnu::noinline]] Statistics statistics_of(const Normalization& job, size_t group) {
+FT_COMPACT Statistics statistics_of(const Normalization& job, size_t group) {
   Statistics found;
   if (job.mean != nullptr) {
     found.mean = static_cast<const T*>(job.mean)[group];
@@ -118,7 +132,9 @@ template <class T>
   } else {
     Sums sums = power_sums<T>(job, group, 0);
     if (job.divisor == NormDivisor::kLength) {
-      const double length = std::sqrt(sums.weighted);
+      double length = std::sqrt(sums.weighted);
+      constexpr double kLeast = sizeof(T) == sizeof(float) ? 0x1p-45 : 0x1p-450;
+      if (std::isinf(length) || greater(length, job.eps) < kLeast) length = rescaled_length(job, group, length > 1);
       found.factor = 1 / greater(length, job.eps);
       found.share_of_variance = length < job.eps ? 0 : 1;
       return found;

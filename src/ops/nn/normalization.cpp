@@ -1,15 +1,18 @@
 #include "ops/nn/normalization.h"
 
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "base/error.h"
 #include "core/copy.h"
 #include "ops/common/promotion.h"
 #include "ops/common/run.h"
+#include "ops/create/creation.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/reductions.h"
 #include "ops/nn/layer_support.h"
+#include "ops/products/products.h"
 #include "ops/shape/copying.h"
 #include "ops/shape/views.h"
 
@@ -131,13 +134,24 @@ Tensor cosine_similarity(const Tensor& a, const Tensor& b, int64_t axis, double 
   const Dims shape = broadcast_shapes(a.shape(), b.shape());
   const int along = normalize_axis(axis, shape.size());
   const DType dtype = float_dtype(promote(a, b));
-  // Each is normalised before it is repeated along any other axis.
-  const auto direction = [&](const Tensor& x) {
-    Dims own = Dims::filled(shape.size() - x.rank(), 1);
-    own.append(x.shape());
-    return normalize(broadcast_to(as_dtype(x, working_float(dtype)), own.with(along, shape[along])), 2, along, eps);
+  const DType working = working_float(dtype);
+  const int64_t size = shape[along];
+  // Each is measured before it is repeated along any other axis.
+  const auto vectors = [&](const Tensor& x) {
+    const Dims own = broadcast_shapes(x.shape(), Dims::filled(shape.size(), 1).with(along, size));
+    return move_axes(broadcast_to(as_dtype(x, working), own), {along}, {-1});
   };
-  return as_dtype(sum(mul(direction(a), direction(b)), Dims{along}), dtype);
+  // Only the smaller is written again, at a length that lets no sum of its products with the other overflow.
+  const bool is_first_smaller = a.size() < b.size();
+  const double length = 0.5 / std::sqrt(static_cast<double>(size + 1));
+  const Tensor larger = vectors(is_first_smaller ? b : a);
+  const Tensor directions =
+      normalized({NormKind::kLength, 1, eps}, {vectors(is_first_smaller ? a : b), full({size}, length, working)});
+  // The larger's lengths may overflow float32.
+  const int last = shape.size() - 1;
+  const Tensor lengths = run(primitives::Reduce{Reduction::kNorm, AxisSet{1} << last}, {larger},
+                             Tensor::empty(larger.shape().sub(0, last), DType::kFloat64));
+  return as_dtype(div(vecdot(larger, directions, -1), mul(binary(ElementOp::kMaximum, lengths, eps), length)), dtype);
 }
 
 }  // namespace ft

@@ -3,6 +3,7 @@ const { batchNorm, cosineSimilarity, groupNorm, layerNorm, normalize, rmsNorm } 
 
 const { expectClose, expectError } = require('../../support/checks/expect.cjs');
 const { seededTensor, times, total } = require('../../support/layers/layer-inputs.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 const meanOf = (values) => total(values) / values.length;
 
@@ -58,6 +59,65 @@ test('a large mean or a long row costs no precision', () => {
     { atol: 1e-6 },
   );
   expectClose([rmsNorm(full([1e6], 0.1), null, { eps: 0 }).get(0)], [1], { rtol: 1e-6, atol: 0 });
+});
+
+const dot = (a, b) => total(a.map((value, at) => value * b[at]));
+const cosine = (a, b) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
+
+test.each([1, 7, 300])('cosineSimilarity of vectors of %i matches a naive loop, however they broadcast', (length) => {
+  const [one, many, others] = [1, 5, 5].map((rows, seed) => seededTensor([rows, length], seed + 1));
+  const [[query], rows, otherRows] = [one, many, others].map((x) => x.toArray());
+  const withQuery = rows.map((row) => cosine(row, query));
+  expectClose(cosineSimilarity(one, many).data, withQuery);
+  expectClose(cosineSimilarity(many, one.slice(0)).data, withQuery);
+  expectClose(cosineSimilarity(many.T.contiguous(), one.T, { axis: 0 }).data, withQuery);
+  expectClose(
+    cosineSimilarity(many, others).data,
+    rows.map((row, at) => cosine(row, otherRows[at])),
+  );
+  expectClose(
+    cosineSimilarity(many.expandDims(1), others, { axis: -1 }).data,
+    rows.flatMap((row) => otherRows.map((other) => cosine(row, other))),
+  );
+  expectClose(
+    cosineSimilarity(many, full([1, 1], 3)).data,
+    rows.map((row) =>
+      cosine(
+        row,
+        row.map(() => 3),
+      ),
+    ),
+  );
+});
+
+test.each([
+  ['float32', 1e20],
+  ['float32', 3e38],
+  ['float32', 1e-30],
+  ['float64', 1e200],
+  ['float64', 1e-200],
+])('a %s vector keeps its direction at a scale of %d, where its squares are out of range', (dtype, scale) => {
+  const [one, many] = [seededTensor([1, 20], 1, dtype), seededTensor([3, 20], 2, dtype)];
+  const [[query], rows] = [one.toArray(), many.toArray()];
+  const directions = rows.flatMap((row) => row.map((value) => value / Math.hypot(...row)));
+  expectClose(normalize(many.mul(scale), { eps: 0 }).data, directions);
+  expectClose(
+    cosineSimilarity(one.mul(scale), many.mul(scale), { eps: 0 }).data,
+    rows.map((row) => cosine(row, query)),
+  );
+});
+
+test('cosineSimilarity of one row with many does not copy them', () => {
+  const growth = inFreshProcess(async ({ memory, ones }, start) => {
+    await start();
+    const { cosineSimilarity } = require('flattensor/nn');
+    const [query, table] = [ones([1, 384]), ones([20_000, 384])];
+    const before = memory().heapBytes;
+    cosineSimilarity(query, table);
+    cosineSimilarity(table, query);
+    return memory().heapBytes - before;
+  });
+  expect(growth).toBeLessThan(4 << 20);
 });
 
 test('a zero vector has no direction, and a finite gradient', () => {
