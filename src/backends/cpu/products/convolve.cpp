@@ -14,19 +14,45 @@
 namespace ft::cpu {
 namespace {
 
-void convolve_by_products(const ConvolutionJob& job, const kernels::Factor& filters, std::span<const uint8_t> done) {
-  const Patches patches(job.x, job.plane, job.channels, false);
+// The most inputs that are padded at a time, unless one row of windows has more.
+constexpr size_t kMostPadded = 1 << 20;
+
+// For some images from `first_image` on, and the outputs of `band`, which start at `first_pixel`.
+void convolve_band(const ConvolutionJob& job, const kernels::Factor& filters, std::span<const uint8_t> done,
+                   size_t first_image, size_t images, const kernels::PaddedPlane& band, size_t first_pixel) {
+  const Patches patches(narrowed(job.x, 0, static_cast<int64_t>(first_image), static_cast<int64_t>(images)), band,
+                        job.channels, false);
   const size_t pixels = job.plane.pixels();
   const size_t width = width_of(job.result.dtype());
   kernels::for_each_product(
-      job.images * job.groups, kernels::product_work(job.outputs, pixels, job.depth), [&](size_t index) {
-        if (!done.empty() && done[index] != 0) return;
+      images * job.groups, kernels::product_work(job.outputs, band.pixels(), job.depth), [&](size_t index) {
+        const size_t item = first_image * job.groups + index;
+        if (!done.empty() && done[item] != 0) return;
         const size_t first_output = index % job.groups * job.outputs;
-        const size_t offset = index * job.outputs * pixels;
-        kernels::multiply({job.result.dtype(), job.outputs, pixels, job.depth, filters.from(first_output),
+        const size_t offset = item * job.outputs * pixels + first_pixel;
+        kernels::multiply({job.result.dtype(), job.outputs, band.pixels(), job.depth, filters.from(first_output),
                            patches.factor(index / job.groups, index % job.groups), job.result.data() + offset * width,
                            static_cast<ptrdiff_t>(pixels), false, job.epilogue.from(first_output, offset, width)});
       });
+}
+
+// A few images at a time, or a band of one, so that a large input is never copied whole.
+void convolve_by_products(const ConvolutionJob& job, const kernels::Factor& filters, std::span<const uint8_t> done) {
+  const auto padded = static_cast<uint64_t>(checked_size(job.plane)) * extent(job.x, 1) + 1;
+  const uint64_t bands = Patches::are_in_place(job.x, job.plane) ? 1 : padded / kMostPadded + 1;
+  const auto images = static_cast<size_t>(kMostPadded / padded + 1);
+  kernels::PaddedPlane band = job.plane;
+  Window& cut = band.y.output == 1 ? band.x : band.y;
+  const Window whole = cut;
+  const auto length = static_cast<size_t>(std::max(whole.output / bands, whole.reach() / whole.stride) + 1);
+  for (size_t image = 0; image < job.images; image += images) {
+    for (size_t first = 0; first < whole.output; first += length) {
+      cut.output = std::min(length, whole.output - first);
+      cut.padding = whole.padding - static_cast<int64_t>(uint64_t{first} * whole.stride);
+      convolve_band(job, filters, done, image, std::min(images, job.images - image), band,
+                    first * (job.plane.pixels() / whole.output));
+    }
+  }
 }
 
 }  // namespace

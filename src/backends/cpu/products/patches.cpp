@@ -29,12 +29,16 @@ kernels::Plane plane_of(const Tensor& images, size_t image, size_t channel) {
           byte_step(images, 2), byte_step(images, 3)};
 }
 
+bool Patches::are_in_place(const Tensor& images, const kernels::PaddedPlane& plane) {
+  return images.is_contiguous() && is_identity(plane.y) && is_identity(plane.x);
+}
+
 Patches::Patches(const Tensor& images, const kernels::PaddedPlane& plane, size_t group_channels, bool spans_images,
                  const uint32_t* fillers)
     : padded_(images), group_size_(group_channels * static_cast<size_t>(checked_size(plane))) {
   const auto channels = extent(images, 1);
   const size_t size = plane.size();
-  if (!images.is_contiguous() || !is_identity(plane.y) || !is_identity(plane.x)) {
+  if (!are_in_place(images, plane)) {
     padded_ = Tensor::empty({images.dim(0), images.dim(1), static_cast<int64_t>(size)}, images.dtype());
     const size_t width = width_of(images.dtype());
     // Few enough that their padding is still in cache when their elements follow.

@@ -16,6 +16,9 @@ kernels::Plane plane_of(const Tensor& images, size_t image, size_t channel);
 // matrix product finds each patch in it.
 class Patches {
  public:
+  // Whether the images serve as they are, with no copy.
+  static bool are_in_place(const Tensor& images, const kernels::PaddedPlane& plane);
+
   // `fillers` has the bits of each image's padding, or is null for zeros.
   Patches(const Tensor& images, const kernels::PaddedPlane& plane, size_t group_channels, bool spans_images,
           const uint32_t* fillers = nullptr);

@@ -18,6 +18,8 @@ using Finish = FunctionRef<void(void*, size_t, size_t)>;
 
 // Four larger planes would not stay in the second-level cache.
 constexpr int64_t kLargestQuadPlane = 1 << 15;
+// Quads read every input, so they do not suit windows that skip more than this many for each that they take.
+constexpr int64_t kMostQuadWaste = 4;
 
 // Each group's planes are padded just before their use, so that they never leave the cache.
 void convolve_each_plane(const ConvolutionJob& job, const Tensor& weights, const kernels::MapKernel* widen,
@@ -120,9 +122,10 @@ void convolve_in_quads(const ConvolutionJob& job, const Tensor& weights, const k
 
 void convolve_by_planes(const ConvolutionJob& job, const Tensor& weights, const kernels::MapKernel* widen,
                         Finish finish) {
-  const bool suits_quads = job.channels == 1 && job.outputs == 1 && job.groups >= 3 &&
-                           weights.dtype() == DType::kFloat32 && checked_size(job.plane) <= kLargestQuadPlane &&
-                           job.x.dim(2) * job.x.dim(3) <= kLargestQuadPlane;
+  const bool suits_quads =
+      job.channels == 1 && job.outputs == 1 && job.groups >= 3 && weights.dtype() == DType::kFloat32 &&
+      checked_size(job.plane) <= kLargestQuadPlane &&
+      job.x.dim(2) * job.x.dim(3) <= std::min(kLargestQuadPlane, kMostQuadWaste * (checked_size(job.plane) + 64));
   (suits_quads ? convolve_in_quads : convolve_each_plane)(job, weights, widen, finish);
 }
 
