@@ -20,31 +20,26 @@ constexpr int64_t kLargestOption = 1 << 28;
 constexpr Window kNoAxis{1, 1, 1, 1, 1, 0};
 
 // One axis of the operands, with its options checked.
-struct Axis {
+struct Axis : PoolAxis {
   Axis(int axes, int axis, const Tensor& x, const Dims& weight, const ConvolutionOptions& options)
-      : size(x.dim(axis - axes)),
-        taps(weight[2 + axis]),
-        stride(per_axis(options.stride, axes, 1, "stride", kLargestOption)[axis]),
-        dilation(per_axis(options.dilation, axes, 1, "dilation", kLargestOption)[axis]),
-        reach((taps - 1) * dilation),
-        padding(options.padding ? per_axis(*options.padding, axes, 0, "padding", kLargestOption)[axis] : reach / 2),
-        end_padding(options.padding ? padding : reach - padding) {
+      : PoolAxis{.inputs = x.dim(axis - axes),
+                 .kernel = weight[2 + axis],
+                 .stride = per_axis(options.stride, axes, 1, "stride", kLargestOption)[axis],
+                 .dilation = per_axis(options.dilation, axes, 1, "dilation", kLargestOption)[axis]},
+        reach((kernel - 1) * dilation) {
+    padding = options.padding ? per_axis(*options.padding, axes, 0, "padding", kLargestOption)[axis] : reach / 2;
+    end_padding = options.padding ? padding : reach - padding;
     if (options.end_padding) end_padding = per_axis(*options.end_padding, axes, 0, "padding", kLargestOption)[axis];
-    if (taps < 1) fail(ErrorCode::kShape, "the weight of shape {} has an empty kernel", weight);
+    if (kernel < 1) fail(ErrorCode::kShape, "the weight of shape {} has an empty kernel", weight);
   }
 
   Window window(int64_t input, int64_t output) const {
     element_count({std::max(input, output)});
-    return {static_cast<size_t>(input),  static_cast<size_t>(output),   static_cast<size_t>(taps),
+    return {static_cast<size_t>(input),  static_cast<size_t>(output),   static_cast<size_t>(kernel),
             static_cast<size_t>(stride), static_cast<size_t>(dilation), padding};
   }
 
-  int64_t size;
-  int64_t taps;
-  int64_t stride;
-  int64_t dilation;
   int64_t reach;
-  int64_t padding;
   int64_t end_padding;
 };
 
@@ -83,12 +78,12 @@ ConvolutionPlan plan_transposed(int axes, const Tensor& x, const Dims& weight, c
       fail(ErrorCode::kArgument, "outputPadding must be less than the stride {} or the dilation {}, got {}",
            axis.stride, axis.dilation, extra);
     }
-    const int64_t output = (axis.size - 1) * axis.stride - axis.padding - axis.end_padding + axis.reach + extra + 1;
-    if (axis.size < 1 || output < 1) {
+    const int64_t output = (axis.inputs - 1) * axis.stride - axis.padding - axis.end_padding + axis.reach + extra + 1;
+    if (axis.inputs < 1 || output < 1) {
       fail(ErrorCode::kShape, "input {} and weight {} leave no output with padding {}", x.shape(), weight,
            axis.padding);
     }
-    window_of(plan, axes - 1 - index) = axis.window(output, axis.size);
+    window_of(plan, axes - 1 - index) = axis.window(output, axis.inputs);
     plan.shape[x.rank() - axes + index] = output;
   }
   element_count(plan.shape);
@@ -113,21 +108,23 @@ Dims rank_4_shape(const Dims& shape, int axes) {
 
 Tensor with_rank_4(const Tensor& x, int axes) { return x.rank() == 4 ? x : reshape(x, rank_4_shape(x.shape(), axes)); }
 
-ConvolutionPlan plan_convolution(int axes, const Tensor& x, const Dims& weight, const ConvolutionOptions& options) {
+ConvolutionPlan plan_convolution(int axes, const Tensor& x, const Dims& weight, const ConvolutionOptions& options,
+                                 Tensor* read_part) {
   check_operands(axes, x, weight, options.groups, false);
   ConvolutionPlan plan{{kNoAxis, kNoAxis, options.groups}, kNoAxis, x.shape().with(x.rank() - axes - 1, weight[0])};
   for (int index = 0; index < axes; ++index) {
-    const Axis axis(axes, index, x, weight, options);
+    Axis axis(axes, index, x, weight, options);
     if (!options.padding && axis.stride != 1)
       fail(ErrorCode::kArgument, "padding 'same' needs a stride of 1, got {}", axis.stride);
-    const int64_t padded = axis.size + axis.padding + axis.end_padding;
+    const int64_t padded = axis.inputs + axis.padding + axis.end_padding;
     if (padded <= axis.reach) {
       fail(ErrorCode::kShape, "the kernel of weight {} spans {}, more than the {} of input {} with its padding", weight,
            axis.reach + 1, padded, x.shape());
     }
-    const int64_t output = (padded - axis.reach - 1) / axis.stride + 1;
-    window_of(plan, axes - 1 - index) = axis.window(axis.size, output);
-    plan.shape[x.rank() - axes + index] = output;
+    axis.outputs = (padded - axis.reach - 1) / axis.stride + 1;
+    if (read_part != nullptr) drop_unread(*read_part, index - axes, axis);
+    window_of(plan, axes - 1 - index) = axis.window(axis.inputs, axis.outputs);
+    plan.shape[x.rank() - axes + index] = axis.outputs;
   }
   element_count(plan.shape);
   return plan;
@@ -136,7 +133,10 @@ ConvolutionPlan plan_convolution(int axes, const Tensor& x, const Dims& weight, 
 Tensor convolution(int axes, const Tensor& x, const LayerWeight& weight, const ConvolutionOptions& options,
                    const Fusion& fusion) {
   const Dims sizes = weight.shape();
-  const auto [geometry, depth, shape] = plan_convolution(axes, x, sizes, options);
+  // The primitive skips inputs at no cost, but those of another dtype are converted first, and volumes unfolded.
+  const bool is_copied = axes == 3 || (x.dtype() != DType::kFloat32 && x.dtype() != DType::kFloat64);
+  Tensor input = x;
+  const auto [geometry, depth, shape] = plan_convolution(axes, x, sizes, options, is_copied ? &input : nullptr);
   const DType dtype = fusion.check(x, weight, sizes[0], shape);
   if (fusion.needs_separate_steps(x, weight))
     return fusion.finish_separately(convolution(axes, x, weight, options, fusion.bias_only()));
@@ -144,14 +144,14 @@ Tensor convolution(int axes, const Tensor& x, const LayerWeight& weight, const C
   Tensor residual = fusion.residual;
   if (axes == 3) {
     if (residual) residual = to_slices(broadcast_to(residual, shape));
-    const Tensor slices = unfold_depth(x, depth);
+    const Tensor slices = unfold_depth(input, depth);
     const Tensor filters = weight.plain ? merge_depth_taps(weight.plain) : Tensor();
     return from_slices(
         run(primitive, {slices, filters, fusion.bias, residual}, room_for_slices(slices, sizes[0], shape, dtype)),
         shape);
   }
   if (residual && shape.size() != 4) residual = with_rank_4(broadcast_to(residual, shape), axes);
-  return with_shape(run(primitive, {with_rank_4(x, axes), weight.plain, fusion.bias, residual},
+  return with_shape(run(primitive, {with_rank_4(input, axes), weight.plain, fusion.bias, residual},
                         Tensor::empty(rank_4_shape(shape, axes), dtype)),
                     shape);
 }

@@ -23,8 +23,10 @@ struct ConvolutionPlan {
   Dims shape;                        // Of the result.
 };
 
-// Checks the shapes and the options of a convolution that is not transposed.
-ConvolutionPlan plan_convolution(int axes, const Tensor& x, const Dims& weight, const ConvolutionOptions& options);
+// Checks the shapes and the options of a convolution that is not transposed. If `read_part` points to x, the inputs
+// between windows may be dropped from it, and the plan is then for what is left.
+ConvolutionPlan plan_convolution(int axes, const Tensor& x, const Dims& weight, const ConvolutionOptions& options,
+                                 Tensor* read_part = nullptr);
 
 // Operands of one axis or two, as the primitives take them: [batch, channels, height, width].
 Dims rank_4_shape(const Dims& shape, int axes);

@@ -52,6 +52,19 @@ Axis checked_axis(int axes, int back, const Tensor& x, const PoolOptions& option
   return axis;
 }
 
+// Whether the kernels read x where it lies, and so skip its inputs at no cost.
+bool is_read_in_place(const Tensor& x) { return x.is_contiguous() && x.dtype() == working_float(x.dtype()); }
+
+// Sets the windows of each axis, at its `back`, and returns what they read. The last `whole_axes` lose no input.
+Tensor plan_pooling(Axis* windows, int axes, const Tensor& x, const PoolOptions& options, int whole_axes) {
+  Tensor input = x;
+  for (int back = axes; back > 0; --back) {
+    windows[back] = checked_axis(axes, back, x, options);
+    if (back > whole_axes) drop_unread(input, -back, windows[back]);
+  }
+  return input;
+}
+
 // Replaces `places` if that is wanted.
 Tensor pool_planes(const Tensor& planes, const primitives::MaxPool& pool, bool wants_places, Tensor& places) {
   const int rank = planes.rank();
@@ -66,15 +79,18 @@ PoolAxis unpooled(int64_t size) { return {size, size}; }
 
 std::vector<Tensor> max_pool(int axes, const Tensor& x, const PoolOptions& options, bool wants_places) {
   check_input(axes, x);
-  const PoolAxis rows = axes == 1 ? unpooled(x.dim(-2)) : checked_axis(axes, 2, x, options);
-  const PoolAxis columns = checked_axis(axes, 1, x, options);
+  Axis windows[kMaxRank];
+  windows[2] = {unpooled(x.dim(-2))};
+  // Places count every input, so none is dropped for them. Every plane that is left is pooled.
+  const Tensor input = plan_pooling(windows, axes, x, options, wants_places ? axes : is_read_in_place(x) ? 2 : 0);
   Tensor places;
-  Tensor maxima = pool_planes(dense_input(x, working_float(x.dtype())), {rows, columns}, wants_places, places);
-  if (places && axes == 1) places = binary(ElementOp::kMod, places, Scalar(columns.inputs));
+  Tensor maxima =
+      pool_planes(dense_input(input, working_float(x.dtype())), {windows[2], windows[1]}, wants_places, places);
+  if (places && axes == 1) places = binary(ElementOp::kMod, places, Scalar(x.dim(-1)));
 
   // Each further axis is the rows of planes whose columns are all that follows it.
   for (int back = 3; back <= axes; ++back) {
-    const PoolAxis axis = checked_axis(axes, back, x, options);
+    const PoolAxis& axis = windows[back];
     const int at = x.rank() - back;
     const Dims shape = maxima.shape().with(at, axis.outputs);
     const int64_t outer = shape.sub(0, at).product();
@@ -95,9 +111,11 @@ std::vector<Tensor> max_pool(int axes, const Tensor& x, const PoolOptions& optio
 Tensor average_pool(int axes, const Tensor& x, const PoolOptions& options, bool counts_padding,
                     std::optional<double> divisor) {
   check_input(axes, x);
-  Tensor result = x;
+  Axis windows[kMaxRank];
+  // A last window that is cut short counts only the padding that it covers, which dropping would change.
+  Tensor result = plan_pooling(windows, axes, x, options, options.rounds_up || is_read_in_place(x) ? axes : 0);
   for (int back = axes; back > 0; --back) {
-    const Axis axis = checked_axis(axes, back, x, options);
+    const Axis& axis = windows[back];
     const bool is_first = back == axes;
     if (!is_first && axis.kernel == 1 && axis.stride == 1 && axis.outputs == axis.inputs) continue;
     const auto design = [&](int64_t output, double* weight) {
