@@ -11,7 +11,7 @@ namespace {
 
 using namespace simd;
 
-constexpr size_t kMostRows = 8;
+constexpr size_t kMostRows = 12;
 constexpr size_t kTileRows = 4;
 // The most columns and the most depth, and the distance between the rows of both buffers.
 constexpr size_t kSide = 256;
@@ -83,7 +83,7 @@ template <size_t kRows, class Reader>
 template <class Reader>
 bool take_all(Thin p, size_t rows) {
   for (size_t count = 0; rows != 0; rows -= count, p.a += count * kSide, p.c += count * kSide) {
-    count = rows > kTileRows ? rows / 2 : rows;
+    count = rows > kTileRows ? std::min(rows / 2, kTileRows) : rows;
     if (!(count == 2 ? take_rows<2, Reader> : count == 3 ? take_rows<3, Reader> : take_rows<4, Reader>)(p))
       return false;
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/simd.h"
+#include "kernels/common/lanes.h"
 #include "kernels/common/variant.h"
 
 namespace ft::kernels {
@@ -89,9 +89,7 @@ void multiply(const StripProduct<T>& product) {
   multiply_whole_panels<T>({product.rows, kWidth, product.depth, product.strip, last, 0, tile, kWidth, false});
   T* c = product.c + done;
   for (size_t row = 0; row < product.rows; ++row, c += product.c_stride) {
-    for (size_t column = 0; column < product.columns - done; ++column) {
-      c[column] = product.accumulates ? tile[row * kWidth + column] + c[column] : tile[row * kWidth + column];
-    }
+    (product.accumulates ? add_scaled_row<T> : scale_row<T>)(c, tile + row * kWidth, 1, product.columns - done);
   }
 }
 

@@ -27,6 +27,7 @@ const SIZES = [
     [5, depth, 1],
   ]),
   ...[191, 192, 193, 401].map((columns) => [14, 512, columns]),
+  ...[2, 5, 7, 15, 23].map((columns) => [1, 2051, columns]),
   [1, 70, 2049],
   [2051, 70, 1],
   [150, 130, 20],
@@ -47,6 +48,18 @@ describe.each(['float32', 'float64'])('%s', (dtype) => {
       });
     }
   });
+});
+
+test.each(['int32', 'int64', 'float16', 'bfloat16'])('%s matmul is exact for every short row of results', (dtype) => {
+  for (let columns = 1; columns <= 35; columns++) {
+    for (const rows of [1, 3]) {
+      tidy(() => {
+        const [a, b] = [random([rows, 11], 1), random([11, columns], 2)].map((x) => x.mul(3).round());
+        const found = a.astype(dtype).matmul(b.astype(dtype)).astype('float32');
+        expectClose(found.data, naiveMatmul(a.data, b.data, rows, 11, columns), { rtol: 0, atol: 0 });
+      });
+    }
+  }
 });
 
 test.each(['float32', 'float64', 'float16', 'bfloat16'])(
