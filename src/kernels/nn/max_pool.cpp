@@ -26,9 +26,9 @@ FT_INLINE auto beats(V challenger, V best) {
 FT_INLINE f32x4 even_lanes(f32x4 low, f32x4 high) { return __builtin_shufflevector(low, high, 0, 2, 4, 6); }
 FT_INLINE f32x4 odd_lanes(f32x4 low, f32x4 high) { return __builtin_shufflevector(low, high, 1, 3, 5, 7); }
 
-// For windows that halve a band of one to three rows. Returns how many outputs it wrote.
+// For windows that halve a band of one to three rows.
 template <bool kIsThreeWide>
-FT_INLINE size_t pool_halving(const Band<float>& band, size_t width, float* out) {
+FT_INLINE void pool_halving(const Band<float>& band, size_t width, size_t outputs, float* out) {
   const float* top = band.x;
   const float* middle = top + band.rows / 2 * band.row_step;
   const float* bottom = top + (band.rows - 1) * band.row_step;
@@ -52,52 +52,11 @@ FT_INLINE size_t pool_halving(const Band<float>& band, size_t width, float* out)
     previous = odd;
     store(out + output, best);
   }
-  return count;
+  if (outputs == count) return;
+  // An odd width has one more window, which the end of the row cuts short.
+  const f32x4 last = column_maxima(width - 4);
+  out[count] = (kIsThreeWide ? maximum(last, __builtin_shufflevector(last, last, 2, 2, 2, 2)) : last)[3];
 }
-
-// Other windows, in two steps: the maxima of the band's columns go into a padded line, and the windows run along that.
-class PaddedLine {
- public:
-  explicit PaddedLine(const Windows& columns) : columns_(columns) {
-    const PoolAxis& axis = columns.axis;
-    const int64_t length =
-        std::max(axis.padding + axis.inputs, (axis.outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1);
-    suits_ = axis.outputs >= 4 && axis.inputs >= 4 && length <= int64_t{kCapacity};
-    if (suits_) std::fill_n(line_, length, kMinusInfinity<float>);
-  }
-
-  // Returns how many outputs it wrote: all or none.
-  [[gnu::noinline]] size_t pool(const Band<float>& band, float* out) {
-    if (!suits_ || band.rows == 0) return 0;
-    sweep(line_ + columns_.padding, columns_.inputs, band.x, 1, band.rows, band.row_step);
-    sweep(out, columns_.outputs, line_, columns_.stride, columns_.kernel, columns_.dilation);
-    return columns_.outputs;
-  }
-
- private:
-  static constexpr size_t kCapacity = 8192;
-
-  // Two vectors at a time, since each maximum waits for the last. Those at the end overlap the ones before.
-  FT_INLINE static void sweep(float* out, size_t count, const float* in, size_t stride, size_t taps, size_t tap_step) {
-    for (size_t next = 0; next < count; next += 8) {
-      const size_t at[] = {std::min(next, count - 4), std::min(next + 4, count - 4)};
-      f32x4 best[2];
-      FT_UNROLL for (size_t i = 0; i < 2; ++i) best[i] = load_strided<f32x4>(in + at[i] * stride, stride);
-      const float* source = in;
-      for (size_t tap = 1; tap < taps; ++tap) {
-        source += tap_step;
-        FT_UNROLL for (size_t i = 0; i < 2; ++i) {
-          best[i] = maximum(best[i], load_strided<f32x4>(source + at[i] * stride, stride));
-        }
-      }
-      FT_UNROLL for (size_t i = 0; i < 2; ++i) store(out + at[i], best[i]);
-    }
-  }
-
-  const Windows& columns_;
-  bool suits_;
-  float line_[kCapacity];
-};
 
 // The gradient of 2 x 2 windows that do not overlap. Returns how many outputs it covered.
 FT_INLINE size_t route_halving(const Band<float>& band, size_t width, const float* of_out, float* of_x) {
@@ -157,16 +116,71 @@ FT_INLINE void search(const Band<T>& band, const Windows& columns, size_t output
 }
 
 template <class T>
-[[gnu::noinline]] void search_from(size_t output, const Band<T>& band, const Windows& columns, const T* of_out, T* of_x,
-                                   T* out) {
+[[gnu::noinline]] void search_between(size_t output, size_t end, const Band<T>& band, const Windows& columns,
+                                      const T* of_out, T* of_x, T* out) {
   if (of_x != nullptr && band.rows == 0) return;
-  while (output < columns.outputs) {
+  while (output < end) {
     if constexpr (std::is_same_v<T, float>) {
       for (; columns.are_whole(output, 4); output += 4) search<f32x4>(band, columns, output, of_out, of_x, out);
     }
-    if (output < columns.outputs) search<T>(band, columns, output++, of_out, of_x, out);
+    if (output < end) search<T>(band, columns, output++, of_out, of_x, out);
   }
 }
+
+// Other windows, in two steps: the maxima of the band's columns go into a padded line, and the windows run along that.
+class PaddedLine {
+ public:
+  FT_COMPACT explicit PaddedLine(const Windows& columns) : columns_(columns) {
+    const PoolAxis& axis = columns.axis;
+    const int64_t length =
+        std::max(axis.padding + axis.inputs, (axis.outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1);
+    suits_ = axis.outputs >= 4 && axis.inputs >= 4 && length <= int64_t{kCapacity};
+    if (suits_) std::fill_n(line_, length, kMinusInfinity<float>);
+  }
+
+  // Returns how many outputs it wrote.
+  [[gnu::noinline]] size_t pool(const Band<float>& band, float* out) {
+    size_t first = 0;
+    size_t end = columns_.outputs;
+    const float* source = line_;
+    if (suits_ && band.rows != 0) {
+      sweep(line_ + columns_.padding, columns_.inputs, band.x, 1, band.rows, band.row_step);
+    } else {
+      // A single row that is too long for the line serves in its place, for the windows that touch no padding.
+      first = columns_.first_whole;
+      end = std::min(end, columns_.end_whole);
+      if (band.rows != 1 || end < first + 4) return 0;
+      search_between<float>(0, first, band, columns_, nullptr, nullptr, out);
+      source = band.x + (first * columns_.stride - columns_.padding);
+    }
+    sweep(out + first, end - first, source, columns_.stride, columns_.kernel, columns_.dilation);
+    return end;
+  }
+
+ private:
+  static constexpr size_t kCapacity = 8192;
+
+  // Two vectors at a time, since each maximum waits for the last. Those at the end overlap the ones before.
+  FT_INLINE static void sweep(float* out, size_t count, const float* in, size_t stride, size_t taps, size_t tap_step) {
+    for (size_t next = 0; next < count; next += 8) {
+      const size_t at[] = {std::min(next, count - 4), std::min(next + 4, count - 4)};
+      f32x4 best[2];
+      FT_UNROLL for (size_t i = 0; i < 2; ++i) best[i] = load_strided<f32x4>(in + at[i] * stride, stride);
+      const float* source = in;
+      for (size_t tap = 1; tap < taps; ++tap) {
+        source += tap_step;
+        FT_UNROLL for (size_t i = 0; i < 2; ++i) {
+          best[i] = maximum(best[i], load_strided<f32x4>(source + at[i] * stride, stride));
+        }
+      }
+      FT_UNROLL for (size_t i = 0; i < 2; ++i) store(out + at[i], best[i]);
+    }
+  }
+
+  const Windows& columns_;
+  bool suits_;
+  float line_[kCapacity];
+};
 
 template <class T>
 void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, T* of_x, T* out, uint32_t* places) {
@@ -189,17 +203,18 @@ void run_planes(const MaxPool& job, size_t first, size_t last, const T* of_out, 
           if (halves && is_disjoint && band.rows == 2)
             done = route_halving(band, width, of_out + target, of_x + source);
         } else if (halves && band.rows != 0 && band.rows <= columns.kernel) {
-          done = columns.kernel == 3 ? pool_halving<true>(band, width, out + target)
-                                     : pool_halving<false>(band, width, out + target);
+          done = std::min(columns.outputs, (width + 1) / 2);
+          columns.kernel == 3 ? pool_halving<true>(band, width, done, out + target)
+                              : pool_halving<false>(band, width, done, out + target);
         } else if (places == nullptr) {
           done = line.pool(band, out + target);
         }
       }
       if (done == columns.outputs) continue;
       if (of_x != nullptr) {
-        search_from<T>(done, band, columns, of_out + target, of_x + source, nullptr);
+        search_between<T>(done, columns.outputs, band, columns, of_out + target, of_x + source, nullptr);
       } else {
-        search_from<T>(done, band, columns, nullptr, nullptr, out + target);
+        search_between<T>(done, columns.outputs, band, columns, nullptr, nullptr, out + target);
       }
     }
   }

@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/simd.h"
 #include "base/specs/windows.h"
+#include "kernels/common/compact.h"
 
 namespace ft::kernels::pooling {
 
@@ -15,7 +16,7 @@ struct Span {
   size_t count;
 };
 
-[[gnu::noinline]] inline Span clipped_span(const PoolAxis& axis, size_t output) {
+FT_COMPACT inline Span clipped_span(const PoolAxis& axis, size_t output) {
   int64_t first = static_cast<int64_t>(output) * axis.stride - axis.padding;
   const int64_t end = std::min(first + (axis.kernel - 1) * axis.dilation + 1, axis.inputs);
   // Dividing is slow, and seldom needed.
@@ -27,7 +28,7 @@ struct Span {
 
 // A PoolAxis in the width of addresses.
 struct Windows {
-  explicit Windows(const PoolAxis& given)
+  FT_COMPACT explicit Windows(const PoolAxis& given)
       : axis(given),
         inputs(static_cast<size_t>(given.inputs)),
         outputs(static_cast<size_t>(given.outputs)),

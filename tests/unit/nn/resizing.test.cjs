@@ -46,6 +46,27 @@ test.each(windows)(
   },
 );
 
+test.each([
+  [3, 1, 1],
+  [5, 3, 2],
+  [4, 4, 0],
+])('maxPool1d with kernel %i, stride %i and padding %i is right on a long row', (kernel, stride, padding) => {
+  const x = seededTensor([1, 9001]);
+  const values = x.toTypedArray();
+  const expected = times(Math.floor((9001 + 2 * padding - kernel) / stride) + 1, (output) => {
+    const start = output * stride - padding;
+    return Math.max(...values.subarray(Math.max(start, 0), start + kernel));
+  });
+  expect([...maxPool1d(x, kernel, { stride, padding }).data]).toEqual(expected);
+});
+
+test('maxPool2d keeps the last column of an odd width with ceilMode', () => {
+  const x = seededTensor([1, 2, 11]);
+  const [[top, bottom]] = x.toArray();
+  const expected = times(6, (at) => Math.max(...[top, bottom].flatMap((row) => row.slice(2 * at, 2 * at + 2))));
+  expect([...maxPool2d(x, 2, { ceilMode: true }).data]).toEqual(expected);
+});
+
 test('maxPool2d passes on a NaN from any place, and never picks the padding', () => {
   const options = { stride: 2, padding: 1 };
   const places = windowsOf(4, 13, 3, options);
