@@ -204,8 +204,8 @@ TEST_F(Linalg, SolvesAndInverts) {
     expect_near(times(a, times(inverse, v)), v, a, largest(a) * largest(inverse));
   };
   for_each_square(131, check);
-  // The largest that fit on the stack.
-  for (const size_t n : {125, 128}) check(sample(kTypes[n % 2], Kind::kRandom, n, n), Kind::kRandom);
+  // The largest that fit on the stack, and one that does not.
+  for (const size_t n : {189, 192, 193}) check(sample(kTypes[n % 2], Kind::kRandom, n, n), Kind::kRandom);
 }
 
 TEST_F(Linalg, SolvesWithOneTriangle) {

@@ -14,7 +14,9 @@ namespace {
 
 using namespace simd;
 
-constexpr size_t kMostRows = 128;
+// With fewer rows, the plain loops of tiny.h are faster.
+constexpr size_t kLeastRows = 9;
+constexpr size_t kMostRows = 192;
 // Loops cover whole tiles, and so run past the matrix into zeros.
 constexpr size_t kTileRows = 4;
 constexpr size_t kPadding = 8;
@@ -140,7 +142,7 @@ template <class T>
   return true;
 }
 
-// Its 141 KiB leave room on the stack for the GEMM.
+// Its 307 KiB leave room on the stack for the GEMM.
 FT_COMPACT Fault run_on_stack(const Problem& p, bool solves) {
   alignas(kAlignment) double storage[(kMostRows + kTileRows) * kStride];
   auto* const floats = reinterpret_cast<float*>(storage);
@@ -172,7 +174,7 @@ FT_COMPACT Fault run_on_stack(const Problem& p, bool solves) {
 
 }  // namespace
 
-Fault small_solve(const Problem& p) { return p.a.rows <= kMostTinyRows ? tiny_solve(p) : run_on_stack(p, true); }
-Fault small_cholesky(const Problem& p) { return p.a.rows <= kMostTinyRows ? tiny_cholesky(p) : run_on_stack(p, false); }
+Fault small_solve(const Problem& p) { return p.a.rows < kLeastRows ? tiny_solve(p) : run_on_stack(p, true); }
+Fault small_cholesky(const Problem& p) { return p.a.rows < kLeastRows ? tiny_cholesky(p) : run_on_stack(p, false); }
 
 }  // namespace ft::kernels::linalg

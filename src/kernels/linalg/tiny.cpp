@@ -11,15 +11,15 @@ namespace {
 using namespace simd;
 
 // Jacobi's method takes several times the arithmetic of the general one.
-constexpr size_t kMostJacobiRows = 5;
+constexpr size_t kMostJacobiRows = 8;
 
 // A row of two matrices side by side.
 using Row = double[2 * kMostTinyRows];
 
 // A product of kMostTinyRows such numbers is still a normal one.
 FT_INLINE bool is_moderate(double value) {
-  constexpr uint64_t kLeast = std::bit_cast<uint64_t>(0x1p-120) << 1;
-  constexpr uint64_t kMost = std::bit_cast<uint64_t>(0x1p120) << 1;
+  constexpr uint64_t kLeast = std::bit_cast<uint64_t>(0x1p-80) << 1;
+  constexpr uint64_t kMost = std::bit_cast<uint64_t>(0x1p80) << 1;
   const uint64_t bits = std::bit_cast<uint64_t>(value) << 1;
   return bits - kLeast < kMost - kLeast || bits == 0;
 }

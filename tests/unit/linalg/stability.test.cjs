@@ -8,7 +8,7 @@ const { FAMILIES, member, PATTERNED, randomMatrix, REGULAR } = require('../../su
 const LIMIT = 30;
 
 const squares = (...sizes) => sizes.map((size) => [size, size]);
-const SQUARE = squares(0, 1, 2, 3, 4, 5, 9, 17, 35);
+const SQUARE = squares(0, 1, 2, 3, 4, 5, 8, 9, 12, 13, 17, 35);
 // prettier-ignore
 const ANY = [...SQUARE, [0, 3], [3, 0], [1, 6], [6, 1], [3, 2], [2, 3], [11, 9], [9, 11], [50, 7], [7, 50]];
 /** These span several of the kernels' blocks, and are tried in fewer families. */
