@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "kernels/common/compact.h"
 #include "kernels/common/lanes.h"
 #include "kernels/gemm/readers.h"
+#include "kernels/move/copy.h"
 
 namespace ft::kernels {
 namespace {
@@ -92,29 +94,42 @@ bool take_all(Thin p, size_t rows) {
 
 }  // namespace
 
-bool try_thin(const Product& product) {
+FT_COMPACT bool try_thin(const Product& product) {
   const Factor& b = product.b;
   const bool is_by_dots = b.depth.stride == 1;
   const size_t run = is_by_dots ? product.depth : product.columns;
   const bool fits = product.dtype == DType::kFloat32 && product.rows >= 2 && product.rows <= kMostRows &&
                     std::max(product.columns, product.depth) <= kSide && product.a.depth.stride == 1 &&
-                    (is_by_dots || b.lines.stride == 1) && run % 8 == 0;
+                    (is_by_dots || b.lines.stride == 1) && (run % 8 == 0 || is_half(b.dtype));
   if (!fits) return false;
+  const auto whole = round_up<size_t>(run, 8);
 
   float a[kMostRows * kSide];
+  uint16_t padded[kSide * kSide];
   float c[kMostRows * kSide];
   for (size_t row = 0; row < product.rows; ++row) {
     float* values = a + row * kSide;
     const float* given = static_cast<const float*>(product.a.data) + product.a.lines[row];
+    if (is_by_dots && run != whole) store(values + whole - 8, Vector<float, 8>{});
     if (b.dtype != DType::kFloat16) {
       scale_row(values, given, 1.0F, product.depth);
     } else if (!QuickFloat16Reader::scale(values, given, product.depth)) {
       return false;
     }
-    if (is_by_dots && is_half(b.dtype)) split_pairs(values, values, product.depth);
+    if (is_by_dots && is_half(b.dtype)) split_pairs(values, values, whole);
   }
-  const Thin thin{a, b.data, is_by_dots ? b.lines.stride : b.depth.stride, is_by_dots, product.columns, product.depth,
-                  c};
+  Thin thin{a, b.data, is_by_dots ? b.lines.stride : b.depth.stride, is_by_dots, product.columns, product.depth, c};
+  // Padding 16-bit runs to whole vectors costs less than widening them for the general product.
+  if (run != whole) {
+    const size_t runs = is_by_dots ? product.columns : product.depth;
+    const auto step = static_cast<ptrdiff_t>(whole);
+    for (size_t index = 1; index <= runs; ++index) store(padded + index * whole - 8, u16x8{});
+    copy_bits(2, {reinterpret_cast<std::byte*>(padded), 2 * step, 2},
+              {static_cast<std::byte*>(const_cast<void*>(b.data)), 2 * thin.b_stride, 2}, runs, run);
+    thin.b = padded;
+    thin.b_stride = step;
+    if (is_by_dots) thin.depth = whole;
+  }
   const auto take = b.dtype == DType::kFloat16    ? take_all<QuickFloat16Reader>
                     : b.dtype == DType::kBfloat16 ? take_all<Bfloat16Reader>
                                                   : take_all<PlainReader<float>>;
@@ -122,7 +137,7 @@ bool try_thin(const Product& product) {
 
   for (size_t row = 0; row < product.rows; ++row) {
     float* sums = c + row * kSide;
-    if (!is_by_dots && is_half(b.dtype)) join_pairs(sums, product.columns);
+    if (!is_by_dots && is_half(b.dtype)) join_pairs(sums, whole);
     float* target = static_cast<float*>(product.c) + static_cast<ptrdiff_t>(row) * product.c_stride;
     (product.accumulates ? add_scaled_row<float> : scale_row<float>)(target, sums, 1, product.columns);
   }

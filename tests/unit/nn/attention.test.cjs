@@ -40,7 +40,7 @@ describe('attention', () => {
 
   describe.each(['float32', 'float16', 'bfloat16'])('a %s cache', (dtype) => {
     // prettier-ignore
-    test.each([[1, 1, 16], [2, 1, 8], [3, 1, 64], [4, 1, 24], [7, 1, 16], [9, 1, 8], [10, 1, 8], [11, 1, 8], [12, 1, 8], [13, 1, 8], [3, 1, 6], [1, 5, 16], [2, 20, 16]])(
+    test.each([[1, 1, 16], [2, 1, 8], [3, 1, 64], [4, 1, 24], [7, 1, 16], [9, 1, 8], [10, 1, 8], [11, 1, 8], [12, 1, 8], [13, 1, 8], [3, 1, 6], [5, 1, 21], [1, 5, 16], [2, 20, 16]])(
       'shared by %i heads of %i queries and depth %i matches a naive loop',
       (group, queries, depth) => {
         const keys = 301;
