@@ -85,27 +85,30 @@ class Band {
         depth_(round_up<size_t>(job.channels, 4)),
         most_tiles_(ceil_div(down_, count_) * across_) {}
 
-  size_t count() const { return count_; }
-
-  uint64_t workspace_floats() const {
+  Winograd::Sizes sizes() const {
     const uint64_t tiles = most_tiles_;
-    return kPositions * (tiles * (depth_ + kBlockOutputs) + 2 * kSkew + kWeightStride) + 4 * (16 * tiles + 4) +
-           24 * (4 * uint64_t{across_} + 4);
+    return {job_.images * count_, depth_ / 4, ceil_div(job_.outputs, kBlockOutputs),
+            kPositions * (tiles * depth_ + kSkew),
+            kPositions * (tiles * kBlockOutputs + kSkew + kWeightStride) + 4 * (16 * tiles + 4) +
+                24 * (4 * uint64_t{across_} + 4)};
   }
 
-  void use(float* workspace) {
-    inputs_ = workspace;
-    sums_ = inputs_ + kPositions * input_stride();
+  // The taller bands of an image come first, so that threads which take them in turn end together.
+  void select(size_t index, float* loaded, float* scratch) {
+    const size_t band = index % count_;
+    const size_t taller = down_ % count_;
+    image_ = index / count_;
+    first_row_ = down_ / count_ * band + std::min(band, taller);
+    rows_ = down_ / count_ + (band < taller ? 1 : 0);
+    inputs_ = loaded;
+    sums_ = scratch;
     weights_ = sums_ + kPositions * sum_stride();
     pixels_ = weights_ + kPositions * kWeightStride;
     lines_ = pixels_ + 4 * pixel_stride();
   }
 
-  void load(size_t image, size_t band) {
-    image_ = image;
-    first_row_ = static_cast<size_t>(uint64_t{down_} * band / count_);
-    rows_ = static_cast<size_t>(uint64_t{down_} * (band + 1) / count_) - first_row_;
-    for (size_t channel = 0; channel < depth_; channel += 4) {
+  void load(size_t first_channel, size_t last_channel) const {
+    for (size_t channel = first_channel; channel < last_channel; channel += 4) {
       // Where the next tile goes among the strips.
       size_t strip = 0;
       size_t strip_rows = next_strip_rows(tiles());
@@ -274,18 +277,15 @@ bool Winograd::is_worthwhile() const {
   return tiles * per_tile + 80 < 9 * static_cast<double>(y.output * x.output);
 }
 
-uint64_t Winograd::workspace_floats() const { return Band(*this).workspace_floats(); }
+Winograd::Sizes Winograd::sizes() const { return Band(*this).sizes(); }
 
-void Winograd::run(size_t part, size_t parts, float* workspace) const {
-  Band band(*this);
-  band.use(workspace);
-  const size_t blocks = ceil_div(outputs, kBlockOutputs);
-  const uint64_t items = uint64_t{images} * band.count() * blocks;
-  const auto first = static_cast<size_t>(items * part / parts);
-  for (size_t item = first; item < items * (part + 1) / parts; ++item) {
-    if (item == first || item % blocks == 0) band.load(item / blocks / band.count(), item / blocks % band.count());
-    band.convolve(item % blocks * kBlockOutputs);
-  }
+void Winograd::run(size_t band, size_t first_step, size_t last_step, float* loaded, float* scratch) const {
+  Band rows(*this);
+  rows.select(band, loaded, scratch);
+  const size_t quads = ceil_div<size_t>(channels, 4);
+  rows.load(4 * first_step, 4 * std::min(last_step, quads));
+  for (size_t step = std::max(first_step, quads); step < last_step; ++step)
+    rows.convolve((step - quads) * kBlockOutputs);
 }
 
 }  // namespace ft::kernels

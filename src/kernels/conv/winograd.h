@@ -21,10 +21,18 @@ struct Winograd {
 
   // Whether the geometry allows the method, and the sizes make it the faster one.
   bool is_worthwhile() const;
-  // The scratch memory that each part needs.
-  uint64_t workspace_floats() const;
-  // Computes one of `parts` equal shares.
-  void run(size_t part, size_t parts, float* workspace) const;
+
+  // A band is some rows of one image. It is loaded by quads of channels, and then convolved by blocks of outputs.
+  struct Sizes {
+    size_t bands;
+    size_t quads;
+    size_t blocks;
+    uint64_t loaded_floats;   // A loaded band, which threads may share.
+    uint64_t scratch_floats;  // What each thread needs for itself.
+  };
+  Sizes sizes() const;
+  // Runs some of a band's steps, which are its quads and then its blocks.
+  void run(size_t band, size_t first_step, size_t last_step, float* loaded, float* scratch) const;
 };
 
 }  // namespace ft::kernels

@@ -52,12 +52,16 @@ Epilogue Epilogue::from(size_t row, size_t offset, size_t width) const {
   return part;
 }
 
-void Epilogue::apply(float* result, const float* sums, size_t row, size_t column, size_t offset, size_t count) const {
+[[gnu::noinline]] void Epilogue::apply(float* result, const float* sums, size_t row, size_t column, size_t offset,
+                                       size_t count) const {
   finish(*this, result, sums, row, column, offset, count);
 }
 
-void Epilogue::apply(double* result, const double* sums, size_t row, size_t column, size_t offset, size_t count) const {
-  finish(*this, result, sums, row, column, offset, count);
+void Epilogue::apply(DType dtype, void* result, const void* sums, size_t row, size_t column, size_t offset,
+                     size_t count) const {
+  if (dtype == DType::kFloat32)
+    return apply(static_cast<float*>(result), static_cast<const float*>(sums), row, column, offset, count);
+  finish(*this, static_cast<double*>(result), static_cast<const double*>(sums), row, column, offset, count);
 }
 
 }  // namespace ft::kernels

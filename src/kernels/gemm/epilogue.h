@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 
+#include "base/dtype.h"
 #include "kernels/map/map.h"
 
 namespace ft::kernels {
@@ -26,7 +27,7 @@ struct Epilogue {
 
   // Finishes `count` sums of one row, from `column` on, into result[offset] and those after it.
   void apply(float* result, const float* sums, size_t row, size_t column, size_t offset, size_t count) const;
-  void apply(double* result, const double* sums, size_t row, size_t column, size_t offset, size_t count) const;
+  void apply(DType dtype, void* result, const void* sums, size_t row, size_t column, size_t offset, size_t count) const;
 };
 
 }  // namespace ft::kernels

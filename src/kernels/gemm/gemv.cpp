@@ -175,34 +175,36 @@ FT_COMPACT Factor gather_lines(void* lines, const Factor& matrix, const Block& b
   return {lines, matrix.dtype, {static_cast<ptrdiff_t>(block.depth)}, {1}};
 }
 
-template <class T>
 void gemv(const Product& product, const Factor& vector, const Factor& matrix, size_t outputs, ptrdiff_t output_stride) {
   // Too few outputs to fill two vectors are each gathered along the depth.
-  constexpr size_t kWidth = 2 * kLanes<Vector<T>>;
-  const bool is_narrow = outputs < kWidth && matrix.panel_stride == 0 && matrix.depth.stride != 1;
+  const bool is_narrow = outputs < panel_width(product.dtype) && matrix.panel_stride == 0 && matrix.depth.stride != 1;
   const auto run = [&](size_t first, size_t count) {
-    T lines[kWidth * kBlockDepth];
-    T sums[kBlockOutputs + kWidth];
-    T gathered[kBlockDepth];
+    // Room for either dtype.
+    double lines[4 * kBlockDepth];
+    double sum_room[kBlockOutputs + 4];
+    double gathered[kBlockDepth];
     uint16_t halves[kBlockDepth];
     for (size_t k = 0; k < product.depth; k += kBlockDepth) {
       const Block block{first, count, k, std::min(kBlockDepth, product.depth - k)};
-      const T* values = gathered;
-      if (vector.dtype != product.dtype) {
-        pack_strip(halves, vector, {0, 1, k, block.depth});
-        cast(gathered, product.dtype, halves, vector.dtype, block.depth);
-      } else if (vector.depth.table != nullptr || vector.depth.stride != 1) {
-        pack_strip(gathered, vector, {0, 1, k, block.depth});
+      const void* values = gathered;
+      const bool widens = vector.dtype != product.dtype;
+      if (widens || vector.depth.table != nullptr || vector.depth.stride != 1) {
+        pack_strip(widens ? static_cast<void*>(halves) : gathered, vector, {0, 1, k, block.depth});
+        if (widens) cast(gathered, product.dtype, halves, vector.dtype, block.depth);
       } else {
-        values = static_cast<const T*>(vector.data) + vector.lines[0] + k;
+        values = static_cast<const std::byte*>(vector.data) +
+                 (vector.lines[0] + static_cast<ptrdiff_t>(k)) * static_cast<ptrdiff_t>(width_of(vector.dtype));
       }
-      sum_any_block(sums, values, is_narrow ? gather_lines(lines, matrix, block) : matrix,
-                    is_narrow ? Block{0, count, 0, block.depth} : block);
-      if (product.negates) scale_row<T>(sums, sums, -1, count);
-      T* target = static_cast<T*>(product.c) + static_cast<ptrdiff_t>(first) * output_stride;
-      const bool adds = product.accumulates || k > 0;
-      for (size_t index = 0; index < count; ++index, target += output_stride)
-        *target = adds ? *target + sums[index] : sums[index];
+      const Factor source = is_narrow ? gather_lines(lines, matrix, block) : matrix;
+      with_float_type(product.dtype, [&]<class T>(T) {
+        T* const sums = reinterpret_cast<T*>(sum_room);
+        sum_any_block(sums, static_cast<const T*>(values), source, is_narrow ? Block{0, count, 0, block.depth} : block);
+        if (product.negates) scale_row<T>(sums, sums, -1, count);
+        T* target = static_cast<T*>(product.c) + static_cast<ptrdiff_t>(first) * output_stride;
+        const bool adds = product.accumulates || k > 0;
+        for (size_t index = 0; index < count; ++index, target += output_stride)
+          *target = adds ? *target + sums[index] : sums[index];
+      });
     }
   };
   const size_t threads = threads_for(product_work(1, outputs, product.depth));
@@ -222,8 +224,7 @@ bool try_gemv(const Product& product) {
   const size_t outputs = is_row ? product.columns : product.rows;
   const bool is_dense = matrix.panel_stride != 0 || matrix.lines.stride == 1 || matrix.depth.stride == 1;
   if (!is_plain || !is_dense) return false;
-  const auto run = product.dtype == DType::kFloat64 ? gemv<double> : gemv<float>;
-  run(product, vector, matrix, outputs, is_row ? 1 : product.c_stride);
+  gemv(product, vector, matrix, outputs, is_row ? 1 : product.c_stride);
   return true;
 }
 

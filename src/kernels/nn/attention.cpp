@@ -40,7 +40,16 @@ Matrix<const T> dense_rows(const void* data, size_t columns) {
 template <class T>
 [[gnu::noinline]] void multiply(size_t rows, size_t columns, size_t depth, const Matrix<const T>& a,
                                 const Matrix<const T>& b, T* c, size_t c_row_stride, bool accumulates) {
-  gemm(Gemm<T>{rows, columns, depth, a, b, c, static_cast<ptrdiff_t>(c_row_stride), accumulates});
+  constexpr DType kDtype = sizeof(T) == 8 ? DType::kFloat64 : DType::kFloat32;
+  kernels::multiply({kDtype,
+                     rows,
+                     columns,
+                     depth,
+                     {a.data, kDtype, {a.row_stride}, {a.column_stride}},
+                     {b.data, kDtype, {b.column_stride}, {b.row_stride}},
+                     c,
+                     static_cast<ptrdiff_t>(c_row_stride),
+                     accumulates});
 }
 
 // The keys or the values from `first_key` on, as the right factor of a product.

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "base/dtype.h"
-#include "kernels/gemm/gemm.h"
+#include "kernels/gemm/matrix.h"
 
 namespace ft::kernels {
 

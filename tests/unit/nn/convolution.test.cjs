@@ -5,6 +5,7 @@ const { expectClose, expectError } = require('../../support/checks/expect.cjs');
 const { sizeOf } = require('../../support/checks/naive.cjs');
 const { seededTensor: random } = require('../../support/layers/layer-inputs.cjs');
 const { eachConvolutionTerm } = require('../../support/layers/naive-layers.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 function naiveConvolution(x, weight, options) {
   const shape = eachConvolutionTerm(x.shape, weight.shape, options, () => {});
@@ -138,4 +139,63 @@ test('errors name the layer and the sizes', () => {
     'SHAPE',
     /too large/,
   );
+});
+
+// Its depth is in parts, here of unequal length, with and without a table of pixels.
+test.each([
+  [[5, 4, 23, 19], [6, 2, 3, 2], { groups: 2, padding: 1, stride: [1, 2] }],
+  [[1, 3, 71, 67], [5, 3, 1, 1], {}],
+  [[3, 3, 15, 15], [3, 1, 3, 3], { groups: 3 }],
+])(
+  'the gradient of a small weight over many pixels matches a naive loop: %j, %j, %j',
+  (shape, weightShape, options) => {
+    for (const dtype of ['float32', 'float64']) {
+      tidy(() => {
+        const [x, weight] = [
+          random(shape, 1, dtype),
+          Object.assign(random(weightShape, 2, dtype), { requiresGrad: true }),
+        ];
+        const result = conv2d(x, weight, undefined, options);
+        const factors = random(result.shape, 3, dtype);
+        result.mul(factors).sum().backward();
+        const [inputs, gradients, sums] = [x.toTypedArray(), factors.toTypedArray(), new Float64Array(weight.size)];
+        eachConvolutionTerm(shape, weightShape, options, (i, w, o) => (sums[w] += inputs[i] * gradients[o]));
+        const error = Math.max(...Array.from(weight.grad.toTypedArray(), (value, at) => Math.abs(value - sums[at])));
+        expect(error).toBeLessThan((dtype === 'float32' ? 1e-5 : 1e-13) * Math.max(...sums.map(Math.abs)));
+      });
+    }
+  },
+);
+
+test('products, convolutions and their gradients have the same bits on 1, 2 and 3 threads', () => {
+  const digestOn = (threads) =>
+    inFreshProcess(async ({ normal, Rng }, start, count) => {
+      await start({ threads: count });
+      const nn = require('flattensor/nn');
+      const rng = new Rng(1);
+      const random = (...shape) => normal(shape, { rng });
+      // Winograd's method with one band, five, and six in two images; then few pixels.
+      const images = [
+        [1, 130, 27, 27],
+        [1, 24, 75, 50],
+        [2, 24, 50, 41],
+        [1, 200, 6, 6],
+      ];
+      const results = images.map((shape) =>
+        nn.conv2d(random(...shape), nn.pack(random(70, shape[1], 3, 3)), random(70), {
+          padding: 1,
+          activation: 'relu',
+        }),
+      );
+      results.push(nn.linear(random(131, 700), nn.pack(random(333, 700)), random(333), { activation: 'gelu' }));
+      const weight = Object.assign(random(8, 2, 5, 5), { requiresGrad: true });
+      nn.conv2d(random(33, 2, 28, 28), weight)
+        .square()
+        .sum()
+        .backward();
+      const hash = require('node:crypto').createHash('sha256');
+      for (const result of [...results, weight.grad]) hash.update(result.toTypedArray());
+      return hash.digest('hex');
+    }, threads);
+  expect([2, 3].map(digestOn)).toEqual(Array(2).fill(digestOn(1)));
 });

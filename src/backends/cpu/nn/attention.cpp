@@ -66,8 +66,9 @@ struct Heads {
     constexpr int64_t kReadingCost = 8;
     const size_t pieces = (extent(q, -2) - 1) / piece + 1;
     const size_t heads = out.size() / (extent(out, -2) * extent(out, -1));
-    const int64_t work = saturating_multiply(q.dim(-2) + kReadingCost, k.dim(-2) * (v.dim(-1) + 1));
-    parallel_ranges(heads * pieces, static_cast<size_t>(std::min<int64_t>(work, kWorkPerTask)),
+    const auto queries = static_cast<int64_t>(std::min(extent(q, -2), piece));
+    const int64_t work = saturating_multiply(queries + kReadingCost, k.dim(-2) * (v.dim(-1) + 1));
+    parallel_ranges(heads * pieces, static_cast<size_t>(std::min<int64_t>(work, INT32_MAX)),
                     [&](size_t first, size_t last) {
                       for (size_t index = first; index < last; ++index) task(index / pieces, index % pieces * piece);
                     });

@@ -79,11 +79,7 @@ void convolve_filters(const ConvolutionJob& job, const kernels::Factor& filters,
   const DType dtype = job.result.dtype();
   const size_t pixels = job.plane.pixels();
   convolve_by_planes(job, dense(rows, dtype), nullptr, [&](void* sums, size_t output, size_t offset) {
-    if (dtype == DType::kFloat64) {
-      job.epilogue.apply(job.result.data<double>(), static_cast<double*>(sums), output, 0, offset, pixels);
-    } else {
-      job.epilogue.apply(job.result.data<float>(), static_cast<float*>(sums), output, 0, offset, pixels);
-    }
+    job.epilogue.apply(dtype, job.result.data(), sums, output, 0, offset, pixels);
   });
 }
 

@@ -1,15 +1,22 @@
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <utility>
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/products/patches.h"
 #include "backends/cpu/support.h"
+#include "base/checked.h"
 #include "core/copy.h"
 #include "kernels/gemm/product.h"
 
 namespace ft::cpu {
 namespace {
+
+// The parts of a weight's gradient are deep enough, and small enough, that adding them up costs next to nothing.
+constexpr size_t kMostParts = 16;
+constexpr size_t kLeastPartDepth = 256;
+constexpr size_t kMostPartialSums = 1 << 17;
 
 // The inputs that leave one remainder after the stride are reached by evenly spaced taps. So they are
 // a unit-stride convolution of the outputs with those taps reversed, and no zeros need be multiplied.
@@ -86,13 +93,25 @@ void Cpu::run(const Correlate& primitive, const Correlate::Operands& operands, c
   const size_t rows = extent(result, 0) / groups;
   const size_t columns = result.size() / groups / rows;
   const size_t depth = by_output.size() / groups / rows;
-  const kernels::Factor left{by_output.data(), dtype, {static_cast<ptrdiff_t>(depth)}, {1}};
-  kernels::for_each_product(groups, kernels::product_work(rows, columns, depth), [&](size_t group) {
-    kernels::Factor right = patches.factor(0, group);
+  // A small result is too little to divide between threads, so its depth is, whatever their number.
+  const size_t wanted =
+      std::clamp<size_t>(std::min(depth / kLeastPartDepth, kMostPartialSums / result.size()), 1, kMostParts);
+  const size_t step = ceil_div(depth, std::bit_floor(wanted));
+  const size_t parts = ceil_div(depth, step);
+  const Tensor sums =
+      parts == 1 ? result : Tensor::empty({static_cast<int64_t>(parts), static_cast<int64_t>(result.size())}, dtype);
+  const size_t width = width_of(dtype);
+  kernels::for_each_product(parts * groups, kernels::product_work(rows, columns, step), [&](size_t index) {
+    const size_t group = index % groups;
+    const size_t first = index / groups * step;
+    const kernels::Factor left{
+        by_output.data() + (group * rows * depth + first) * width, dtype, {static_cast<ptrdiff_t>(depth)}, {1}};
+    kernels::Factor right = patches.factor(0, group).from(first);
     std::swap(right.lines, right.depth);
-    kernels::multiply({dtype, rows, columns, depth, left.from(group * rows), right,
-                       result.data() + group * rows * columns * width_of(dtype), static_cast<ptrdiff_t>(columns)});
+    kernels::multiply({dtype, rows, columns, std::min(step, depth - first), left, right,
+                       sums.data() + index * rows * columns * width, static_cast<ptrdiff_t>(columns)});
   });
+  if (parts > 1) run(Reduce{Reduction::kSum, AxisSet{1}}, {sums}, result);
 }
 
 }  // namespace ft::cpu

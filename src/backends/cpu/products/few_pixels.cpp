@@ -40,10 +40,8 @@ void convolve_by_pixels(const ConvolutionJob& job, const kernels::Factor& panels
         kernels::copy_bits(width, {target + first * pixels * width, static_cast<ptrdiff_t>(pixels) * width, width},
                            {sums + first * width, width, outputs * width}, last - first, pixels);
       }
-      if (others.is_empty()) return;
-      if (dtype == DType::kFloat64)
-        return others.apply(job.result.data<double>(), job.result.data<double>() + start, 0, 0, start, count);
-      others.apply(job.result.data<float>(), job.result.data<float>() + start, 0, 0, start, count);
+      if (!others.is_empty())
+        others.apply(dtype, job.result.data(), job.result.data() + start * width, 0, 0, start, count);
     });
   });
 }
