@@ -99,11 +99,6 @@ EMSCRIPTEN_BINDINGS(flattensor) {
   function("resizeFrame", &resize_frame);
   function("bytesInUse", &bytes_in_use);
   function("isRelaxed", &kernels::is_relaxed);
-  function(
-      "allocateStack", +[] {
-        auto* bottom = static_cast<std::byte*>(std::aligned_alloc(kAlignment, kThreadStackBytes));
-        return bottom == nullptr ? 0 : address_of(bottom + kThreadStackBytes);
-      });
 }
 
 }  // namespace ft::bindings

@@ -11,8 +11,17 @@
 namespace ft {
 namespace {
 
-// About 100 microseconds: long enough to stay awake from one layer of a model to the next.
-constexpr int kSpinsBeforeSleep = 200000;
+// A spin takes about a nanosecond. A long wait outlasts the small ops between a model's layers, and spares the cost of
+// waking. But where cores are short it takes the caller's time, so a worker whose wait was in vain makes brief ones.
+constexpr int kLongSpin = 1 << 19;
+constexpr int kBriefSpin = 1 << 14;
+// A task that takes longer may belong to a worker that needs the caller's core.
+constexpr int kCallerSpin = 1 << 17;
+// Of two or three tasks, one thread would be left with most of the work.
+constexpr size_t kLeastRanges = 8;
+
+// About 20 milliseconds, which is what starting a worker takes.
+constexpr uint64_t kWorkBeforeWorkers = 1 << 26;
 
 struct Pool {
   // A task is claimed by lowering this, so a worker that arrives late can never take one twice.
@@ -27,13 +36,19 @@ struct Pool {
   alignas(kAlignment) std::atomic<int32_t> jobs_posted;
   std::atomic<int32_t> sleepers;
   std::atomic<int32_t> workers;
-  std::atomic<bool> is_stopping;
+  std::atomic<int32_t> threads = 1;
   std::atomic<bool> is_busy;
+
+  // It never falls, since a worker may claim a task before it sees that the count of threads has.
+  size_t stacks;
+  uint64_t work_done_alone;
+  bool caller_may_sleep;
 };
 
-Pool pool;
+constinit Pool pool{};
 
-void sleep_while(std::atomic<int32_t>& word, int32_t value) {
+// Both stay out of line: in Node 20's unoptimised code, a function that sleeps and wakes can have a local overwritten.
+[[gnu::noinline]] void sleep_while(std::atomic<int32_t>& word, int32_t value) {
 #ifdef __wasm__
   __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int*>(&word), value, -1);
 #else
@@ -41,12 +56,19 @@ void sleep_while(std::atomic<int32_t>& word, int32_t value) {
 #endif
 }
 
-void wake_all(std::atomic<int32_t>& word) {
+[[gnu::noinline]] void wake_all(std::atomic<int32_t>& word) {
 #ifdef __wasm__
   __builtin_wasm_memory_atomic_notify(reinterpret_cast<int*>(&word), UINT32_MAX);
 #else
   word.notify_all();
 #endif
+}
+
+// Returns how many of the spins were left when the word changed. It is apart from run_worker, which an engine may never
+// optimise, since it never returns.
+[[gnu::noinline]] int spin_while(const std::atomic<int32_t>& word, int32_t value, int spins) {
+  while (spins > 0 && word == value) --spins;
+  return spins;
 }
 
 [[gnu::noinline]] bool claim() {
@@ -60,10 +82,11 @@ void wake_all(std::atomic<int32_t>& word) {
 // the front and the workers at the back, so that from one op to the next each core tends to get the
 // part of a tensor that is already in its cache.
 void run_tasks(std::atomic<int32_t>& next, int32_t step) {
-  do {
+  for (bool has_task = true; has_task; --pool.unfinished) {
     (*pool.task)(static_cast<size_t>(next.fetch_add(step)));
-    --pool.unfinished;
-  } while (claim());
+    // Before this task counts as done. After that, the claim could be on the next job, whose stacks are elsewhere.
+    has_task = claim();
+  }
 }
 
 // A thread holds one claim wherever its share can trap, so the job cannot end before this has dropped the rest.
@@ -73,9 +96,20 @@ void run_tasks(std::atomic<int32_t>& next, int32_t step) {
   pool.unfinished -= 1 + pool.unclaimed.exchange(0);
 }
 
+[[gnu::noinline]] void count_shareable(uint64_t work) {
+  if (pool.threads > 1 || pool.work_done_alone >= kWorkBeforeWorkers) return;
+  pool.work_done_alone += work;
+  if (pool.work_done_alone >= kWorkBeforeWorkers) ask_for_workers();
+}
+
 }  // namespace
 
 #ifndef __wasm__
+void ask_for_workers() {}
+bool borrow_stacks(size_t /*workers*/) { return true; }
+void return_stacks() {}
+void move_to_stack(size_t /*worker*/) {}
+
 bool runs_to_end(void (*body)()) {
   try {
     body();
@@ -86,8 +120,8 @@ bool runs_to_end(void (*body)()) {
 }
 #endif
 
-void parallel_for(size_t count, FunctionRef<void(size_t)> task) {
-  if (count < 2 || count > INT32_MAX || pool.workers == 0 || pool.is_busy) {
+void parallel_for(size_t count, size_t threads, FunctionRef<void(size_t)> task) {
+  if (threads < 2 || count < 2 || count > INT32_MAX || free_threads() == 1 || !borrow_stacks(pool.stacks)) {
     for (size_t index = 0; index < count; ++index) task(index);
     return;
   }
@@ -106,35 +140,61 @@ void parallel_for(size_t count, FunctionRef<void(size_t)> task) {
     if (pool.sleepers > 0) wake_all(pool.jobs_posted);
     run_tasks(pool.next_from_front, 1);
   });
-  // A browser's main thread may not sleep. This waits only for tasks that are already running.
-  while (pool.unfinished > 0) {
+  // This waits only for tasks that are already running.
+  while (const int32_t left = pool.unfinished) {
+    if (spin_while(pool.unfinished, left, kCallerSpin) == 0 && pool.caller_may_sleep)
+      sleep_while(pool.unfinished, left);
   }
   pool.is_busy = false;
+  return_stacks();
   if (const char* failure = pool.failure.exchange(nullptr)) fail(ErrorCode::kInternal, failure);
 }
 
-void parallel_for(size_t count, size_t threads, FunctionRef<void(size_t)> task) {
-  if (threads > 1) return parallel_for(count, task);
-  for (size_t index = 0; index < count; ++index) task(index);
-}
+void parallel_for(size_t count, FunctionRef<void(size_t)> task) { parallel_for(count, count, task); }
 
 void parallel_ranges(size_t count, size_t work_per_item, FunctionRef<void(size_t, size_t)> range) {
-  const size_t grain = ceil_div(kWorkPerTask, std::clamp<size_t>(work_per_item, 1, kWorkPerTask));
+  size_t grain = ceil_div(kWorkPerTask, std::clamp<size_t>(work_per_item, 1, kWorkPerTask));
   if (count == 0) return;
   if (count / 2 < grain) return range(0, count);
+  count_shareable(uint64_t{count} * work_per_item);
+  grain = std::min(grain, (count - 1) / kLeastRanges + 1);
   parallel_for((count - 1) / grain + 1, [&](size_t task) {
     const size_t first = task * grain;
     range(first, first + std::min(grain, count - first));
   });
 }
 
+size_t set_thread_count(size_t threads, bool caller_may_sleep) {
+  pool.caller_may_sleep = caller_may_sleep;
+  while (threads > pool.stacks + 1 && !borrow_stacks(threads - 1)) --threads;
+  return_stacks();
+  if (threads > pool.stacks) pool.stacks = threads - 1;
+  pool.threads = static_cast<int32_t>(threads);
+  wake_all(pool.threads);
+  ++pool.jobs_posted;
+  wake_all(pool.jobs_posted);
+  return threads;
+}
+
+// Between its shares a worker has no stack, so nothing here may take the address of a local.
 void run_worker() {
-  ++pool.workers;
-  for (int32_t seen = pool.jobs_posted; !pool.is_stopping; seen = pool.jobs_posted) {
-    if (claim()) run_share("a worker thread failed", [] { run_tasks(pool.next_from_back, -1); });
-    int spins = 0;
-    while (pool.jobs_posted == seen && spins < kSpinsBeforeSleep) ++spins;
-    if (spins < kSpinsBeforeSleep) continue;
+  const int32_t worker = pool.workers++;
+  for (int spins = kBriefSpin;;) {
+    const int32_t seen = pool.jobs_posted;
+    const int32_t threads = pool.threads;
+    if (threads == 0) break;
+    if (worker + 1 >= threads) {
+      sleep_while(pool.threads, threads);
+      continue;
+    }
+    if (claim()) {
+      move_to_stack(static_cast<size_t>(worker));
+      run_share("a worker thread failed", [] { run_tasks(pool.next_from_back, -1); });
+      wake_all(pool.unfinished);
+    }
+    const int left = spin_while(pool.jobs_posted, seen, spins);
+    if (left < spins) spins = left > 0 ? kLongSpin : kBriefSpin;
+    if (left > 0) continue;
     ++pool.sleepers;
     sleep_while(pool.jobs_posted, seen);
     --pool.sleepers;
@@ -142,19 +202,12 @@ void run_worker() {
   --pool.workers;
 }
 
-void stop_workers() {
-  pool.is_stopping = true;
-  ++pool.jobs_posted;
-  wake_all(pool.jobs_posted);
-  while (pool.workers > 0) {
-  }
-  pool.is_stopping = false;
+size_t free_threads() { return pool.is_busy ? 1 : static_cast<size_t>(pool.threads); }
+
+size_t threads_for(size_t work) {
+  if (work < 2 * kWorkPerTask) return 1;
+  count_shareable(work);
+  return std::min(work / kWorkPerTask, free_threads());
 }
-
-size_t thread_count() { return static_cast<size_t>(pool.workers) + 1; }
-
-size_t free_threads() { return pool.is_busy ? 1 : thread_count(); }
-
-size_t threads_for(size_t work) { return std::clamp<size_t>(work / kWorkPerTask, 1, free_threads()); }
 
 }  // namespace ft

@@ -97,6 +97,53 @@ describeInBrowser('the runtime', (open) => {
     );
   });
 
+  /** Multiplies with the default threads until their workers have all answered or failed, and once more. */
+  const multiplyByDefault = (page) =>
+    page.evaluate(async () => {
+      Object.defineProperty(navigator, 'hardwareConcurrency', { value: 3 });
+      const seen = { made: 0, answered: 0, rejections: 0 };
+      addEventListener('unhandledrejection', () => ++seen.rejections);
+      globalThis.Worker = class extends Worker {
+        constructor(...args) {
+          super(...args);
+          ++seen.made;
+          this.addEventListener('message', () => ++seen.answered);
+        }
+      };
+      const { init, ones } = flattensor;
+      const planned = await init();
+      const madeAtStart = seen.made;
+      const x = ones([700, 700]);
+      const multiply = () => x.matmul(x).min().item();
+      const corners = [multiply()];
+      while ((await init()).threads > seen.answered + 1) await new Promise((resolve) => setTimeout(resolve, 5));
+      corners.push(multiply());
+      return {
+        ...seen,
+        madeAtStart,
+        corners,
+        planned: planned.threads,
+        reason: planned.threadsReason,
+        threads: (await init()).threads,
+      };
+    });
+  const QUIET = { madeAtStart: 0, rejections: 0, corners: [700, 700], reason: undefined };
+  const ALONE = { ...QUIET, made: 0, answered: 0, planned: 1, threads: 1 };
+
+  test('by default workers start for the first large op, and only on an isolated page', async () => {
+    expect(await multiplyByDefault(await openSite({ headers: { ...STRICT, ...ISOLATED } }))).toEqual(
+      browserName === 'webkit' ? ALONE : { ...QUIET, made: 2, answered: 2, planned: 3, threads: 3 },
+    );
+    expect(await multiplyByDefault(await openSite())).toEqual(ALONE);
+  });
+
+  test('by default a policy that forbids workers leaves one thread, after one try of each kind of script', async () => {
+    const page = await openSite({ headers: { ...ISOLATED, 'content-security-policy': "worker-src 'none'" } });
+    const { made, ...seen } = await multiplyByDefault(page);
+    expect(made).toBeLessThanOrEqual(4);
+    expect(seen).toEqual({ ...QUIET, answered: 0, planned: browserName === 'webkit' ? 1 : 3, threads: 1 });
+  });
+
   test('threads run inside a worker', async () => {
     const page = await openSite({ headers: ISOLATED });
     const result = await page.evaluate(() => {

@@ -33,6 +33,35 @@ TEST(Parallel, WakesAWorkerThatHasGoneToSleep) {
   EXPECT_EQ(arrived, 2);
 }
 
+TEST(Parallel, WakesACallerThatHasGoneToSleep) {
+  const Workers workers(2);
+  std::atomic<bool> has_begun = false;
+  bool has_ended = false;
+  parallel_for(2, [&](size_t index) {
+    while (index == 0 && !has_begun) std::this_thread::yield();
+    if (index == 0) return;
+    has_begun = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    has_ended = true;
+  });
+  EXPECT_TRUE(has_ended);
+}
+
+TEST(Parallel, AWorkerJoinsALoopThatBeganWithoutIt) {
+  set_thread_count(2);
+  std::thread worker;
+  std::atomic<int> arrived = 0;
+  parallel_for(2, [&](size_t index) {
+    if (index == 0) worker = std::thread(run_worker);
+    ++arrived;
+    while (arrived < 2) std::this_thread::yield();
+  });
+  set_thread_count(0);
+  worker.join();
+  set_thread_count(1);
+  EXPECT_EQ(arrived, 2);
+}
+
 TEST(Parallel, RunsANestedLoopOnOneThread) {
   const Workers workers(2);
   std::vector<size_t> totals(8);

@@ -11,14 +11,15 @@ namespace ft::testing {
 class Workers {
  public:
   explicit Workers(size_t threads) {
+    set_thread_count(threads);
     while (running_.size() + 1 < threads) running_.emplace_back(run_worker);
-    while (thread_count() < threads) std::this_thread::yield();
   }
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers() {
-    stop_workers();
+    set_thread_count(0);
     for (std::thread& worker : running_) worker.join();
+    set_thread_count(1);
   }
 
  private:

@@ -48,7 +48,7 @@ Options:
   --temperature T  How freely tokens are chosen; 0 takes the likeliest.
   --seed N         Makes the replies repeatable.
   --max-tokens N   The most tokens in a reply.
-  --threads N      By default one for each core, up to 8.
+  --threads N      By default one for each core, up to 4.
   -h, --help       Show this.
   -v, --version    Show the version.
 
@@ -93,7 +93,7 @@ export interface ChatCommand {
   name: 'chat';
   source: string;
   system: string | undefined;
-  threads: number | 'auto';
+  threads: number | undefined;
   loading: LanguageModelOptions;
   generating: GenerateOptions;
 }
@@ -199,7 +199,7 @@ function parseChat(source: string, values: ReturnType<typeof split>['values']): 
     name: 'chat',
     source,
     system: values.system,
-    threads: number('threads', COUNT) ?? 'auto',
+    threads: number('threads', COUNT),
     loading: { context: number('context', COUNT), weights: choice('weights', values.weights, OWN_ENCODINGS) },
     generating: {
       temperature: number('temperature', MAGNITUDE),

@@ -3,7 +3,7 @@ import { init } from '../runtime/init.js';
 /** The type of {@link env}. Settings other than `wasm.numThreads` are accepted, and have no effect. */
 export interface Env {
   readonly wasm: {
-    /** Read by the first session, which then writes how many there are. By default, one for each core, up to 8. */
+    /** A new session gives it to `init` as `threads`, and writes how many there are. The default is `init`'s. */
     numThreads?: number;
     [setting: string]: unknown;
   };
@@ -19,9 +19,11 @@ export interface Env {
 /** Settings for all sessions. */
 export const env: Env = { wasm: {}, webgl: {}, webgpu: {}, versions: {}, logLevel: 'warning' };
 
-/** @internal An earlier `init` keeps its threads. */
+let reported: number | undefined;
+
+/** @internal Only a count that the program wrote is asked for. */
 export async function start(): Promise<void> {
   const { numThreads = 0 } = env.wasm;
-  const threads = Number.isInteger(numThreads) && numThreads > 0 ? numThreads : 'auto';
-  env.wasm.numThreads = (await init({ threads })).threads;
+  const isAsked = Number.isInteger(numThreads) && numThreads > 0 && numThreads !== reported;
+  env.wasm.numThreads = reported = (await init({ threads: isAsked ? numThreads : undefined })).threads;
 }

@@ -94,7 +94,6 @@ export class InferenceSession {
       if (!Number.isInteger(size) || size < 0) fail('ARGUMENT', 'create', `${quote(name)} cannot be ${describe(size)}`);
     }
     const externalData = externalDataOf(options);
-    // In this order, since a loader would start the runtime on one thread.
     const [, model] = await Promise.all([start(), loadOnnx(file, { externalData })]);
     return new InferenceSession(model, freeDimensionOverrides);
   }

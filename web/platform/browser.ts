@@ -19,7 +19,11 @@ function packagedWasm(isRelaxed: boolean): string {
 export const compileWasm = (location: string | undefined, isRelaxed: boolean): Promise<WebAssembly.Module> =>
   fetchAndCompile(location ?? packagedWasm(isRelaxed));
 
-export const coreCount = (): number => navigator.hardwareConcurrency;
+/** Some edge runtimes have no `navigator`. */
+export const coreCount = (): number => (globalThis.navigator as Navigator | undefined)?.hardwareConcurrency ?? 1;
+
+/** A page's main thread may not. */
+export const maySleep = typeof document === 'undefined';
 
 export function whyNoThreads(): string | undefined {
   // WebKitGTK isolates pages, yet shares no memory.
@@ -43,7 +47,7 @@ function start(worker: Worker, setup: WorkerSetup): Promise<unknown> {
  * The file comes first, since a strict Content-Security-Policy allows nothing else. A worker's file must be on the
  * page's own origin, though, and some bundlers do not copy it. Its name must not be that of a worker of the app's own.
  */
-export async function spawnWorker(setup: WorkerSetup): Promise<unknown> {
+export const spawnWorker: (setup: WorkerSetup, isAwaited: boolean) => Promise<unknown> = async (setup) => {
   try {
     return await start(new Worker(new URL('./flattensor-worker.js', import.meta.url), { type: 'module' }), setup);
   } catch {
@@ -54,4 +58,4 @@ export async function spawnWorker(setup: WorkerSetup): Promise<unknown> {
       URL.revokeObjectURL(url);
     }
   }
-}
+};

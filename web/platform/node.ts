@@ -37,18 +37,36 @@ export async function compileWasm(location: string | undefined, isRelaxed: boole
   return WebAssembly.compile(bytes);
 }
 
-export const coreCount = availableParallelism;
+export const coreCount = (): number => availableParallelism();
 
-export const whyNoThreads = (): string | undefined => undefined;
+export const maySleep = true;
 
-export function spawnWorker(setup: WorkerSetup): Promise<unknown> {
+export function whyNoThreads(): string | undefined {
+  const { permission } = process as Partial<NodeJS.Process>;
+  return permission?.has('worker') === false ? "Node's permission model needs --allow-worker" : undefined;
+}
+
+/**
+ * Ends a worker once nothing can give it work, as when Jest drops a test file's copy of the package. The listener, and so
+ * the registry, lives as long as the worker.
+ */
+function endWith(memory: WeakKey, worker: Worker): void {
+  // eslint-disable-next-line @typescript-eslint/no-misused-promises -- A closure would hold this module, and so the memory.
+  const registry = new FinalizationRegistry(worker.terminate.bind(worker));
+  registry.register(memory, undefined, worker);
+  worker.once('exit', registry.unregister.bind(registry, worker));
+}
+
+/** The process can exit while workers start or sleep, unless `isAwaited` holds it until this one has started. */
+export function spawnWorker(setup: WorkerSetup, isAwaited: boolean): Promise<unknown> {
   return new Promise((announce, reject) => {
     // The parent's flags and preloads are not meant for this script.
     const worker = new Worker(WORKER_SOURCE, { eval: true, workerData: setup, execArgv: [], env: {} });
-    worker.once('error', reject).once('message', () => {
-      // So that the process can exit while its workers sleep.
+    endWith(setup.memory, worker);
+    worker.on('error', reject).once('message', () => {
       worker.unref();
       announce(undefined);
     });
+    if (!isAwaited) worker.unref();
   });
 }

@@ -2,7 +2,6 @@
 export interface WorkerSetup {
   module: WebAssembly.Module;
   memory: WebAssembly.Memory;
-  stackTop: number;
 }
 
 /**
@@ -10,7 +9,7 @@ export interface WorkerSetup {
  * so of the glue's imports it needs only the one that catches a trap, as in bindings/workers.cpp.
  * A trap between tasks ends the worker, and no op waits for one that holds no task.
  */
-export function runWorker({ module, memory, stackTop }: WorkerSetup, announce: () => void): void {
+export function runWorker({ module, memory }: WorkerSetup, announce: () => void): void {
   const unavailable = (): never => {
     throw new Error('a flattensor worker called out of the module');
   };
@@ -31,7 +30,8 @@ export function runWorker({ module, memory, stackTop }: WorkerSetup, announce: (
     run_body(body: number): void;
     work(): void;
   };
-  exports._emscripten_stack_restore(stackTop);
+  // It is lent a stack for each job. Until then it must not have the calling thread's.
+  exports._emscripten_stack_restore(0);
   announce();
   exports.work();
 }

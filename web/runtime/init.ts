@@ -9,11 +9,14 @@ import { bytesOf } from '../typed-arrays.js';
 import { liveTensorCount } from './handle.js';
 import { runtime, setRuntime } from './native.js';
 import { probeMultiplyAdd } from './relaxed-simd.js';
-import { startWorkers } from './threads.js';
+import { type AskForThreads, manageThreads } from './threads.js';
 
 /** Options of {@link init}. */
 export interface InitOptions {
-  /** Threads to compute on, the caller's included; `'auto'` is one for each core, up to 8. The default is 1. */
+  /**
+   * Threads to compute on, the caller's included, which `init` then waits for; `'auto'` is one for each core, up to 8.
+   * The default is one for each core, up to 4, which start in the background when work first deserves them.
+   */
   threads?: number | 'auto';
   /**
    * `'baseline'` gives the same bits on every CPU, but for the sign of a NaN. The default is `'relaxed'` where the engine
@@ -29,6 +32,7 @@ export interface InitOptions {
 /** What {@link init} got. */
 export interface RuntimeInfo {
   readonly simd: 'relaxed' | 'baseline';
+  /** The threads that a large op uses. With the default, they may not have started yet. */
   readonly threads: number;
   /** Why there are not as many threads as were asked for. */
   readonly threadsReason?: string;
@@ -94,7 +98,13 @@ function instantiate(compiling: Promise<WebAssembly.Module>, wasmMemory: WebAsse
   });
 }
 
-async function start({ threads = 1, simd, maxMemory: asked = Infinity, wasm }: InitOptions): Promise<RuntimeInfo> {
+interface Started {
+  /** The last answer, which is given again while it holds. */
+  info: RuntimeInfo;
+  askForThreads: AskForThreads;
+}
+
+async function start({ simd, maxMemory: asked = Infinity, wasm }: InitOptions): Promise<Started> {
   const multiplyAdd = probeMultiplyAdd();
   const isRelaxed = simd !== 'baseline' && multiplyAdd === 'fused';
   const { memory, maxMemory } = createMemory(asked);
@@ -116,30 +126,42 @@ async function start({ threads = 1, simd, maxMemory: asked = Infinity, wasm }: I
       'wasm is the relaxed binary, which can give wrong results on this CPU; use flattensor.wasm',
     );
   setRuntime({ module, memory });
-  const workers = await startWorkers(threads, module, compiled, memory);
-  return Object.freeze({ simd: module.isRelaxed() ? 'relaxed' : 'baseline', ...workers, maxMemory });
+  return {
+    info: { simd: module.isRelaxed() ? 'relaxed' : 'baseline', threads: 0, maxMemory },
+    askForThreads: manageThreads(module, { module: compiled, memory }, maxMemory),
+  };
 }
 
-/** What a call gets that is not the first. No option of its own is ignored without a word. */
-function answerLate(late: InitOptions, first: InitOptions, got: RuntimeInfo): RuntimeInfo {
-  const tooLate = (option: string, outcome: string): string =>
-    `${option} came too late: an earlier init() or loader started flattensor with ${outcome}; call init() first`;
-  const { simd, maxMemory = got.maxMemory, wasm, threads = got.threads } = late;
-  if (simd === 'baseline' && got.simd !== simd) fail('ARGUMENT', 'init', tooLate('simd', 'relaxed SIMD'));
+/** The first call's options hold, but no later one's is ignored without a word. */
+function checkLate(late: InitOptions, first: InitOptions, got: RuntimeInfo): void {
+  const refuse = (option: string, outcome: string): never =>
+    fail(
+      'ARGUMENT',
+      'init',
+      `${option} came too late: an earlier init() or loader started flattensor with ${outcome}; call init() first`,
+    );
+  const { simd, maxMemory = got.maxMemory, wasm } = late;
+  if (simd === 'baseline' && got.simd !== simd) refuse('simd', 'relaxed SIMD');
   if (![first.maxMemory ?? Infinity, got.maxMemory].map(pagesIn).includes(pagesIn(maxMemory)))
-    fail('ARGUMENT', 'init', tooLate('maxMemory', `a limit of ${String(got.maxMemory)} bytes`));
+    refuse('maxMemory', `a limit of ${String(got.maxMemory)} bytes`);
   if (wasm !== undefined && (first.wasm === undefined || locationOf(wasm) !== locationOf(first.wasm)))
-    fail('ARGUMENT', 'init', tooLate('wasm', 'another binary'));
-  if (threads === got.threads || threads === first.threads) return got;
-  return Object.freeze({ ...got, threadsReason: tooLate('threads', String(got.threads)) });
+    refuse('wasm', 'another binary');
 }
 
-let first: { options: InitOptions; started: Promise<RuntimeInfo> } | undefined;
+async function answer(started: Started, asked: InitOptions['threads']): Promise<RuntimeInfo> {
+  const [threads, threadsReason] = await started.askForThreads(asked);
+  const { simd, maxMemory, ...last } = started.info;
+  if (threads !== last.threads || threadsReason !== last.threadsReason)
+    started.info = Object.freeze({ simd, threads, ...(threadsReason && { threadsReason }), maxMemory });
+  return started.info;
+}
+
+let first: { options: InitOptions; starting: Promise<Started> } | undefined;
 
 /**
  * Loads and starts the WebAssembly module. The loaders call this themselves, so call it before them to set options.
- * The first call's options hold. In a later one, a `simd`, `maxMemory` or `wasm` that cannot be honoured is an error,
- * and other `threads` get a `threadsReason`.
+ * In a later call, a `simd`, `maxMemory` or `wasm` that cannot be honoured is an error. Its `threads` replace the
+ * default, or raise a count that was asked for.
  */
 export async function init(options?: InitOptions): Promise<RuntimeInfo> {
   const checked = checkOptions('init', options, ['threads', 'simd', 'maxMemory', 'wasm']);
@@ -155,13 +177,16 @@ export async function init(options?: InitOptions): Promise<RuntimeInfo> {
       `maxMemory must be at least ${String(INITIAL_MEMORY_BYTES)} bytes, got ${describe(maxMemory)}`,
     );
   }
-  if (first) return answerLate(checked, first.options, await first.started);
-  const started = start(checked).catch((error: unknown) => {
-    first = undefined;
-    throw error;
+  const { options: firstOptions, starting } = (first ??= {
+    options: { ...checked },
+    starting: start(checked).catch((error: unknown) => {
+      first = undefined;
+      throw error;
+    }),
   });
-  first = { options: { ...checked }, started };
-  return started;
+  const started = await starting;
+  checkLate(checked, firstOptions, started.info);
+  return answer(started, checked.threads);
 }
 
 /** How many tensors are alive, and how much memory they and the module take. */

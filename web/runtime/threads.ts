@@ -1,41 +1,73 @@
-import { coreCount, spawnWorker, whyNoThreads } from '#platform';
+import { coreCount, maySleep, spawnWorker, whyNoThreads } from '#platform';
 
 import { messageOf } from '../errors.js';
 import type { MainModule } from '../generated/module.js';
+import type { WorkerSetup } from '../platform/worker.js';
 
+const MAX_DEFAULT_THREADS = 4;
 const MAX_AUTO_THREADS = 8;
 const MAX_THREADS = 64;
+/** Some ops take a workspace for each thread, which a small memory would miss. */
+const BYTES_PER_DEFAULT_THREAD = 2 ** 25;
 const START_TIMEOUT_MS = 10_000;
 
-/** @internal Starts workers, and tells how many threads there are now. Fewer than asked for is no error. */
-export async function startWorkers(
-  asked: number | 'auto',
-  native: MainModule,
-  module: WebAssembly.Module,
-  memory: WebAssembly.Memory,
-): Promise<{ threads: number; threadsReason?: string }> {
-  const wanted = asked === 'auto' ? Math.min(coreCount(), MAX_AUTO_THREADS) : asked;
-  if (wanted === 1) return { threads: 1 };
-  let threadsReason = whyNoThreads();
-  if (threadsReason !== undefined) return { threads: 1, threadsReason };
-  if (wanted > MAX_THREADS) threadsReason = `at most ${String(MAX_THREADS)} threads are used`;
+/**
+ * @internal Tells how many threads there are, and why there are not as many as were asked for, which is no error. The
+ * first count that is asked for replaces the default, and later ones can only raise it.
+ */
+export type AskForThreads = (asked?: number | 'auto') => Promise<[threads: number, reason?: string]>;
 
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(reject, START_TIMEOUT_MS, new Error('it did not answer in time'));
-  });
-  let threads = 1;
-  const startOne = async (): Promise<void> => {
-    try {
-      const stackTop = native.allocateStack();
-      if (stackTop === 0) throw new Error('there is no memory for its stack');
-      await Promise.race([spawnWorker({ module, memory, stackTop }), timeout]);
-      ++threads;
-    } catch (error) {
-      threadsReason = `a worker could not start: ${messageOf(error)}`;
-    }
+/** @internal Until a count is asked for, the default's workers start when C++ finds work for them. */
+export function manageThreads(native: MainModule, setup: WorkerSetup, maxMemory: number): AskForThreads {
+  const obstacle = whyNoThreads();
+  /** Those that are starting or running. */
+  const workers = new Set<Promise<unknown>>();
+  const affordable = Math.floor(maxMemory / BYTES_PER_DEFAULT_THREAD) || 1;
+  let threads = obstacle ? 1 : Math.min(coreCount(), MAX_DEFAULT_THREADS, affordable);
+  let reason: string | undefined;
+  let mostAsked = 0;
+  let starting: Promise<unknown> | undefined;
+
+  function plan(count: number): void {
+    threads = native._set_threads(count, Number(maySleep));
+  }
+
+  /** It spawns before it returns, since C++ may be in the middle of an op. */
+  function start(wanted: number, ...deadline: Promise<never>[]): Promise<unknown> {
+    plan(wanted);
+    if (threads < wanted) reason = 'a worker could not start: there is no memory for its stack';
+    while (workers.size + 1 < threads) workers.add(spawnWorker(setup, mostAsked > 0));
+    return Promise.all(
+      Array.from(workers, (worker) =>
+        Promise.race([worker, ...deadline]).catch((error: unknown) => {
+          workers.delete(worker);
+          if (workers.size + 1 >= threads) return;
+          plan(workers.size + 1);
+          reason = `a worker could not start: ${messageOf(error)}`;
+        }),
+      ),
+    );
+  }
+
+  async function startNow(wanted: number): Promise<void> {
+    reason = obstacle ?? (wanted > MAX_THREADS ? `at most ${String(MAX_THREADS)} threads are used` : undefined);
+    if (obstacle) return;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const deadline = new Promise<never>((_, reject) => {
+      timer = setTimeout(reject, START_TIMEOUT_MS, new Error('it did not answer in time'));
+    });
+    await start(Math.min(wanted, MAX_THREADS), deadline);
+    clearTimeout(timer);
+  }
+
+  // bindings/workers.cpp calls this.
+  Object.assign(native, { startWorkers: () => mostAsked || start(threads) });
+
+  return async (asked) => {
+    const wanted = asked === 'auto' ? Math.min(coreCount(), MAX_AUTO_THREADS) : asked;
+    if (wanted && wanted > mostAsked) starting = startNow((mostAsked = wanted));
+    await starting;
+    if ((wanted ?? mostAsked) > threads) return [threads, reason];
+    return [threads, wanted && wanted < threads ? 'threads came too late: another init() asked for more' : undefined];
   };
-  await Promise.all(Array.from({ length: Math.min(wanted, MAX_THREADS) - 1 }, startOne));
-  clearTimeout(timer);
-  return threadsReason === undefined ? { threads } : { threads, threadsReason };
 }

@@ -13,7 +13,7 @@ export interface Refusal extends Sample {
 }
 
 async function sample(job: () => Promise<unknown>): Promise<Sample> {
-  await ft.init();
+  await ft.init({ threads: 1 });
   const [before, start] = [ft.memory().heapBytes, performance.now()];
   await job();
   return { milliseconds: performance.now() - start, wasmBytes: ft.memory().heapBytes - before };
@@ -46,7 +46,7 @@ function scriptHeapBytes(): number {
 }
 
 export async function timeRefusal(url: string): Promise<Refusal> {
-  await ft.init();
+  await ft.init({ threads: 1 });
   const bytes = await download(url);
   const before = scriptHeapBytes();
   let code = 'none';

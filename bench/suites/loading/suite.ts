@@ -203,7 +203,7 @@ async function runGrowth(context: Context): Promise<void> {
 }
 
 export async function run(context: Context): Promise<void> {
-  await ft.init();
+  await ft.init({ threads: 1 });
   mkdirSync(FOLDER, { recursive: true });
   try {
     await runDownloads(context);

@@ -22,7 +22,7 @@ function shrink({ dtype, shape, contents }: Plain, run: number): Plain {
 }
 
 export async function measureMemory(url: string, variedRuns: number): Promise<Sizes> {
-  await init();
+  await init({ threads: 1 });
   const start = memory().heapBytes;
   const model = await loadOnnx(`${url}/model.onnx`);
   const loaded = memory().heapBytes;

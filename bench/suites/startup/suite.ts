@@ -1,4 +1,5 @@
 // From import to the first result, in a fresh page each time.
+import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { formatRatio, formatTiming } from '../../lib/report.js';
@@ -24,7 +25,8 @@ const UNBUNDLED = new Map([
 
 const NOTE =
   'Each sample is a new page with an empty cache, which fetches minified script and wasm uncompressed over ' +
-  'loopback, starts on one thread, and adds two vectors. In Node it is a new process, which reads them from disk. ' +
+  'loopback, and adds two vectors. In Node it is a new process, which reads them from disk. flattensor has its ' +
+  'default threads, and the others one. ' +
   'TensorFlow.js is bundled too; flattensor as published takes one more request.';
 
 export async function run({ options, host, report }: Context): Promise<void> {
@@ -37,7 +39,8 @@ export async function run({ options, host, report }: Context): Promise<void> {
   for (let round = 0; round <= options.plan.samples; round++) {
     for (const [index, library] of libraries.entries()) {
       const script = await host.scriptOf(new URL(`libraries/${library.id}.ts`, import.meta.url));
-      const page = await host.open<typeof StartupPage>(new URL('page.ts', import.meta.url));
+      const cores = ours.includes(library) ? availableParallelism() : 1;
+      const page = await host.open<typeof StartupPage>(new URL('page.ts', import.meta.url), cores);
       await sleep(SETTLE_MS);
       const elapsed = await page.call('timeFirstResult', [script, ...(UNBUNDLED.get(library) ?? [])], model);
       await page.close();

@@ -15,7 +15,7 @@ function watchInstance(imports, state) {
     if (typeof imported !== 'function') continue;
     imports.env[name] = (...args) => {
       setKernels(!Atomics.load(state, IS_BROKEN));
-      Atomics.add(state, SHARES, 1);
+      if (name === 'try_body') Atomics.add(state, SHARES, 1);
       const result = imported(...args);
       setKernels(true);
       return result;

@@ -2,6 +2,7 @@ const { memory } = require('flattensor');
 const { env, InferenceSession, Tensor } = require('flattensor/ort');
 
 const { external, node, onnxModel, sequenceOf, stored, type } = require('../../support/onnx/writer.cjs');
+const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 const { RUNTIME } = require('../../support/runtime/runtime-under-test.cjs');
 
 const ROWS = type('float32', ['batch', 2]);
@@ -30,7 +31,6 @@ afterEach(async () => {
 
 describe('create', () => {
   test('gives names and metadata, and tells the number of threads', async () => {
-    env.wasm.numThreads = 5;
     const session = await create(MODEL, { graphOptimizationLevel: 'all', logSeverityLevel: 3 });
     expect(session).toMatchObject({
       inputNames: ['x'],
@@ -39,6 +39,24 @@ describe('create', () => {
       outputMetadata: [{ shape: ['batch', 2] }, { shape: ['', 2] }],
     });
     expect(env.wasm.numThreads).toBe(RUNTIME.threads);
+  });
+
+  test.each([
+    { numThreads: undefined, told: 4, workers: 0 },
+    { numThreads: 1, told: 1, workers: 0 },
+    { numThreads: 5, told: 5, workers: 4 },
+  ])('two sessions with numThreads $numThreads on 16 cores tell $told threads', ({ numThreads, ...expected }) => {
+    const seen = inFreshProcess(
+      async (_, __, { model, numThreads }) => {
+        const { workers } = require('../../support/runtime/watched-threads.cjs').watchThreads(16);
+        const { env, InferenceSession } = require('flattensor/ort');
+        env.wasm.numThreads = numThreads;
+        for (let count = 0; count < 2; count++) await InferenceSession.create(Uint8Array.from(model));
+        return { told: env.wasm.numThreads, workers: workers.length };
+      },
+      { model: [...MODEL], numThreads },
+    );
+    expect(seen).toEqual(expected);
   });
 
   test('takes a buffer, or a part of one', async () => {

@@ -1,4 +1,6 @@
 // Each case has a process of its own, since `init` takes its options once.
+const { availableParallelism } = require('node:os');
+
 const { cpuFeatures } = require('../../support/runtime/cpu-features.cjs');
 const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 const { CPU, RUNTIME } = require('../../support/runtime/runtime-under-test.cjs');
@@ -17,17 +19,18 @@ test('an op before init says so, and init is idempotent', () => {
 test('options that come after a loader has started the runtime are never ignored', () => {
   const [got, ...late] = inFreshProcess(async ({ init, load, save }) => {
     await load(await save({}));
-    const options = [{ simd: 'baseline' }, { maxMemory: 2 ** 28 }, { wasm: 'other.wasm' }, { threads: 2 }];
-    const outcomes = options.map((each) => init(each).catch((error) => `${error.code} ${error.message}`));
-    return Promise.all([init(), ...outcomes]);
+    const options = [{ simd: 'baseline' }, { maxMemory: 2 ** 28 }, { wasm: 'other.wasm' }, { threads: 5 }];
+    const outcomes = [await init()];
+    for (const each of options) outcomes.push(await init(each).catch((error) => `${error.code} ${error.message}`));
+    return outcomes;
   });
   const refusal = (name) => expect.stringMatching(`^ARGUMENT init: ${name} came too late`);
-  expect(got).toEqual({ simd: expect.any(String), threads: 1, maxMemory: 2 ** 32 });
+  expect(got).toEqual({ simd: expect.any(String), threads: Math.min(availableParallelism(), 4), maxMemory: 2 ** 32 });
   expect(late).toEqual([
     got.simd === 'baseline' ? got : refusal('simd'),
     refusal('maxMemory'),
     refusal('wasm'),
-    { ...got, threadsReason: expect.stringContaining('threads came too late') },
+    { ...got, threads: 5 },
   ]);
 });
 

@@ -2,6 +2,6 @@
 import { init, tensor } from 'bundled-flattensor';
 
 export async function firstResult(a: number[], b: number[]): Promise<number[]> {
-  await init({ threads: 1, wasm: '/dist/browser/flattensor-relaxed.wasm' });
+  await init({ wasm: '/dist/browser/flattensor-relaxed.wasm' });
   return [...tensor(a).add(tensor(b)).toTypedArray()];
 }

@@ -1,6 +1,6 @@
 import { init, tensor } from 'flattensor';
 
 export async function firstResult(a: number[], b: number[]): Promise<number[]> {
-  await init({ threads: 1 });
+  await init();
   return [...tensor(a).add(tensor(b)).toTypedArray()];
 }
