@@ -19,6 +19,8 @@ import { type ModelPage, type Row, ROWS } from './rows.js';
 interface Entrant {
   library: 'flattensor' | 'onnxruntime';
   precision: Precision;
+  /** On one thread, taking turns with the others, so that a drift in the machine's speed is no part of the gain. */
+  isAlone?: boolean;
 }
 
 const ENTRANTS: Entrant[] = [
@@ -26,9 +28,16 @@ const ENTRANTS: Entrant[] = [
   { library: 'onnxruntime', precision: 'float32' },
   { library: 'flattensor', precision: 'int8' },
   { library: 'onnxruntime', precision: 'int8' },
+  { library: 'flattensor', precision: 'float32', isAlone: true },
 ];
 
 const HEADER = ['row', 'flattensor', 'onnxruntime-web', 'lead', 'ours, int8', 'theirs, int8', 'lead'];
+
+/** The rows whose gain from more threads has a target. */
+const GAINING = ['MiniLM, 128 tokens', 'ResNet-18'];
+export const LEAST_GAIN = 1.7;
+const GAIN_NOTE = 'Gain is our float32 time on one thread over that on all, from samples taken in turns.';
+
 const NOTES = [
   'Each call goes from JavaScript arrays to a JavaScript array. The token follows 64 others in the cache.',
   "onnxruntime-web runs Xenova/all-MiniLM-L6-v2 and its dynamically quantised form, and PyTorch's exports of the others.",
@@ -67,18 +76,19 @@ export function correlation(a: number[], b: number[]): number {
 
 /** A timing for each entrant that has this model. */
 async function timeRow({ host, options, report }: Context, row: Row, threads: number): Promise<(Timing | undefined)[]> {
-  const entrants = ENTRANTS.filter(
-    ({ library, precision }) =>
-      library === 'flattensor' ||
-      (wantsPeer(options, ONNXRUNTIME) && (precision === 'float32' || row.model === 'minilm')),
+  const entrants = ENTRANTS.filter(({ library, precision, isAlone }) =>
+    library === 'flattensor'
+      ? !isAlone || threads > 1
+      : wantsPeer(options, ONNXRUNTIME) && (precision === 'float32' || row.model === 'minilm'),
   );
   const pages = [];
   let reference: number[] | undefined;
-  for (const { library, precision } of entrants) {
+  for (const { library, precision, isAlone } of entrants) {
+    const count = isAlone ? 1 : threads;
     const file = await (library === 'flattensor' ? weightsFile(row.model) : onnxFile(row.model, precision));
-    const page = await host.open<ModelPage>(new URL(`${library}.ts`, import.meta.url), threads);
+    const page = await host.open<ModelPage>(new URL(`${library}.ts`, import.meta.url), count);
     pages.push(page);
-    const answer = await page.call('prepare', row, precision, host.urlOf(file), threads);
+    const answer = await page.call('prepare', row, precision, host.urlOf(file), count);
     const agreement = correlation(answer, (reference ??= answer));
     if (!(agreement >= LEAST_CORRELATION[precision])) {
       report.fail(`${row.name}: ${library} in ${precision} has a correlation of ${String(agreement)} with our float32`);
@@ -96,17 +106,30 @@ async function compare(context: Context, rows: Row[], threads: number, title: st
   const { report } = context;
   const lines = [];
   for (const row of rows) {
-    const [ours, theirs, oursInt8, theirsInt8] = await timeRow(context, row, threads);
+    const [ours, theirs, oursInt8, theirsInt8, alone] = await timeRow(context, row, threads);
     const lead = (fast?: Timing, slow?: Timing) => (slow?.median ?? NaN) / (fast?.median ?? NaN);
     const cells = (a?: Timing, b?: Timing) => [formatTiming(a), formatTiming(b), formatRatio(lead(a, b))];
     const name = `${row.name}, ${title}`;
-    lines.push([row.name, ...cells(ours, theirs), ...cells(oursInt8, theirsInt8)]);
-    report.record(name, { ours, theirs, oursInt8, theirsInt8 });
+    lines.push([
+      row.name,
+      ...cells(ours, theirs),
+      ...cells(oursInt8, theirsInt8),
+      ...(alone ? [formatRatio(lead(ours, alone))] : []),
+    ]);
+    report.record(name, { ours, theirs, oursInt8, theirsInt8, alone });
+    if (alone && GAINING.includes(row.name)) report.ratioTarget(`${name}: gain`, LEAST_GAIN, lead(ours, alone));
     report.ratioTarget(`${name}: float32 lead`, row.model === 'gpt2' ? 1 : 1.4, lead(ours, theirs));
     report.ratioTarget(`${name}: int8 lead`, 1.5, lead(oursInt8, theirsInt8));
     if (row.model === 'gpt2') report.ratioTarget(`${name}: int8 over our float32`, 2.5, lead(oursInt8, ours));
   }
-  report.table(`Whole models, ${title}`, HEADER, lines, NOTES);
+  const [header, notes] =
+    threads > 1
+      ? [
+          [...HEADER, 'gain'],
+          [...NOTES, GAIN_NOTE],
+        ]
+      : [HEADER, NOTES];
+  report.table(`Whole models, ${title}`, header, lines, notes);
 }
 
 async function profile({ host, report }: Context, rows: Row[], threads: number, title: string): Promise<void> {

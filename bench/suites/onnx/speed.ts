@@ -9,7 +9,7 @@ import { geometricMean, measure, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
 import { type ModelPage, ROWS as PORT_ROWS } from '../models/rows.js';
-import { inferencePlan, weightsFile } from '../models/suite.js';
+import { inferencePlan, LEAST_GAIN, weightsFile } from '../models/suite.js';
 import type { Library } from './files.js';
 import type * as OnnxPage from './page.js';
 import { faultsOf, folderOf, HAND_PORTS, MAIN, partsOf, wantedRows } from './rows.js';
@@ -23,16 +23,16 @@ const NOTES = [
   'Whisper goes from 3.7 s of speech to its tokens: log-mel features in JavaScript, the encoder, and greedy decoding.',
 ];
 
-type Timings = Partial<Record<'ours' | 'theirs' | 'port', Timing>>;
+type Timings = Partial<Record<'ours' | 'theirs' | 'port' | 'alone', Timing>>;
 type Pages = Partial<Record<keyof Timings, Page<Pick<ModelPage, 'time'>>>>;
 
 /** Adds each contender's page to `pages`, and checks its answers. */
 async function prepare({ host, options }: Context, row: string, threads: number, pages: Pages): Promise<void> {
   const folders = partsOf(row).map((model) => folderOf(host, model));
-  const open = async (name: keyof Pages, library: Library) => {
-    const page = (pages[name] = await host.open<typeof OnnxPage>(new URL('page.ts', import.meta.url), threads));
-    if (folders.length === 1) return page.call('prepare', library, row, folders[0], threads);
-    return page.call('prepareWhisper', library, host.urlOf(join(hubFolder(), 'speech')), folders, threads);
+  const open = async (name: keyof Pages, library: Library, count = threads) => {
+    const page = (pages[name] = await host.open<typeof OnnxPage>(new URL('page.ts', import.meta.url), count));
+    if (folders.length === 1) return page.call('prepare', library, row, folders[0], count);
+    return page.call('prepareWhisper', library, host.urlOf(join(hubFolder(), 'speech')), folders, count);
   };
   const ours = await open('ours', 'flattensor/ort');
   const theirs = wantsPeer(options, ONNXRUNTIME) || needsPeer(row) ? await open('theirs', 'onnxruntime-web') : [];
@@ -41,6 +41,7 @@ async function prepare({ host, options }: Context, row: string, threads: number,
 
   const port = PORT_ROWS.find(({ name }) => name === HAND_PORTS[row]);
   if (!port) return;
+  if (threads > 1) await open('alone', 'flattensor/ort', 1);
   const page = (pages.port = await host.open<ModelPage>(new URL('../models/flattensor.ts', import.meta.url), threads));
   await page.call('prepare', port, 'float32', host.urlOf(await weightsFile(port.model)), threads);
 }
@@ -66,13 +67,14 @@ export async function compareSpeed(context: Context, threads: number): Promise<v
   const lines = [];
   const leads = [];
   for (const row of wantedRows(options)) {
-    const { ours, theirs, port } = await timeRow(context, row, threads);
+    const { ours, theirs, port, alone } = await timeRow(context, row, threads);
     const lead = (theirs?.median ?? NaN) / (ours?.median ?? NaN);
     lines.push([row, formatTiming(ours), formatTiming(theirs), formatRatio(lead), formatTiming(port)]);
-    report.record(`${row}, ${title}`, { ours, theirs, port });
+    report.record(`${row}, ${title}`, { ours, theirs, port, alone });
     report.ratioTarget(`${row}, ${title}: lead`, LEAST_LEAD, lead);
     if (MAIN.includes(row)) leads.push(lead);
     if (!ours || !port) continue;
+    if (alone) report.ratioTarget(`${row}, ${title}: gain over one thread`, LEAST_GAIN, alone.median / ours.median);
     const ratio = ours.median / port.median;
     report.target(
       `${row}, ${title}: over the hand port`,
