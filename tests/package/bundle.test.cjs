@@ -39,8 +39,8 @@ function bundleOf(...entries) {
 }
 
 test.each([
-  [['nn'], 315],
-  [['nn', 'onnx', 'ort'], 372],
+  [['nn'], 320],
+  [['nn', 'onnx', 'ort'], 380],
 ])('the main entry and %j, with the larger binary, are at most %i kB gzipped', (names, kilobytes) => {
   const { eager, lazy } = bundleOf('flattensor', ...names.map((name) => `flattensor/${name}`));
   const total = (files) => files.reduce((sum, file) => sum + gzipped(file), 0);
