@@ -18,8 +18,8 @@ using Row = double[2 * kMostTinyRows];
 
 // A product of kMostTinyRows such numbers is still a normal one.
 FT_INLINE bool is_moderate(double value) {
-  constexpr uint64_t kLeast = std::bit_cast<uint64_t>(0x1p-80) << 1;
-  constexpr uint64_t kMost = std::bit_cast<uint64_t>(0x1p80) << 1;
+  constexpr uint64_t kLeast = std::bit_cast<uint64_t>(0x1p-60) << 1;
+  constexpr uint64_t kMost = std::bit_cast<uint64_t>(0x1p60) << 1;
   const uint64_t bits = std::bit_cast<uint64_t>(value) << 1;
   return bits - kLeast < kMost - kLeast || bits == 0;
 }

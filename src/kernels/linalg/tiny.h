@@ -8,7 +8,7 @@ namespace ft::kernels::linalg {
 // The answer of a shortcut to a matrix that is too large, complex, or has values of extreme size.
 inline constexpr char kDeclined[] = "";
 
-inline constexpr size_t kMostTinyRows = 12;
+inline constexpr size_t kMostTinyRows = 16;
 
 using Shortcut = Fault(const Problem&);
 

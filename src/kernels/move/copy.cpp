@@ -137,8 +137,8 @@ void transpose_squares(const Plane& target, const Plane& source, size_t rows, si
   }
 }
 
-// A tile's source lines must stay in the cache while it is written. Those that would compete for a few sets are first
-// copied to where they lie an odd number of cache lines apart. The buffer takes stack only if this is called.
+// Reading a little of each line in turn defeats the prefetcher, and lines may compete for a few sets of the cache. So
+// they are first copied to where they lie an odd number of cache lines apart. Only a call of this takes that stack.
 [[gnu::noinline]] void transpose_by_buffer(const Plane& target, const Plane& source, size_t rows, size_t columns) {
   constexpr size_t kBufferStep = 4 * kTransposedSide + 64;
   alignas(64) std::byte buffer[kTransposedSide * kBufferStep];
@@ -147,7 +147,8 @@ void transpose_squares(const Plane& target, const Plane& source, size_t rows, si
 }
 
 void transpose_words(const Plane& target, const Plane& source, size_t rows, size_t columns) {
-  const bool lines_compete = source.column_step % 256 == 0 && source.column_step != 0 && rows * columns > 4096;
+  const auto step = static_cast<size_t>(std::abs(source.column_step));
+  const bool needs_buffer = step != 0 && (step % 256 == 0 || step >= 2048) && rows >= 64 && columns > 32;
   const auto cut = [](size_t at, size_t count) {
     return std::pair{std::min(at, count - 4), std::clamp<size_t>(count - at, 4, kTransposedSide)};
   };
@@ -155,8 +156,8 @@ void transpose_words(const Plane& target, const Plane& source, size_t rows, size
     for (size_t next_row = 0; next_row < rows; next_row += kTransposedSide) {
       const auto [row, height] = cut(next_row, rows);
       const auto [column, width] = cut(next_column, columns);
-      (lines_compete ? transpose_by_buffer : transpose_squares)(shifted(target, row, column),
-                                                                shifted(source, row, column), height, width);
+      (needs_buffer ? transpose_by_buffer : transpose_squares)(shifted(target, row, column),
+                                                               shifted(source, row, column), height, width);
     }
   }
 }

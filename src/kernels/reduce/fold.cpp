@@ -195,12 +195,9 @@ struct Loops {
     }
   }
 
-  // `kCount` vectors of lines, from element `first` to `last`. A single one may be partial, or if there
-  // are lines enough, overlaps those before it.
+  // `kCount` vectors of lines, from element `first` to `last`. A single one may be partial.
   template <size_t kCount>
   FT_INLINE static void strip(const FoldBlock& block, size_t line, size_t first, size_t last) {
-    const size_t done = kCount == 1 && kIsFloat32 && line != 0 ? std::max(line + kWidth, block.lines) - block.lines : 0;
-    line -= done;
     V parts[kCount];
     V centres[kCount] = {};
     FT_UNROLL for (size_t i = 0; i < kCount; ++i) {
@@ -219,7 +216,6 @@ struct Loops {
         parts[i] = Op::combine(parts[i], Op::term(x, centres[i], place));
       }
     }
-    if (done != 0) parts[0] = lane_numbers() < static_cast<T>(done) ? identity() : parts[0];
     Total* totals = static_cast<Total*>(block.totals) + line;
     const auto add = [&](Wide part) __attribute__((always_inline)) {
       store(totals, merge(block, load<Wide>(totals), part));
