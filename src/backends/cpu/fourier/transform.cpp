@@ -47,16 +47,16 @@ FourierTransform::FourierTransform(DType dtype, size_t length, bool is_real, Dir
   while (!smooth_.plan(padded_)) padded_ = next_smooth(points_ + wanted_ - 1);
 }
 
-void FourierTransform::take(Tables& tables, const Workspace& workspace) {
+void FourierTransform::take(Tables& tables, Tables& for_filter, const Workspace& workspace) {
   smooth_.take(tables);
   roots_ = tables.take_roots(2 * points_);
   if (!convolves()) return;
   chirp_ = tables.take(points_);
-  filter_ = tables.take(padded_);
-  if (!tables.is_blank) return;
+  filter_ = for_filter.take(padded_);
+  if (tables.is_blank) kernels::list_chirp(chirp_, points_, roots_);
+  if (!for_filter.is_blank) return;
   Point* const taps = workspace.first;
   clear_points(taps, 0, padded_);
-  kernels::list_chirp(chirp_, points_, roots_);
   std::memcpy(taps, chirp_, wanted_ * sizeof(Point));
   for (size_t k = 1; k < points_; ++k) taps[padded_ - k] = chirp_[k];
   smooth_.run(taps, filter_, workspace.scratch, workspace.threads, Direction::kForward);
@@ -132,16 +132,19 @@ void FourierTransform::run(const std::byte* in, std::byte* out, size_t count) {
   const size_t arrays = first + (is_staged ? array : 0);
   const size_t each = arrays + sharing * smooth_.scratch_points();
   Tables tables;
-  take(tables, {});
+  take(tables, tables, {});
   const size_t unkept = tables.used > kKeptPoints ? tables.used : 0;
   const Buffer buffer((uint64_t{parts} * each + unkept) * sizeof(Point));
   const auto workspace_of = [&](size_t part) {
     Point* const start = buffer.data<Point>() + part * each;
     return Workspace{start, start + first, start + arrays, sharing};
   };
-  tables = unkept == 0 ? kept_tables(2 * points_ + (is_widened_ ? 1 : 0), tables.used)
-                       : Tables{workspace_of(parts).first, true};
-  take(tables, workspace_of(0));
+  const size_t key = 2 * points_ + (is_widened_ ? 1 : 0);
+  tables = unkept == 0 ? kept_tables(key, tables.used) : Tables{workspace_of(parts).first, true};
+  // The filter takes a whole transform to make, so it is kept even if the rest cannot be.
+  const bool keeps_filter = unkept != 0 && convolves() && padded_ <= kKeptPoints;
+  Tables for_filter = keeps_filter ? kept_tables(key, padded_) : Tables{};
+  take(tables, keeps_filter ? for_filter : tables, workspace_of(0));
 
   const size_t share = ceil_div(rows, parts);
   const size_t width = width_of(dtype_);

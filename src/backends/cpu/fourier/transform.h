@@ -27,7 +27,7 @@ class FourierTransform {
   };
 
   bool convolves() const { return padded_ != points_; }
-  void take(Tables& tables, const Workspace& workspace);
+  void take(Tables& tables, Tables& for_filter, const Workspace& workspace);
   // `in` may be the first array, and `out` the second.
   void run_complex(const Point* in, Point* out, const Workspace& workspace) const;
   void run_row(const std::byte* in, std::byte* out, const Workspace& workspace) const;
