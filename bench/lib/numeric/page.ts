@@ -11,6 +11,10 @@ export interface Job<Result> {
   release(): void;
 }
 
+export function disposeAll(values: { dispose(): void }[]): void {
+  for (const value of values) value.dispose();
+}
+
 export interface NumericPage<Row> {
   /** Makes a row the one that `time` runs, and checks its result. It is false if the library lacks the op. */
   prepare: (row: Row) => Promise<boolean>;

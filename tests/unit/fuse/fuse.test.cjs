@@ -2,19 +2,11 @@ const { arange, fuse, grad, memory, noGrad, ones, stack, tensor, tidy, zeros } =
 
 const { expectClose, expectError, seededValues, usage } = require('../../support/checks/expect.cjs');
 const { summaryOf } = require('../../support/fuse/same.cjs');
+const { seededTensor } = require('../../support/layers/layer-inputs.cjs');
 const { inFreshProcess } = require('../../support/runtime/fresh-process.cjs');
 
 const SMALL = 20_000;
 const LARGE = 300_000;
-
-const random = (shape, seed = 1) =>
-  tensor(
-    seededValues(
-      shape.reduce((product, size) => product * size),
-      seed,
-    ),
-    { shape },
-  );
 
 /** `makeInputs` is called for each, since `fn` may write to them. */
 function expectSame(fn, makeInputs) {
@@ -76,7 +68,7 @@ test('it follows shapes, dtypes, captured values and branches', () => {
 });
 
 test('it passes `this`, any arguments and any result, and frees all else but what is kept', () => {
-  const x = random([SMALL]);
+  const x = seededTensor([SMALL]);
   const before = usage();
   let [kept, lost] = [];
   const model = {
@@ -103,7 +95,7 @@ test('it passes `this`, any arguments and any result, and frees all else but wha
 });
 
 test('a throw leaks nothing, and ends the fusion', () => {
-  const x = random([SMALL]);
+  const x = seededTensor([SMALL]);
   expectError(() => fuse(() => x.add(1).mul(ones(3)))(), 'SHAPE', '^mul: cannot broadcast');
   expectError(() => fuse(() => x.astype('int32').pow(x.astype('int32').sub(1)))(), 'ARGUMENT', 'negative integer');
   expectError(() => fuse(3), 'ARGUMENT', '^fuse: needs a function');
@@ -162,7 +154,7 @@ describe.each([SMALL, LARGE])('writes to an operand of %i elements that an op ha
       writes[name](x);
       return [before, part, between.sub(x)];
     };
-    expectSame(fn, () => [random([size])].filter((x) => !isExposed || x.data));
+    expectSame(fn, () => [seededTensor([size])].filter((x) => !isExposed || x.data));
   });
 
   test('a typed array that is taken inside may be written at any time', () => {
@@ -170,7 +162,7 @@ describe.each([SMALL, LARGE])('writes to an operand of %i elements that an op ha
       const { data } = x;
       return stack([1, 2, 3].map((value) => (data.fill(value, 3, 4), x.mul(2))));
     };
-    expectSame(fn, () => [random([size])].filter((x) => x.data));
+    expectSame(fn, () => [seededTensor([size])].filter((x) => x.data));
   });
 
   test('one from outside may be written once the ops have run', () => {
@@ -213,7 +205,7 @@ test('a write through a typed array from outside gives the plain values, or for 
 });
 
 test('long chains, many operands and repeated stencils are cut into parts', () => {
-  const inputs = () => [random([150, 140])];
+  const inputs = () => [seededTensor([150, 140])];
   const repeat = (count, step) => (x) => Array.from({ length: count }).reduce((y, _, index) => step(y, index, x), x);
   expectSame(
     repeat(3000, (y, index) => y.mul(0.5).add(index % 50)),
@@ -262,12 +254,12 @@ test.each([
     // The norm's squares then overflow.
     const offset = name === 'norm' && dtype === 'float32' ? 1e30 : 0.1;
     const fn = (x, y) => axes.map((axis) => x.mul(y).add(offset)[name](axis));
-    expectSame(fn, () => [random(shape).astype(dtype), random(shape.slice(-1), 2).astype(dtype)]);
+    expectSame(fn, () => [seededTensor(shape).astype(dtype), seededTensor(shape.slice(-1), 2).astype(dtype)]);
   }
 });
 
 test('gradients follow the formula, from outside and from inside, and calls nest', () => {
-  const x = random([SMALL]);
+  const x = seededTensor([SMALL]);
   const inner = fuse((value) => value.mul(3).tanh());
   const loss = (value) => inner(value).square().sum();
   const expected = [...x.toTypedArray()].map((value) => 6 * Math.tanh(3 * value) * (1 - Math.tanh(3 * value) ** 2));

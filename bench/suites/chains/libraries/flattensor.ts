@@ -1,6 +1,6 @@
 import { fuse, init, type Tensor, tensor, tidy } from 'flattensor';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { ADAM, type ChainName, CHAINS, checkResults, GELU, MEAN, type Row, STD } from '../rows.js';
 
 const FUNCTIONS: Record<ChainName, (inputs: Tensor[]) => Tensor[]> = {
@@ -20,10 +20,6 @@ const FUNCTIONS: Record<ChainName, (inputs: Tensor[]) => Tensor[]> = {
     return [around.add(u.slice('1:-1', '2:')).sub(u.slice('1:-1', '1:-1').mul(4))];
   },
 };
-
-function disposeAll(tensors: Tensor[]): void {
-  for (const each of tensors) each.dispose();
-}
 
 export const { prepare, time } = numericPage<Row, Tensor[]>(
   () => init({ threads: 1 }),

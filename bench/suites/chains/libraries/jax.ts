@@ -1,6 +1,6 @@
 import { blockUntilReady, jit, numpy as np } from '@jax-js/jax';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { startJax } from '../../../lib/peers/jax.js';
 import { ADAM, type ChainName, CHAINS, checkResults, GELU, MEAN, type Row, STD } from '../rows.js';
 
@@ -27,10 +27,6 @@ const FUNCTIONS: Record<ChainName, (inputs: np.Array[]) => np.Array[]> = {
     return [around.add(u.ref.slice([1, -1], [2])).sub(u.slice([1, -1], [1, -1]).mul(4))];
   },
 };
-
-function disposeAll(values: { dispose(): void }[]): void {
-  for (const value of values) value.dispose();
-}
 
 export const { prepare, time } = numericPage<Row, np.Array[]>(startJax, ({ name }) => {
   const inputs = CHAINS[name]

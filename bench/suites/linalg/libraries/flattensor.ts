@@ -1,7 +1,7 @@
 import { init, type Tensor, tensor } from 'flattensor';
 import { cholesky, eigh, inv, qr, solve, svd } from 'flattensor/linalg';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { checkResults } from '../check.js';
 import { type Method, operandsOf, type Row } from '../rows.js';
 
@@ -26,10 +26,6 @@ const METHODS: Record<Method, (a: Matrix, b: Matrix) => Matrix[]> = {
   },
 };
 
-function dispose(all: Matrix[]): void {
-  for (const each of all) each.dispose();
-}
-
 export const { prepare, time } = numericPage<Row, Matrix[]>(
   () => init({ threads: 1 }),
   (row) => {
@@ -42,9 +38,9 @@ export const { prepare, time } = numericPage<Row, Matrix[]>(
           results.map(({ data }) => data),
         );
       },
-      dispose,
+      dispose: disposeAll,
       release() {
-        dispose(operands);
+        disposeAll(operands);
       },
     };
   },

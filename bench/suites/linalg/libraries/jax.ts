@@ -1,6 +1,6 @@
 import { blockUntilReady, jit, numpy as np } from '@jax-js/jax';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { startJax } from '../../../lib/peers/jax.js';
 import { checkResults } from '../check.js';
 import { type Method, operandsOf, type Row } from '../rows.js';
@@ -15,10 +15,6 @@ const METHODS: Partial<Record<Method, (operands: np.Array[]) => np.Array[]>> = {
   svd: ([a]) => np.linalg.svd(a),
 };
 
-function dispose(all: { dispose(): void }[]): void {
-  for (const each of all) each.dispose();
-}
-
 export const { prepare, time } = numericPage<Row, np.Array[]>(startJax, (row) => {
   const method = METHODS[row.method];
   if (!method) return undefined;
@@ -32,9 +28,9 @@ export const { prepare, time } = numericPage<Row, np.Array[]>(startJax, (row) =>
     async check(results) {
       checkResults(row, await Promise.all(results.map((each) => each.ref.data())));
     },
-    dispose,
+    dispose: disposeAll,
     release() {
-      dispose([...operands, compiled]);
+      disposeAll([...operands, compiled]);
     },
   };
 });

@@ -1,6 +1,6 @@
 import * as np from 'numpy-ts';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { checkResults } from '../check.js';
 import { type Method, operandsOf, type Row } from '../rows.js';
 
@@ -26,10 +26,6 @@ const METHODS: Record<Method, (a: np.NDArray, b: np.NDArray) => Result[]> = {
   },
 };
 
-function dispose(all: Result[]): void {
-  for (const each of all) each.dispose();
-}
-
 export const { prepare, time } = numericPage<Row, Result[]>(
   () => undefined,
   (row) => {
@@ -47,9 +43,9 @@ export const { prepare, time } = numericPage<Row, Result[]>(
           results.map((each) => np.ascontiguousarray(each).data as Float64Array),
         );
       },
-      dispose,
+      dispose: disposeAll,
       release() {
-        dispose(operands);
+        disposeAll(operands);
       },
     };
   },
