@@ -4,7 +4,9 @@
  */
 import './tensor/tensor.js';
 
-export { GraphPipeClient, type ClientOptions, type InferOptions } from './graphpipe/client.js';
-export { createHandler, type Handler, type HandlerOptions, type InferContext } from './graphpipe/handler.js';
+export { GraphPipeClient, type InferOptions } from './graphpipe/client.js';
+export { createHandler, type HandlerOptions, type InferContext } from './graphpipe/handler.js';
 export type { ModelMetadata, ModelMetadataInit, PortMetadata, Tensors } from './graphpipe/metadata.js';
-export { toNodeListener, type NodeRequest, type NodeResponse } from './graphpipe/node-listener.js';
+export type { ClientOptions } from './http/calling.js';
+export { toNodeListener, type NodeRequest, type NodeResponse } from './http/node-listener.js';
+export type { Handler, ServingOptions } from './http/serving.js';

@@ -4,4 +4,4 @@
  */
 export { loadOnnx, type OnnxOptions } from './onnx/load.js';
 export type { OnnxModel, OnnxValue, ProfileEntry, RunOptions } from './onnx/model.js';
-export type { ValueInfo } from './onnx/signature.js';
+export type { ValueInfo } from './tensor/declared.js';

@@ -55,3 +55,10 @@ export async function waitForResponse<T>(send: (signal: AbortSignal) => Promise<
 
 /** @internal Whether a value may be given as a `signal`. */
 export const isSignal = (value: unknown): boolean => value === null || 'throwIfAborted' in Object(value);
+
+/** Throws the reason of a signal that is aborted already. */
+export function checkSignal(op: string, signal: unknown): void {
+  if (signal !== undefined && !isSignal(signal))
+    fail('ARGUMENT', op, `signal must be an AbortSignal, got ${describe(signal)}`);
+  (signal as AbortSignal | null | undefined)?.throwIfAborted();
+}

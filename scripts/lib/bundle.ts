@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
-import { ENTRIES } from './entries.js';
+import { ENTRIES, VERSION } from './entries.js';
 import { withoutLoader } from './glue.js';
 import { projectRoot, run, stop } from './shell.js';
 import { arrangeForCompression } from './wasm/arrange.js';
@@ -42,7 +42,7 @@ function optionsFor(platform: 'browser' | 'node', glue: string): BuildOptions {
     '#platform': `./web/platform/${platform}.ts`,
     '#files': `./web/io/platform/${platform}.ts`,
   };
-  const define = { WORKER_SOURCE: JSON.stringify(workerSource(platform)) };
+  const define = { WORKER_SOURCE: JSON.stringify(workerSource(platform)), PACKAGE_VERSION: JSON.stringify(VERSION) };
   return { ...COMMON, platform, alias, define };
 }
 

@@ -15,8 +15,11 @@ export interface Entry {
 
 const manifest = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8')) as {
   name: string;
+  version: string;
   exports: Record<string, string | object>;
 };
+
+export const VERSION = manifest.version;
 
 /** An export without conditions is a plain file, such as a binary. */
 export const ENTRIES: Entry[] = Object.entries(manifest.exports)

@@ -1,9 +1,11 @@
 // From the words of a command line to what they ask for.
+import { parse } from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { DTYPE_NAMES, type DType } from '../dtype.js';
 import { messageOf, quote } from '../errors.js';
 import { OWN_ENCODINGS } from '../generated/constants.js';
+import { DEFAULT_MAX_BYTES } from '../http/serving.js';
 import { formatOfPath, FORMATS, type FormatName } from '../io/registry.js';
 import type { FileSource } from '../io/types.js';
 import type { GenerateOptions } from '../llm/generation.js';
@@ -18,10 +20,13 @@ export const HELP = `Usage:
   flattensor run MODEL [--inputs FILE] [--output FILE] [--profile]
   flattensor chat MODEL [--system TEXT] [--context N] [--weights int8|int4]
                         [--temperature T] [--seed N] [--max-tokens N] [--threads N]
+  flattensor serve MODEL [--name NAME] [--host HOST] [--port N] [--cors ORIGIN]
+                         [--max-bytes N] [--max-queue N] [--threads N]
 
 inspect lists the tensors and metadata of a file. convert writes them in another
 format, one tensor at a time. run runs an ONNX model and summarises its outputs.
 chat talks with a language model, a GGUF file or a Hub folder, a line at a time.
+serve answers for an ONNX model, by the Open Inference Protocol and GraphPipe.
 An input is a path, a URL, or - for standard input.
 
 Options:
@@ -48,6 +53,12 @@ Options:
   --temperature T  How freely tokens are chosen; 0 takes the likeliest.
   --seed N         Makes the replies repeatable.
   --max-tokens N   The most tokens in a reply.
+  --name NAME      For serve, the model's name in URLs; by default its file's.
+  --host HOST      Where to listen: 127.0.0.1 by default, 0.0.0.0 for all.
+  --port N         8080 by default; 0 takes any that is free.
+  --cors ORIGIN    Lets that origin's pages call the model; * for all.
+  --max-bytes N    The longest request; by default 64 MiB.
+  --max-queue N    The most requests that wait for their turn; by default 64.
   --threads N      By default one for each core, up to 4.
   -h, --help       Show this.
   -v, --version    Show the version.
@@ -98,6 +109,18 @@ export interface ChatCommand {
   generating: GenerateOptions;
 }
 
+export interface ServeCommand {
+  name: 'serve';
+  source: string;
+  modelName: string;
+  host: string;
+  port: number;
+  cors: string[] | undefined;
+  maxBytes: number;
+  maxQueue: number;
+  threads: number | undefined;
+}
+
 const COMMANDS = {
   inspect: { options: ['json', 'format', 'names', 'name'], words: 1, needs: 'one file or URL' },
   convert: {
@@ -108,6 +131,11 @@ const COMMANDS = {
   run: { options: ['inputs', 'from', 'output', 'format', 'profile'], words: 1, needs: 'one model' },
   chat: {
     options: ['system', 'context', 'weights', 'temperature', 'seed', 'max-tokens', 'threads'],
+    words: 1,
+    needs: 'one model',
+  },
+  serve: {
+    options: ['name', 'host', 'port', 'cors', 'max-bytes', 'max-queue', 'threads'],
     words: 1,
     needs: 'one model',
   },
@@ -133,6 +161,11 @@ const OPTIONS = {
   seed: { type: 'string' },
   'max-tokens': { type: 'string' },
   threads: { type: 'string' },
+  host: { type: 'string' },
+  port: { type: 'string' },
+  cors: { type: 'string', multiple: true },
+  'max-bytes': { type: 'string' },
+  'max-queue': { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
@@ -187,13 +220,46 @@ function quantizationOf(type: string | undefined, size: string | undefined, to: 
 
 const sourceOf = (word: string): FileSource => (word === '-' ? process.stdin : word);
 
-function parseChat(source: string, values: ReturnType<typeof split>['values']): ChatCommand {
-  const number = (option: keyof typeof values, kind: Kind<number>): number | undefined => {
+type Values = ReturnType<typeof split>['values'];
+
+const numbersIn =
+  (values: Values) =>
+  (option: keyof Values, kind: Kind<number>): number | undefined => {
     const text = values[option];
     if (typeof text !== 'string') return undefined;
     const value = text.trim() === '' ? NaN : Number(text);
     return kind.includes(value) ? value : misuse(`--${option} must be ${kind.name}, got ${quote(text)}`);
   };
+
+const PORT: Kind<number> = {
+  name: 'a port from 0 to 65535',
+  includes: (value): value is number => INDEX.includes(value) && value < 2 ** 16,
+};
+
+function parseServe(source: string, values: Values): ServeCommand {
+  const number = numbersIn(values);
+  if (source === '-') misuse('serve needs its model as a path or a URL');
+  const { host = '127.0.0.1', cors } = values;
+  // To Node, no host means every one.
+  if (host.trim() === '') misuse('--host must not be empty; 0.0.0.0 listens on every address');
+  const file = /^https?:/i.test(source) ? source.replace(/[?#].*/s, '') : source;
+  const modelName = values.name?.at(-1) ?? parse(file.replace(/\.gz$/i, '')).name;
+  if (/^\.{0,2}$/.test(modelName)) misuse(`${quote(modelName)} cannot name a model in a URL; pass another --name`);
+  return {
+    name: 'serve',
+    source,
+    modelName,
+    host,
+    port: number('port', PORT) ?? 8080,
+    cors,
+    maxBytes: number('max-bytes', COUNT) ?? DEFAULT_MAX_BYTES,
+    maxQueue: number('max-queue', INDEX) ?? 64,
+    threads: number('threads', COUNT),
+  };
+}
+
+function parseChat(source: string, values: Values): ChatCommand {
+  const number = numbersIn(values);
   if (source === '-') misuse('chat reads its messages from standard input, so the model must be a path or a URL');
   return {
     name: 'chat',
@@ -211,19 +277,20 @@ function parseChat(source: string, values: ReturnType<typeof split>['values']): 
 
 export function parseCommand(
   args: string[],
-): InspectCommand | ConvertCommand | RunCommand | ChatCommand | { name: 'help' | 'version' } {
+): InspectCommand | ConvertCommand | RunCommand | ChatCommand | ServeCommand | { name: 'help' | 'version' } {
   const { values, positionals } = split(args);
   const [name, input = '', path = ''] = positionals;
   if (values.help === true || name === 'help') return { name: 'help' };
   if (values.version) return { name: 'version' };
-  if (name !== 'inspect' && name !== 'convert' && name !== 'run' && name !== 'chat') {
-    misuse(`needs the command inspect, convert, run or chat${name === undefined ? '' : `, got ${quote(name)}`}`);
+  if (name !== 'inspect' && name !== 'convert' && name !== 'run' && name !== 'chat' && name !== 'serve') {
+    misuse(`needs the command inspect, convert, run, chat or serve${name === undefined ? '' : `, got ${quote(name)}`}`);
   }
   const { options, words, needs } = COMMANDS[name];
   const foreign = Object.keys(values).find((option) => !options.includes(option));
   if (foreign) misuse(`${name} has no option --${foreign}`);
   if (positionals.length !== 1 + words) misuse(`${name} needs ${needs}`);
   if (name === 'chat') return parseChat(input, values);
+  if (name === 'serve') return parseServe(input, values);
 
   const formats = Object.keys(FORMATS) as FormatName[];
   const format = choice('format', values.format, formats);

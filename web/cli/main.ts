@@ -1,7 +1,4 @@
 // The `flattensor` command.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-
 import { messageOf, printable } from '../errors.js';
 import '../tensor/tensor.js';
 import { HELP, parseCommand, UsageError } from './arguments.js';
@@ -9,14 +6,12 @@ import { chat } from './chat.js';
 import { convert } from './convert.js';
 import { showFile } from './inspect.js';
 import { runModel } from './run.js';
+import { serve } from './serve/serve.js';
+
+export { compute } from './serve/compute.js';
 
 const EXIT = { failure: 1, usage: 2, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
-
-function version(): string {
-  const manifest = readFileSync(join(__dirname, '..', '..', 'package.json'), 'utf8');
-  return (JSON.parse(manifest) as { version: string }).version;
-}
 
 /** A signal stops the work in good order, so that no temporary file stays. A second one ends the process at once. */
 function interruption(): AbortSignal {
@@ -34,9 +29,10 @@ async function run(args: string[]): Promise<void> {
   const command = parseCommand(args);
   if (command.name === 'convert') await convert(command, interruption());
   else if (command.name === 'run') await runModel(command, interruption);
+  else if (command.name === 'serve') await serve(command, interruption());
   else if (command.name === 'chat') await chat(command);
   else if (command.name === 'inspect') process.stdout.write(await showFile(command));
-  else process.stdout.write(command.name === 'help' ? HELP : `${version()}\n`);
+  else process.stdout.write(command.name === 'help' ? HELP : `${PACKAGE_VERSION}\n`);
 }
 
 /** Runs the command line, and sets the process's exit code. */

@@ -2,7 +2,7 @@
 import { quote, showList } from '../errors.js';
 import { zeros } from '../functions/create.js';
 import type { OnnxValue } from '../onnx/model.js';
-import type { ValueInfo } from '../onnx/signature.js';
+import type { ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 export interface Inputs {

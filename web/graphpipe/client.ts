@@ -1,29 +1,25 @@
-import { describe, fail, messageOf, printable, redact, TensorError } from '../errors.js';
+import { describe, fail, TensorError } from '../errors.js';
+import { checkByteLimit, MAX_MESSAGE_BYTES } from '../http/body.js';
+import {
+  CLIENT_OPTIONS,
+  describeText,
+  exchange,
+  failWithText,
+  INFERENCE_TIMEOUT_MS,
+  shown,
+  showUrl,
+  startOf,
+  type ClientOptions,
+} from '../http/calling.js';
 import { makeOpaque } from '../opaque.js';
 import { checkOptions } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { decodeText, encodeText } from '../text.js';
+import { encodeText } from '../text.js';
 import { bytesOf } from '../typed-arrays.js';
 import { checkTimeout, waitForResponse } from '../waiting.js';
-import { checkByteLimit, MAX_MESSAGE_BYTES, readBody } from './body.js';
 import { decodeMetadata, decodeResponse, encodeRequest, listTensors } from './messages.js';
 import type { ModelMetadata, Tensors } from './metadata.js';
-
-/** Options of {@link GraphPipeClient}. */
-export interface ClientOptions {
-  /** Sent with each request. */
-  headers?: RequestInit['headers'];
-  /** Used in place of the global `fetch`. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** A longer reply is a `LIMIT` error. */
-  maxBytes?: number;
-  /**
-   * How many milliseconds the server may stay silent, while it thinks or in mid-reply, before the call is an `HTTP`
-   * error. The default is 300,000, and `Infinity` sets no limit.
-   */
-  timeout?: number;
-}
 
 /** Options of {@link GraphPipeClient.infer}. */
 export interface InferOptions {
@@ -34,15 +30,6 @@ export interface InferOptions {
   signal?: AbortSignal;
 }
 
-/** These come from what stands before a model, such as a proxy or a router, and not from the model. */
-const TRANSPORT_STATUSES = [401, 403, 404, 405, 407, 408, 429, 502, 503, 504];
-const MAX_SHOWN_LENGTH = 4000;
-/** A model may think for minutes, and a call is never repeated. */
-const DEFAULT_TIMEOUT_MS = 300_000;
-
-const shown = (text: string): string => printable(text.slice(0, MAX_SHOWN_LENGTH).trim());
-const startOf = (body: Uint8Array): string => decodeText(body.subarray(0, MAX_SHOWN_LENGTH));
-const isPage = (text: string): boolean => /^\s*<(?:!|html|head|body)/i.test(text);
 /** A FlatBuffer starts with a small 32-bit number, so it has a zero byte where text has none. */
 const isText = (body: Uint8Array): boolean => !body.subarray(0, 8).includes(0);
 
@@ -56,7 +43,7 @@ export class GraphPipeClient {
     const op = 'GraphPipeClient';
     const href: unknown = typeof url === 'object' ? (url as Partial<URL> | null)?.href : url;
     this.#url = typeof href === 'string' ? href : fail('ARGUMENT', op, `needs a URL, got ${describe(url)}`);
-    this.#options = { ...checkOptions(op, options, ['headers', 'fetch', 'maxBytes', 'timeout']) };
+    this.#options = { ...checkOptions(op, options, CLIENT_OPTIONS) };
     checkTimeout(op, this.#options.timeout);
     this.#maxBytes = checkByteLimit(op, this.#options.maxBytes ?? MAX_MESSAGE_BYTES);
     makeOpaque(this, 'store its URL');
@@ -100,38 +87,19 @@ export class GraphPipeClient {
   }
 
   #label(op: string): string {
-    return `${op}: ${printable(redact(this.#url))}`;
+    return `${op}: ${showUrl(this.#url)}`;
   }
 
   async #post(label: string, request: Uint8Array<ArrayBuffer>, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    const { headers, fetch: send = fetch, timeout = DEFAULT_TIMEOUT_MS } = this.#options;
-    let response: Response;
-    let body: Uint8Array | undefined;
-    try {
-      // With no content type, a page needs no preflight to reach another origin.
-      response = await waitForResponse(
-        (signal) => send(this.#url, { method: 'POST', body: request, headers, signal }),
-        { signal, timeout },
-      );
-      body = await readBody(response, this.#maxBytes, { signal, timeout });
-    } catch (cause) {
-      signal?.throwIfAborted();
-      const reason = messageOf((cause as Error | undefined)?.cause ?? cause).replaceAll(this.#url, () =>
-        redact(this.#url),
-      );
-      return fail('HTTP', label, `no whole reply came: ${shown(reason)}`, { cause });
-    }
-    signal?.throwIfAborted();
-    if (!body) fail('LIMIT', label, `the reply is longer than the limit of ${String(this.#maxBytes)} bytes`);
+    const { headers, fetch: send = fetch, timeout = INFERENCE_TIMEOUT_MS } = this.#options;
+    const call = { label, url: this.#url, maxBytes: this.#maxBytes, signal, timeout };
+    // With no content type, a page needs no preflight to reach another origin.
+    const [response, whole] = await exchange(call, () =>
+      waitForResponse((signal) => send(this.#url, { method: 'POST', body: request, headers, signal }), call),
+    );
+    const body = whole.take();
     if (!response.ok) failWithStatus(label, response.status, body);
-    if (isText(body)) {
-      const what = isPage(startOf(body))
-        ? 'an HTML page'
-        : body.length > 0
-          ? `the text ${describe(startOf(body))}`
-          : 'empty';
-      fail('FORMAT', label, `the reply is ${what}, not a GraphPipe message`);
-    }
+    if (isText(body)) fail('FORMAT', label, `the reply is ${describeText(startOf(body))}, not a GraphPipe message`);
     return body;
   }
 }
@@ -150,7 +118,5 @@ function failWithStatus(label: string, status: number, body: Uint8Array): never 
   } catch (error) {
     if (error instanceof TensorError && error.code === 'REMOTE') throw error;
   }
-  const text = isText(body) && !isPage(startOf(body)) ? shown(startOf(body)) : '';
-  const code = text && !TRANSPORT_STATUSES.includes(status) ? 'REMOTE' : 'HTTP';
-  return fail(code, label, text ? `${text} (HTTP ${String(status)})` : `the server answered HTTP ${String(status)}`);
+  return failWithText(label, status, isText(body) ? startOf(body) : '');
 }

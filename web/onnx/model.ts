@@ -1,16 +1,19 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { isFloat } from '../dtype.js';
-import { describe, fail, quote, showList, TensorError } from '../errors.js';
+import { describe, fail, quote, TensorError } from '../errors.js';
+import type { LoadOptions } from '../io/types.js';
 import { makeOpaque } from '../opaque.js';
 import { checkOptions, isList } from '../options.js';
 import { gpuService, onDevice, type Device } from '../runtime/devices.js';
-import { DISPOSE, tidy, type Handle } from '../runtime/handle.js';
+import { DISPOSE, outliveTidy, tidy, type Handle } from '../runtime/handle.js';
+import { listNames, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { checkSignal } from '../waiting.js';
 import { Caches } from './caches.js';
 import { located, reject } from './errors.js';
 import { Frame, type Running, type Timings } from './frame.js';
 import { schedule, type Program } from './plan.js';
-import { checkInput, type ValueInfo } from './signature.js';
+import { checkInput } from './signature.js';
 import { cast, mapTensors, Sequence, tensorsIn, toTensor, type Value } from './values.js';
 
 /** A tensor, a sequence of them, or an empty optional. */
@@ -20,6 +23,8 @@ export type OnnxValue = Tensor | readonly Tensor[] | null;
 export interface RunOptions {
   /** Only these outputs, and only the work that they need. */
   outputs?: readonly string[];
+  /** An `AbortSignal`, which is heeded before the run starts, and after each wait for the GPU. */
+  signal?: LoadOptions['signal'];
 }
 
 /** The time that one kind of step took in a run. */
@@ -41,11 +46,11 @@ export interface Compiled extends Pick<OnnxModel, 'inputs' | 'outputs' | 'metada
 
 type Outputs = Record<string, OnnxValue>;
 
-const listNames = (infos: readonly ValueInfo[]): string =>
-  showList(
-    infos.map(({ name }) => quote(name)),
-    20,
-  ) || 'none';
+function checkRunOptions(op: string, options: RunOptions | undefined): RunOptions {
+  const checked = checkOptions(op, options, ['outputs', 'signal']);
+  checkSignal(op, checked.signal);
+  return checked;
+}
 
 /** A model that {@link loadOnnx} has loaded. It belongs to no `tidy`. */
 export class OnnxModel {
@@ -88,7 +93,7 @@ export class OnnxModel {
     inputs: Readonly<Record<string, OnnxValue | undefined>>,
     options?: RunOptions,
   ): Record<string, Output> {
-    return this.#run('run', inputs, checkOptions('run', options, ['outputs']).outputs) as Record<string, Output>;
+    return this.#run('run', inputs, checkRunOptions('run', options).outputs) as Record<string, Output>;
   }
 
   /** The same as {@link run}, but it waits for the values that it needs back from the GPU. No `tidy` frees its results. */
@@ -97,7 +102,7 @@ export class OnnxModel {
     options?: RunOptions,
   ): Promise<Record<string, Output>> {
     const op = 'runAsync';
-    const { outputs } = checkOptions(op, options, ['outputs']);
+    const { outputs, signal } = checkRunOptions(op, options);
     const frame = this.#frameFor(op);
     let copy: Tensor | undefined;
     try {
@@ -106,12 +111,13 @@ export class OnnxModel {
         const { done, value } = this.#resume(op, frame, () => running.next(copy as Tensor));
         copy?.dispose();
         if (done) {
-          for (const x of Object.values(value).flat()) x?.keep();
+          for (const x of Object.values(value).flat()) if (x) outliveTidy(x);
           return value as Record<string, Output>;
         }
         copy = await value
           .cpu()
           .catch((error: unknown) => this.#resume(op, frame, () => running.throw(error) as never));
+        signal?.throwIfAborted();
       }
     } finally {
       copy?.dispose();

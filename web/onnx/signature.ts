@@ -1,25 +1,11 @@
-// What a model declares of its inputs and outputs.
-import type { DType } from '../dtype.js';
+// From a file's declarations to `ValueInfo`, and the check of a run's inputs against them.
 import { describe, quote } from '../errors.js';
 import { DTYPE_OF, elementTypeName, type Declaration } from '../io/onnx/model.js';
 import { isList } from '../options.js';
-import { isHandle } from '../runtime/handle.js';
-import { Tensor } from '../tensor/tensor.js';
-import { reject, showShape } from './errors.js';
+import { checkDeclared, type ValueInfo } from '../tensor/declared.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { reject } from './errors.js';
 import { Sequence, type Value } from './values.js';
-
-/** An input or an output of a model. */
-export interface ValueInfo {
-  readonly name: string;
-  /** For a sequence, that of its tensors. Undefined if the model does not say. */
-  readonly dtype: DType | undefined;
-  /** A size that may vary is its name, or `'?'`. Undefined if the model does not state the rank. */
-  readonly shape: readonly (number | string)[] | undefined;
-  /** Present if it is an array of tensors. */
-  readonly isSequence?: true;
-  /** Present if it may be null. */
-  readonly isOptional?: true;
-}
 
 /** Adds to `lacking` the types that we lack. */
 export function infoOf({ name, type: declared }: Declaration, lacking: Set<string>): ValueInfo {
@@ -35,25 +21,7 @@ export function infoOf({ name, type: declared }: Declaration, lacking: Set<strin
   return Object.freeze({ name, dtype: DTYPE_OF[elementType], shape: sizes && Object.freeze(sizes), ...traits });
 }
 
-const show = ({ dtype, shape }: Pick<ValueInfo, 'dtype' | 'shape'>): string =>
-  `${dtype ?? 'any dtype'} ${shape ? showShape(shape.map((size) => (typeof size === 'number' ? size : quote(size).slice(1, -1)))) : 'of any shape'}`;
-
-const isTensor = (x: unknown): x is Tensor => isHandle(x) && x instanceof Tensor;
-
-function checkTensor(info: ValueInfo, x: unknown): Tensor {
-  const refuse = (code: 'ARGUMENT' | 'DISPOSED' | 'DTYPE' | 'SHAPE', got: string, advice = ''): never =>
-    reject(
-      code,
-      `input ${quote(info.name)} is ${got}, but the model declares ${info.isSequence ? 'an array of tensors, each ' : ''}${show(info)}${advice}`,
-    );
-  if (!isTensor(x)) return refuse('ARGUMENT', x === undefined ? 'missing' : describe(x));
-  if (x.isDisposed) refuse('DISPOSED', 'a disposed tensor');
-  const { dtype = x.dtype, shape = x.shape } = info;
-  if (x.dtype !== dtype) refuse('DTYPE', show(x), '; astype() converts');
-  if (shape.length !== x.ndim || shape.some((size, axis) => typeof size === 'number' && size !== x.shape[axis]))
-    refuse('SHAPE', show(x));
-  return x;
-}
+const checkTensor = (info: ValueInfo, x: unknown): Tensor => checkDeclared(info, x, '; astype() converts');
 
 /** The caller's value, if it is what the model declares. */
 export function checkInput(info: ValueInfo, given: unknown): Value {

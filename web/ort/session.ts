@@ -2,7 +2,7 @@ import { describe, fail, quote } from '../errors.js';
 import type { FileSource } from '../io/types.js';
 import { loadOnnx } from '../onnx/load.js';
 import type { OnnxModel } from '../onnx/model.js';
-import type { ValueInfo } from '../onnx/signature.js';
+import type { ValueInfo } from '../tensor/declared.js';
 import { tidy } from '../runtime/handle.js';
 import type { Tensor as Native } from '../tensor/tensor.js';
 import { bytesOf } from '../typed-arrays.js';

@@ -41,6 +41,7 @@ export let isHandle: (value: unknown) => value is Handle;
 export let tagOf: (handle: Handle) => HandleTag;
 /** @internal Whether it was made in that era or a later one, and has not been kept. */
 export let isTemporarySince: (start: number, handle: Handle) => boolean;
+let isHandedOver: (tensor: Handle) => boolean;
 let handOver: (tensor: Handle) => void;
 
 function handOverRecent(): void {
@@ -75,6 +76,7 @@ export abstract class Handle {
     isHandle = (value): value is Handle => typeof value === 'object' && value !== null && #address in value;
     tagOf = (handle) => handle.#tag;
     isTemporarySince = (start, handle) => handle.#era >= start;
+    isHandedOver = (tensor) => tensor.#isHandedOver;
     handOver = (tensor) => {
       if (tensor.#address === 0 || tensor.#isHandedOver) return;
       tensor.#isHandedOver = true;
@@ -108,7 +110,7 @@ export abstract class Handle {
     while (recent.length > floor && recent[recent.length - 1]?.isDisposed) recent.pop();
   }
 
-  /** Exempts this from every running `tidy` and from a GraphPipe handler's clean-up, and returns it. */
+  /** Exempts this from every running `tidy` and from a handler's clean-up, and returns it. */
   keep(): this {
     addressOf('keep', this);
     this.#era = -1;
@@ -144,7 +146,13 @@ export const takeRecent = (first: number): Handle[] => recent.splice(first);
 /** @internal Starts an era, by which what is made from now on can be told from what was there. */
 export const startEra = (): number => ++era;
 
-const isTemporary = (tensor: Handle): boolean => !tensor.isDisposed && isTemporarySince(0, tensor);
+/** @internal For what an async function makes before its first wait. Unlike `keep`, it leaves a handler free to dispose it. */
+export function outliveTidy<T extends Handle>(handle: T): T {
+  handOver(handle);
+  return handle;
+}
+
+const isTemporary = (tensor: Handle): boolean => !tensor.isDisposed && !isHandedOver(tensor);
 
 /**
  * Runs `fn`, and then frees the tensors that it made, also if it throws. Spared are those that it

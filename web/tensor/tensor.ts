@@ -4,7 +4,7 @@ import { DTYPES, TAG_TENSOR } from '../generated/constants.js';
 import { refuseTrailingOptions, requireOneList } from '../options.js';
 import { call, callAs, callWithOut, wrapResultsIn } from '../runtime/call.js';
 import { needGpu, type Device } from '../runtime/devices.js';
-import { addressOf, Handle } from '../runtime/handle.js';
+import { addressOf, Handle, outliveTidy } from '../runtime/handle.js';
 import type { DataOf } from '../typed-arrays.js';
 import * as access from './access.js';
 import type { CopyOf, PlatformImage } from './access.js';
@@ -180,7 +180,9 @@ export class Tensor<out D extends DType = DType> extends Handle {
   /** A copy on the CPU, of the values as they are now. It rejects if any work that they came from has failed. */
   async cpu(): Promise<Tensor<D>> {
     refuseTrailingOptions('cpu', arguments);
-    return (this.device === 'cpu' ? this.clone().keep() : await needGpu('cpu').download('cpu', this)) as Tensor<D>;
+    return (
+      this.device === 'cpu' ? outliveTidy(this.clone()) : await needGpu('cpu').download('cpu', this)
+    ) as Tensor<D>;
   }
 
   /** This very tensor, typed as having the dtype. Any other dtype is a `DTYPE` error. */

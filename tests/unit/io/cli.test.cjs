@@ -125,7 +125,7 @@ test('a failure is one line, and leaves the old file', async () => {
     [['inspect', HOSTILE], 1, 'title'],
     [['convert', 'model', 'out.bin'], 2, 'pass --format'],
     [['inspect', 'model', '--jsn'], 2, '--jsn'],
-    [[], 2, 'inspect, convert, run or chat'],
+    [[], 2, 'inspect, convert, run, chat or serve'],
   ]) {
     const result = await run(folder, args);
     expect(result).toEqual({ code, out: '', error: expect.stringMatching(`^flattensor: .*${message}.*\n$`) });

@@ -48,6 +48,14 @@ test('describes its inputs, outputs and metadata, and hides initialisers that ar
   expect(arrays(await model.runAsync({ x: tensor([[[3]]]) }))).toEqual({ y: [[[6]]] });
 });
 
+test('takes a signal, as a remote model does', async () => {
+  const model = await open({ inputs: ['x'], outputs: ['y'], nodes: [node('Neg', ['x'], ['y'])] });
+  const [inputs, reason] = [{ x: tensor(1) }, new Error('enough')];
+  expect(arrays(model.run(inputs, { signal: new AbortController().signal }))).toEqual({ y: -1 });
+  expect(() => model.run(inputs, { signal: AbortSignal.abort(reason) })).toThrow(reason);
+  await expect(model.runAsync(inputs, { signal: AbortSignal.abort(reason) })).rejects.toBe(reason);
+});
+
 test('gives outputs that share memory with no input, weight or other output', async () => {
   const model = await open({
     inputs: { x: FLOATS },

@@ -1,6 +1,7 @@
 // Joins a Fetch-API handler to node:http. The types are structural, so that no bundler meets a Node built-in.
-import type { Handler } from './handler.js';
+import { readBody, type Body } from './body.js';
 import { logError } from './log.js';
+import type { Handler } from './serving.js';
 
 /** What {@link toNodeListener} uses of Node's `IncomingMessage`. */
 export interface NodeRequest extends AsyncIterable<Uint8Array> {
@@ -54,7 +55,7 @@ async function serve(handler: Handler, incoming: NodeRequest, outgoing: NodeResp
     logError(error);
     response = new Response(null, { status: 500 });
   }
-  const body = new Uint8Array(await response.arrayBuffer());
+  const body = ((await readBody(response, Infinity)) as Body).take();
   outgoing.writeHead(response.status, Object.fromEntries(response.headers));
   outgoing.end(body);
   // A client that is still sending a refused body reads the reply only once that has been taken.

@@ -1,0 +1,66 @@
+// A tensor's elements in the binary extension: little-endian, and each string after its length.
+import { fail } from '../errors.js';
+import { DTYPES } from '../generated/constants.js';
+import type { Body } from '../http/body.js';
+import { countOf, showShape } from '../io/entries.js';
+import { callAs } from '../runtime/call.js';
+import { Bytes } from '../runtime/frame.js';
+import { elementBytes, elementsOf } from '../tensor/elements.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { emptyFor, fillWith, type Announced } from './filler.js';
+
+const LENGTH_BYTES = 4;
+
+const viewOf = ({ buffer, byteOffset, byteLength }: Uint8Array): DataView =>
+  new DataView(buffer, byteOffset, byteLength);
+
+function readStrings(announced: Announced, bytes: Uint8Array): Tensor {
+  const view = viewOf(bytes);
+  return fillWith(announced, bytes.length / LENGTH_BYTES, (add) => {
+    for (let at = 0; at < bytes.length;) {
+      const start = at + LENGTH_BYTES;
+      at = start > bytes.length ? Infinity : start + view.getUint32(at, true);
+      if (at > bytes.length) fail('FORMAT', announced.label, 'a string runs past the end of its bytes');
+      add(new Bytes(bytes.subarray(start, at)));
+    }
+  });
+}
+
+/** Takes `length` bytes of the body. Call it in a `tidy`. */
+export function readBinary(announced: Announced, body: Body, length: number): Tensor {
+  const { label, dtype, shape } = announced;
+  if (length > body.length)
+    fail('FORMAT', label, `it is cut off: expected ${String(length)} bytes, got ${String(body.length)}`);
+  if (dtype === 'string') return readStrings(announced, body.take(length));
+  const needed = countOf(shape) * DTYPES[dtype].bytes;
+  if (length !== needed)
+    fail('FORMAT', label, `${dtype} ${showShape(shape)} needs ${String(needed)} bytes, got ${String(length)}`);
+  // Kernels rely on a bool being 0 or 1, which a conversion ensures.
+  const stored = emptyFor(dtype === 'bool' ? { ...announced, dtype: 'uint8' } : announced);
+  body.moveTo(elementBytes(stored, length));
+  return dtype === 'bool' ? stored.astype(dtype) : stored;
+}
+
+/** Lends the bytes of each string in turn. Call it in a `tidy`. */
+export function forEachString(label: string, x: Tensor, take: (bytes: Uint8Array) => void): void {
+  const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(label, 'joinStrings', x);
+  const bytes = elementsOf(joined).slice();
+  let start = 0;
+  for (const end of elementsOf(ends)) take(bytes.subarray(start, (start = end)));
+}
+
+/** The bytes, which are valid until the running `tidy` ends. */
+export function binaryOf(label: string, x: Tensor): Uint8Array {
+  if (x.dtype !== 'string') return elementBytes(x.contiguous());
+  const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(label, 'joinStrings', x);
+  const [strings, bytes] = [elementsOf(joined), new Uint8Array(joined.size + LENGTH_BYTES * x.size)];
+  const view = viewOf(bytes);
+  let [start, at] = [0, 0];
+  for (const end of elementsOf(ends)) {
+    view.setUint32(at, end - start, true);
+    bytes.set(strings.subarray(start, end), at + LENGTH_BYTES);
+    at += LENGTH_BYTES + end - start;
+    start = end;
+  }
+  return bytes;
+}

@@ -1,0 +1,142 @@
+// A tensor's elements as a JSON list, in which every value is exact.
+import { isFloat } from '../dtype.js';
+import { fail, quote } from '../errors.js';
+import { DTYPES } from '../generated/constants.js';
+import { showShape } from '../io/entries.js';
+import type { Element } from '../runtime/op-values.js';
+import { withElements } from '../tensor/nested.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { encodeText } from '../text.js';
+import { forEachString } from './binary-elements.js';
+import { fillWith, type Announced } from './filler.js';
+import { isSpace, parseJson } from './json.js';
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+/** Triton and Python spell NaN and infinity so, though JSON has no such words. */
+const WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|-?Infinity|NaN|true|false|null/y;
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+  ['1', true],
+  ['0', false],
+]);
+const SPELT_AT_ONCE = 2 ** 14;
+
+const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+/** Where the value at `start` ends, or -1 if there is none. */
+function endOfValue(text: string, start: number): number {
+  if (text.charCodeAt(start) !== QUOTE) {
+    WORD.lastIndex = start;
+    return WORD.test(text) ? WORD.lastIndex : -1;
+  }
+  let at = start;
+  while (++at < text.length && text.charCodeAt(at) !== QUOTE) if (text.charCodeAt(at) === BACKSLASH) ++at;
+  return at + 1;
+}
+
+/** Hands over the text of each value. A list inside must hold whole axes, so a transposed one is not misread. */
+function forEachValue({ label, shape }: Announced, text: string, take: (word: string) => void): void {
+  const runs = new Set([1]);
+  shape.reduceRight((run, size) => (runs.add(run * size), run * size), 1);
+  const starts: number[] = [];
+  let count = 0;
+  let last: 'opening' | 'comma' | 'value' = 'opening';
+  const refuse = (at: number): never =>
+    fail('FORMAT', label, `its data is damaged at ${quote(text.slice(at, at + 20))}`);
+  for (let at = 0; at < text.length; ++at) {
+    const code = text.charCodeAt(at);
+    if (code === COMMA) {
+      last = last === 'value' ? 'comma' : refuse(at);
+    } else if (code === CLOSE_BRACKET) {
+      last = last === 'comma' ? refuse(at) : 'value';
+      const run = count - (starts.pop() as number);
+      if (starts.length > 0 && !runs.has(run))
+        fail(
+          'FORMAT',
+          label,
+          `its data has a list of ${String(run)}, which does not fit the shape ${showShape(shape)}`,
+        );
+    } else if (code === OPEN_BRACKET) {
+      last = last === 'value' ? refuse(at) : 'opening';
+      starts.push(count);
+    } else if (!isSpace(code)) {
+      const end = last === 'value' ? -1 : endOfValue(text, at);
+      take(end < 0 ? refuse(at) : text.slice(at, end));
+      ++count;
+      last = 'value';
+      at = end - 1;
+    }
+  }
+  if (starts.length > 0) refuse(text.length - 1);
+}
+
+function floatOf(word: string, isNullNaN: boolean): number | undefined {
+  const value = Number(word);
+  return !Number.isNaN(value) || word === 'NaN' || (isNullNaN && word === 'null') ? value : undefined;
+}
+
+function integerOf(word: string): number | bigint | undefined {
+  const value = Number(word);
+  return Number.isSafeInteger(value) ? value : /^-?\d{1,20}$/.test(word) ? BigInt(word) : undefined;
+}
+
+function stringOf(label: string, word: string): string | undefined {
+  const value = word.startsWith('"') ? (parseJson(label, word) as string) : undefined;
+  // UTF-8 has no bytes for half of a pair.
+  return value === undefined || /\p{Surrogate}/u.test(value) ? undefined : value;
+}
+
+/** `nullAdvice` follows the error for a null among floats. With none, a null is NaN. Call it in a `tidy`. */
+export function readList(announced: Announced, text: string, nullAdvice: string | undefined): Tensor {
+  const { label, dtype } = announced;
+  const { kind } = DTYPES[dtype];
+  const valueOf = (word: string): Element | undefined => {
+    if (kind === 'float') return floatOf(word, nullAdvice === undefined);
+    if (kind === 'bool') return BOOLEANS.get(word);
+    return kind === 'string' ? stringOf(label, word) : integerOf(word);
+  };
+  const refuse = (word: string): never =>
+    word === 'null' && isFloat(dtype)
+      ? fail('FORMAT', label, `its data has a null, which may stand for NaN or for an infinity; ${String(nullAdvice)}`)
+      : fail('FORMAT', label, `its data has ${quote(word)}, which is no ${dtype}`);
+  return fillWith(announced, text.length / 2, (add) => {
+    forEachValue(announced, text, (word) => {
+      add(valueOf(word) ?? refuse(word));
+    });
+  });
+}
+
+/** Gives `write` the list's text, in pieces and without its brackets. `nan` is the word for NaN. */
+export function writeList(label: string, x: Tensor, nan: string, write: (bytes: Uint8Array) => void): void {
+  let words: (string | number | bigint)[] = [];
+  let separator = '';
+  const flush = (): void => {
+    if (words.length > 0) write(encodeText(separator + words.join()));
+    [words, separator] = [[], ','];
+  };
+  const add = (word: string | number | bigint): void => {
+    if (words.push(word) === SPELT_AT_ONCE) flush();
+  };
+  if (x.dtype === 'string') {
+    forEachString(label, x, (bytes) => {
+      try {
+        words.push(JSON.stringify(strictDecoder.decode(bytes)));
+      } catch {
+        fail('ARGUMENT', label, 'it has bytes that are not UTF-8, which only the binary extension can carry');
+      }
+      if (words.length === SPELT_AT_ONCE || bytes.length > SPELT_AT_ONCE) flush();
+    });
+  } else {
+    const isBool = x.dtype === 'bool';
+    withElements(label, x, (elements) => {
+      for (const value of elements)
+        add(isBool ? String(value !== 0) : Object.is(value, -0) ? '-0.0' : Number.isNaN(value) ? nan : value);
+    });
+  }
+  flush();
+}
