@@ -21,12 +21,13 @@ async function jsonFrom(program, args) {
 }
 
 const python = (...args) => jsonFrom(...pythonCommand(...args));
-/** Runs a script in another environment, which is installed on first use. */
-function pythonIn(environment, script, ...args) {
+/** The same as `pythonCommand` in another environment, which is installed on first use. */
+function pythonCommandIn(environment, ...args) {
   const folder = requireTypeScript('scripts/lib/python.ts').pythonEnvironment(environment);
-  return jsonFrom(join(folder, 'python'), pythonCommand(script, ...args)[1]);
+  return [join(folder, 'python'), pythonCommand(...args)[1]];
 }
+const pythonIn = (...args) => jsonFrom(...pythonCommandIn(...args));
 const onnxPython = (...args) => pythonIn('onnx', ...args);
 const spago = (...args) => jsonFrom(pathIn('FLATTENSOR_SPAGO_PROGRAM'), args);
 
-module.exports = { onnxPython, python, pythonCommand, pythonIn, spago };
+module.exports = { onnxPython, python, pythonCommand, pythonCommandIn, pythonIn, spago };

@@ -26,3 +26,25 @@ def describe(array: Array) -> Description:
         return {"dtype": "string", "shape": array.shape, "hex": [each.hex() for each in strings]}
     little = array.astype(array.dtype.newbyteorder("<"))
     return {"dtype": array.dtype.name, "shape": array.shape, "hex": little.tobytes().hex()}
+
+
+def load(path: str) -> dict[str, Array]:
+    """Reads a .npz file, with its strings as objects, as the servers' clients and onnxruntime want them."""
+    return {name: each.astype(object) if each.dtype.kind == "U" else each for name, each in np.load(path).items()}
+
+
+def save(path: str, arrays: dict[str, Any]) -> None:
+    """Writes a .npz file, in which strings are text and need no pickle."""
+
+    def storable(array: Array) -> Array:
+        if array.dtype.kind != "O":
+            return array
+        texts = [each.decode() if isinstance(each, bytes) else each for each in array.ravel()]
+        return np.array(texts, dtype=str).reshape(array.shape)
+
+    np.savez(path, allow_pickle=False, **{name: storable(array) for name, array in arrays.items()})
+
+
+def reverse(array: Array) -> Array:
+    """What the other programs' models do, so that a reply cannot be the request over again."""
+    return np.array(array.ravel()[::-1]).reshape(array.shape)
