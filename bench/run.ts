@@ -66,8 +66,8 @@ async function loadSuite(name: string, other?: Build): Promise<Suite> {
 }
 
 async function runSuite(name: string, options: Options, other?: Build): Promise<void> {
-  const { run, CHROMIUM_FLAGS } = await loadSuite(name, other);
-  const host = await startHost(options.node ? 'node' : 'chromium', CHROMIUM_FLAGS);
+  const { run, CHROMIUM_FLAGS, IS_NODE_ONLY } = await loadSuite(name, other);
+  const host = await startHost(options.node || IS_NODE_ONLY ? 'node' : 'chromium', CHROMIUM_FLAGS);
   const report = new Report(name, `${host.engine}, ${cpus()[0].model}, ${String(availableParallelism())} cores`);
   try {
     await run({ options, host, report });

@@ -26,6 +26,7 @@ export interface Suite {
   run: (context: Context) => Promise<void>;
   /** What it adds to Chromium's command line. */
   CHROMIUM_FLAGS?: string[];
+  IS_NODE_ONLY?: boolean;
 }
 
 /** What `suites/<name>/against.ts` exports, in a suite that can compare this build with another. */
