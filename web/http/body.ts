@@ -35,7 +35,12 @@ export class Body {
 
   /** The next bytes in a new array. */
   takeCopy(length = this.length): Uint8Array<ArrayBuffer> {
-    const copy = new Uint8Array(length);
+    let copy;
+    try {
+      copy = new Uint8Array(length);
+    } catch (cause) {
+      fail('OUT_OF_MEMORY', 'message', `the engine refused an array of ${String(length)} bytes`, { cause });
+    }
     this.moveTo(copy);
     return copy;
   }

@@ -28,7 +28,7 @@ const OP = 'connect';
 
 async function readMetadata(server: Server, signal: Signal): Promise<Record<string, unknown>> {
   const label = server.label(OP);
-  const [{ ok, status }, body] = await server.getPatiently(OP, server.parts.model, signal);
+  const [{ ok, status }, body] = await server.getPatiently(OP, server.paths.model, signal);
   if (!ok) failWithStatus(label, status, body);
   const bytes = body.take();
   const fields = looseJson(bytes);
@@ -41,7 +41,7 @@ async function readMetadata(server: Server, signal: Signal): Promise<Record<stri
 
 /** A gateway may route only the model's own paths, and then JSON will do. */
 async function askForEncoding(server: Server, signal: Signal): Promise<Encoding> {
-  const { name, extensions } = await server.get(OP, server.parts.root, signal).then(
+  const { name, extensions } = await server.get(OP, server.paths.root, signal).then(
     ([, body]) => looseJson(body.take()),
     (): Record<string, unknown> => ({}),
   );

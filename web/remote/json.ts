@@ -7,7 +7,7 @@ import { isList } from '../options.js';
 /** The limit on all JSON but tensors' elements. It has room for some 30,000 tensors. */
 export const MAX_FIELD_BYTES = 2 ** 22;
 /** Engines refuse a longer string. */
-const MAX_LIST_BYTES = 500_000_000;
+export const MAX_LIST_BYTES = 500_000_000;
 /** The lists of a tensor lie in the message, in its inputs or outputs, and in the tensor. */
 const LIST_DEPTH = 4;
 

@@ -98,7 +98,7 @@ export class RemoteModel {
     const { signal } = checkOptions(op, options, ['signal']);
     checkSignal(op, signal);
     const server = this.#living(op);
-    const [{ ok, status }, body] = await server.get(op, `${server.parts.model}/ready`, signal);
+    const [{ ok, status }, body] = await server.get(op, `${server.paths.model}/ready`, signal);
     if (DENIALS.includes(status)) failWithStatus(server.label(op), status, body);
     return ok && looseJson(body.take()).ready !== false;
   }

@@ -20,8 +20,7 @@ import { MAX_FIELD_BYTES } from './json.js';
 import type { Written } from './messages.js';
 import { fieldsOf } from './protocol.js';
 
-const MODEL_PATH =
-  /^(?<model>(?<root>.*?\/v2)\/models\/(?<name>[^/]+)(?:\/versions\/(?<version>[^/]+))?)(?:\/infer)?\/?$/;
+const MODEL_PATH = /^(?<model>(?<root>.*?\/v2)\/models\/[^/]+(?:\/versions\/[^/]+)?)(?:\/infer)?\/?$/;
 
 export type Signal = AbortSignal | undefined;
 
@@ -61,8 +60,7 @@ export function failWithStatus(label: string, status: number, body: Body): never
 }
 
 export class Server {
-  /** Those that the URL has, still escaped. */
-  readonly parts: { model: string; root: string; name: string; version: string | undefined };
+  readonly paths: { root: string; model: string };
   readonly maxBytes: number;
   readonly #url: URL;
   readonly #options: ClientOptions;
@@ -70,7 +68,7 @@ export class Server {
   constructor(url: unknown, options: ClientOptions) {
     const op = 'connect';
     this.#url = parseUrl(url);
-    this.parts = MODEL_PATH.exec(this.#url.pathname)?.groups as Server['parts'];
+    this.paths = MODEL_PATH.exec(this.#url.pathname)?.groups as Server['paths'];
     this.#options = options;
     this.maxBytes = checkByteLimit(op, options.maxBytes ?? MAX_MESSAGE_BYTES);
     checkTimeout(op, options.timeout);
@@ -94,7 +92,7 @@ export class Server {
   /** Sends it once: a model may have side effects, and its time is dear. */
   infer(op: string, { bytes, headers }: Written, signal: Signal): Promise<[Response, Body]> {
     const patience = { signal, timeout: INFERENCE_TIMEOUT_MS };
-    return this.#exchange(op, `${this.parts.model}/infer`, patience, this.maxBytes, (endpoint) =>
+    return this.#exchange(op, `${this.paths.model}/infer`, patience, this.maxBytes, (endpoint) =>
       endpoint.attempt(headers, { method: 'POST', body: bytes }),
     );
   }

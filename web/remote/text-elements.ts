@@ -9,7 +9,7 @@ import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';
 import { forEachString } from './binary-elements.js';
 import { fillWith, type Announced } from './filler.js';
-import { isSpace, parseJson } from './json.js';
+import { isSpace, MAX_LIST_BYTES, parseJson } from './json.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -24,7 +24,8 @@ const BOOLEANS = new Map([
   ['1', true],
   ['0', false],
 ]);
-const SPELT_AT_ONCE = 2 ** 14;
+const CHARACTERS_AT_ONCE = 2 ** 16;
+const LONGEST_ESCAPE = '\\u0000'.length;
 
 const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
@@ -111,32 +112,35 @@ export function readList(announced: Announced, text: string, nullAdvice: string 
   });
 }
 
+function spellString(label: string, bytes: Uint8Array): string {
+  if (bytes.length > MAX_LIST_BYTES / LONGEST_ESCAPE) fail('LIMIT', label, 'it has a string that is too long for JSON');
+  try {
+    return JSON.stringify(strictDecoder.decode(bytes));
+  } catch {
+    return fail('ARGUMENT', label, 'it has bytes that are not UTF-8, which only the binary extension can carry');
+  }
+}
+
 /** Gives `write` the list's text, in pieces and without its brackets. `nan` is the word for NaN. */
 export function writeList(label: string, x: Tensor, nan: string, write: (bytes: Uint8Array) => void): void {
-  let words: (string | number | bigint)[] = [];
-  let separator = '';
-  const flush = (): void => {
-    if (words.length > 0) write(encodeText(separator + words.join()));
-    [words, separator] = [[], ','];
-  };
-  const add = (word: string | number | bigint): void => {
-    if (words.push(word) === SPELT_AT_ONCE) flush();
+  let [text, separator] = ['', ''];
+  const add = (word: string): void => {
+    text += separator + word;
+    separator = ',';
+    if (text.length < CHARACTERS_AT_ONCE) return;
+    write(encodeText(text));
+    text = '';
   };
   if (x.dtype === 'string') {
     forEachString(label, x, (bytes) => {
-      try {
-        words.push(JSON.stringify(strictDecoder.decode(bytes)));
-      } catch {
-        fail('ARGUMENT', label, 'it has bytes that are not UTF-8, which only the binary extension can carry');
-      }
-      if (words.length === SPELT_AT_ONCE || bytes.length > SPELT_AT_ONCE) flush();
+      add(spellString(label, bytes));
     });
   } else {
     const isBool = x.dtype === 'bool';
     withElements(label, x, (elements) => {
       for (const value of elements)
-        add(isBool ? String(value !== 0) : Object.is(value, -0) ? '-0.0' : Number.isNaN(value) ? nan : value);
+        add(Object.is(value, -0) ? '-0.0' : Number.isNaN(value) ? nan : String(isBool ? value !== 0 : value));
     });
   }
-  flush();
+  write(encodeText(text));
 }

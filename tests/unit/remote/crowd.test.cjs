@@ -21,11 +21,11 @@ function expectNoneWrong({ right, aborted, ...others }) {
 test('50 callers get their own answers from a handler, and leave its memory as it was', async () => {
   const model = await loadOnnx(affineModel());
   const url = `${await serveModels({ m: model }, { maxBytes: MAX_BYTES })}v2/models/m`;
-  const before = usage();
-  expectNoneWrong(await runCrowd(url, 7));
-  const { heapBytes } = memory();
-  expectNoneWrong(await runCrowd(url, 7));
-  expect([usage(), memory().heapBytes]).toEqual([before, heapBytes]);
+  const [before, { heapBytes }] = [usage(), memory()];
+  for (let round = 0; round < 2; ++round) expectNoneWrong(await runCrowd(url, 7));
+  expect(usage()).toEqual(before);
+  // The tensors that were sent come to over 100 MB.
+  expect(memory().heapBytes - heapBytes).toBeLessThan(16e6);
 });
 
 test('50 callers get their own answers from the command, which then has nothing in hand', async () => {
