@@ -21,6 +21,7 @@ export default {
     'flattensor.LoadOptions.headers.__type.get',
     'flattensor.LoadTensorOptions.signal.__type.throwIfAborted',
     'flattensor.LoadTensorOptions.headers.__type.get',
+    'flattensor/onnx.RunOptions.signal.__type.throwIfAborted',
     'flattensor/llm.GenerateOptions.signal.__type.throwIfAborted',
   ],
   treatWarningsAsErrors: true,

@@ -18,7 +18,7 @@ export const emptyFor = ({ label, dtype, shape }: Announced): Tensor =>
   callAs(label, 'emptyOnHost', shape, dtypeCode(label, dtype));
 
 /**
- * Makes a tensor of the elements that `produce` hands over one by one, which are never all in JavaScript at once. There
+ * @internal Makes a tensor of the elements that `produce` hands over one by one, which are never all in JavaScript at once. There
  * are at most `most`, so a shape that claims more costs no memory. Call it in a `tidy`.
  */
 export function fillWith(announced: Announced, most: number, produce: (add: (value: Element) => void) => void): Tensor {
