@@ -38,6 +38,11 @@ export function parseJson(label: string, text: string): unknown {
   }
 }
 
+function checkFieldBytes(label: string, bytes: number): void {
+  if (bytes > MAX_FIELD_BYTES)
+    fail('LIMIT', label, `apart from tensors' elements, its JSON is longer than ${String(MAX_FIELD_BYTES)} bytes`);
+}
+
 /** Where the first object ends, with the bounds of its tensors' lists added to `bounds`. */
 function scan(label: string, bytes: Uint8Array, bounds: number[]): number {
   let depth = 0;
@@ -57,8 +62,7 @@ function scan(label: string, bytes: Uint8Array, bounds: number[]): number {
         listBytes += at - 1 - listStart;
         listStart = -1;
       }
-      if (listStart < 0 && at - listBytes > MAX_FIELD_BYTES)
-        fail('LIMIT', label, `apart from tensors' elements, its JSON is longer than ${String(MAX_FIELD_BYTES)} bytes`);
+      if (listStart < 0) checkFieldBytes(label, at - listBytes);
       if (depth === 0) return at + 1;
     }
   }
@@ -72,6 +76,8 @@ export interface Json {
   readonly length: number;
   /** The text of a tensor's list, or undefined for another value. */
   readonly textOf: (value: unknown) => string | undefined;
+  /** Parses the lists that nobody has asked for, since damage there may have swallowed a tensor. */
+  readonly checkUnread: () => void;
 }
 
 /** Reads the object with which the bytes start. */
@@ -83,17 +89,29 @@ export function readJson(label: string, bytes: Uint8Array): Json {
   bounds.push(length);
   const part = (index: number): Uint8Array => bytes.subarray(bounds[index], bounds[index + 1]);
   let outline = decode(label, part(0));
-  for (let index = 1; index < bounds.length - 1; index += 2)
+  const unread = new Set<number>();
+  for (let index = 1; index < bounds.length - 1; index += 2) {
+    unread.add(index);
     outline += `[${String(index)}]${decode(label, part(index + 1))}`;
+  }
   return {
     fields: parseJson(label, outline) as Json['fields'],
     length,
     textOf(value) {
       if (!isList(value)) return undefined;
-      const list = part(value[0] as number);
+      const [index] = value as [number];
+      const list = part(index);
+      unread.delete(index);
       if (list.length > MAX_LIST_BYTES)
         fail('LIMIT', label, `a list in its JSON is longer than ${String(MAX_LIST_BYTES)} bytes`);
       return decode(label, list);
+    },
+    checkUnread() {
+      let total = 0;
+      for (const list of Array.from(unread, part)) {
+        checkFieldBytes(label, (total += list.length));
+        parseJson(label, decode(label, list));
+      }
     },
   };
 }

@@ -84,6 +84,7 @@ export function readTensors(label: string, role: Role, message: Message, rules: 
   const entries = namedList(label, `${role}s`, fields[`${role}s`]);
   return tidy(() => {
     const tensors = new Map(entries.map((entry) => [entry.name, read(entry)]));
+    message.checkUnread();
     const { length } = rest;
     if (!rest.take().every(isSpace) || (length > 0 && entries.some(({ data = null }) => data === null)))
       fail('FORMAT', label, `it has ${String(length)} bytes that belong to no tensor`);

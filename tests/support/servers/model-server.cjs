@@ -11,7 +11,7 @@ function useModelServers(createHandler = graphpipe.createHandler) {
   const servers = [];
   afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
   return async (...args) => {
-    const server = createServer(graphpipe.toNodeListener(createHandler(...args)));
+    const server = createServer({ keepAliveTimeout: 60_000 }, graphpipe.toNodeListener(createHandler(...args)));
     servers.push(server);
     await once(server.listen(0, '127.0.0.1'), 'listening');
     return `http://127.0.0.1:${server.address().port}/`;

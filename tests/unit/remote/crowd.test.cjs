@@ -12,7 +12,7 @@ const serveModels = useModelServers(createHandler);
 const serve = useServeCommand();
 
 /** Of 350 calls. One that is to be aborted may be answered first. */
-function expectNoneWrong({ right, aborted, ...others }) {
+function expectNoneWrong({ right, aborted = 0, ...others }) {
   expect(others).toEqual({ 'wrong shape': 50, oversized: 50 });
   expect(right + aborted).toBe(250);
   expect(right).toBeGreaterThanOrEqual(200);

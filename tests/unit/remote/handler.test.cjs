@@ -99,6 +99,7 @@ test.each([
   ['no body', {}, 'empty, not a JSON object'],
   ['a list', asJson([X]), 'not a JSON object'],
   ['bad JSON', { body: '{"inputs":[],}' }, 'damaged'],
+  ['damage in a list that is not read', { body: withInput({ spare: [0] }).body.replace('[0]', '[0,}') }, 'damaged'],
   ['Latin-1', { body: Buffer.from('{"id":"é"}', 'latin1') }, 'not UTF-8'],
   ['two messages', { body: withInput().body.repeat(2) }, 'belong to no tensor'],
   ['no inputs', asJson({}), '"inputs" must be a list'],

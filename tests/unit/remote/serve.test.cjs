@@ -142,7 +142,7 @@ test('while it computes, it answers probes, and refuses what its queue has no ro
 test('the bodies in hand are bounded, and those of clients that have left do not count', async () => {
   const { url } = await serve(countingModel(), '--max-bytes', '1000');
   const stalled = await Promise.all(Array.from({ length: 9 }, () => begin(url, 1000)));
-  for (const each of stalled) each.write(' '.repeat(999));
+  for (const each of stalled) each.write(' '.repeat(900));
   await until(async () => (await count(url, 1)).status === 503);
   for (const each of stalled) each.destroy();
   await until(async () => (await count(url, 1)).status === 200);
@@ -166,11 +166,12 @@ test('on SIGTERM it takes no more, answers what it has in hand, and exits with 0
 });
 
 test('requests that were sent in a row, by a client that has left, do not hold up its end', async () => {
-  const { url, child, exit } = await serve(countingModel(), '--max-queue', '2');
+  const { url, child, exit } = await serve(countingModel());
   const [{ port, pathname }, body] = [new URL(url), bodyFor(FOR_EVER)];
   const socket = net.connect(port, '127.0.0.1');
-  socket.write(`POST ${pathname}/infer HTTP/1.1\r\nhost: a\r\ncontent-length: ${body.length}\r\n\r\n${body}`.repeat(3));
-  await until(async () => (await count(url, 1, AbortSignal.timeout(100)).catch(() => undefined))?.status === 503);
+  const head = `POST ${pathname}/infer HTTP/1.1\r\nhost: a\r\nexpect: 100-continue\r\ncontent-length: ${body.length}`;
+  socket.write(`${head}\r\n\r\n${body}`.repeat(3));
+  await once(socket, 'data');
   socket.destroy();
   child.kill('SIGTERM');
   expect(await exit).toEqual([0, null]);
