@@ -80,7 +80,7 @@ test('every public op has a row', () => {
     names.push(...Object.getOwnPropertyNames(owner));
   }
   // Layers have a table of their own, and the rest hold no ops.
-  const otherEntries = ['nn', 'optim', 'graphpipe', 'onnx', 'ort', 'llm', 'webgpu'];
+  const otherEntries = ['nn', 'optim', 'graphpipe', 'remote', 'onnx', 'ort', 'llm', 'webgpu'];
   for (const [, entry] of Object.keys(manifest.exports).flatMap((path) => [...path.matchAll(/^\.\/(\w+)$/g)])) {
     if (otherEntries.includes(entry)) continue;
     names.push(...Object.keys(require(`flattensor/${entry}`)).map((name) => `${entry}.${name}`));

@@ -57,16 +57,17 @@ test('a worker that traps between tasks is lost, and the caller does its share',
     // The endless timeout of `memory.atomic.wait32` becomes `unreachable`.
     const [sleep, trap] = ['\x42\x7f\xfe\x01', '\0\0\xfe\x01'];
     const module = await WebAssembly.compile(Buffer.from(binary.replaceAll(sleep, trap), 'latin1'));
-    let worker;
     let ended;
     require('../../support/runtime/breakable-threads.cjs').mockWorkers((Worker, source, options) => {
-      worker = new Worker(source, { ...options, workerData: { ...options.workerData, module } });
+      const worker = new Worker(source, { ...options, workerData: { ...options.workerData, module } });
       ended = new Promise((resolve) => worker.once('exit', resolve));
       return worker;
     });
     await start({ threads: 2, simd: 'baseline' });
-    worker.ref();
+    // The worker cannot hold the process: its announcement, which lets that go, may arrive after its error.
+    const timer = setInterval(() => undefined, 1000);
     const exitCode = await ended;
+    clearInterval(timer);
     return {
       exitCode,
       sum: full([2 ** 20], 4, { dtype: 'float32' })
