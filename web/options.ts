@@ -10,6 +10,10 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/** Also an instance of a class, but no array, map or other object of a kind that has its own tag. */
+export const isOrdinaryObject = (value: unknown): boolean =>
+  Object.prototype.toString.call(value) === '[object Object]';
+
 /** `Array.isArray`, which by its own type would not tell a read-only array from other values. */
 export const isList: (value: unknown) => value is readonly unknown[] = Array.isArray;
 
@@ -20,7 +24,7 @@ export function checkOptions<T extends object>(
   known: readonly (keyof T & string)[],
 ): Partial<T> {
   if (options === undefined) return NO_OPTIONS;
-  if (Object.prototype.toString.call(options) !== '[object Object]') {
+  if (!isOrdinaryObject(options)) {
     fail('ARGUMENT', op, `options must be an object with any of ${known.join(', ')}; got ${describe(options)}`);
   }
   for (const key of Object.keys(options)) {

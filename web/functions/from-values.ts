@@ -54,8 +54,8 @@ const SCALAR_DTYPES: Partial<Record<string, DType>> = {
 };
 const dtypeOfScalar = (value: unknown): DType | undefined =>
   isComplexNumber(value) ? 'complex64' : SCALAR_DTYPES[typeof value];
-/** Values cross into C++ in batches of this many, which fit the usual frame. */
-const BATCH = 1000;
+/** @internal Values cross into C++ in batches of this many, which fit the usual frame. */
+export const BATCH = 1000;
 
 type Row = readonly unknown[] | TypedArray;
 

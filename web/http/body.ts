@@ -88,6 +88,10 @@ export async function readBody(
   }
 }
 
+/** For a handler's own reply, which needs no limit. Unlike `arrayBuffer`, it does not copy a body of one chunk. */
+export const bytesOfReply = async (response: Response): Promise<Uint8Array> =>
+  ((await readBody(response, Infinity)) as Body).take();
+
 /** A Request or a Response would copy the bytes themselves, but takes a stream as it is. */
 export const streamOf = (bytes: Uint8Array): ReadableStream<Uint8Array> =>
   new ReadableStream({

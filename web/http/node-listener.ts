@@ -1,5 +1,5 @@
 // Joins a Fetch-API handler to node:http. The types are structural, so that no bundler meets a Node built-in.
-import { readBody, type Body } from './body.js';
+import { bytesOfReply } from './body.js';
 import { logError } from './log.js';
 import type { Handler } from './serving.js';
 
@@ -55,7 +55,7 @@ async function serve(handler: Handler, incoming: NodeRequest, outgoing: NodeResp
     logError(error);
     response = new Response(null, { status: 500 });
   }
-  const body = ((await readBody(response, Infinity)) as Body).take();
+  const body = await bytesOfReply(response);
   outgoing.writeHead(response.status, Object.fromEntries(response.headers));
   outgoing.end(body);
   // A client that is still sending a refused body reads the reply only once that has been taken.

@@ -3,7 +3,7 @@ import { isFloat } from '../dtype.js';
 import { describe, fail, quote, TensorError } from '../errors.js';
 import type { LoadOptions } from '../io/types.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions, isList } from '../options.js';
+import { checkOptions, isList, isOrdinaryObject } from '../options.js';
 import { gpuService, onDevice, type Device } from '../runtime/devices.js';
 import { DISPOSE, outliveTidy, tidy, type Handle } from '../runtime/handle.js';
 import { listNames, type ValueInfo } from '../tensor/declared.js';
@@ -213,7 +213,7 @@ export class OnnxModel {
   }
 
   #check(given: unknown): Value[] {
-    if (Object.prototype.toString.call(given) !== '[object Object]')
+    if (!isOrdinaryObject(given))
       reject('ARGUMENT', `needs an object of tensors by name (${listNames(this.inputs)}), got ${describe(given)}`);
     const record = given as Record<string, unknown>;
     for (const name of Object.keys(record)) {

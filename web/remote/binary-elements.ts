@@ -3,16 +3,14 @@ import { fail } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import type { Body } from '../http/body.js';
 import { countOf, showShape } from '../io/entries.js';
-import { callAs } from '../runtime/call.js';
+import { viewOf } from '../io/format.js';
 import { Bytes } from '../runtime/frame.js';
-import { elementBytes, elementsOf } from '../tensor/elements.js';
+import { elementBytes } from '../tensor/elements.js';
+import { withStrings } from '../tensor/nested.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { emptyFor, fillWith, type Announced } from './filler.js';
 
 const LENGTH_BYTES = 4;
-
-const viewOf = ({ buffer, byteOffset, byteLength }: Uint8Array): DataView =>
-  new DataView(buffer, byteOffset, byteLength);
 
 function readStrings(announced: Announced, bytes: Uint8Array): Tensor {
   const view = viewOf(bytes);
@@ -41,22 +39,11 @@ export function readBinary(announced: Announced, body: Body, length: number): Te
   return dtype === 'bool' ? stored.astype(dtype) : stored;
 }
 
-/** Lends the bytes of each string in turn. Call it in a `tidy`. */
-export function forEachString(label: string, x: Tensor, take: (bytes: Uint8Array) => void): void {
-  const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(label, 'joinStrings', x);
-  const bytes = elementsOf(joined).slice();
-  let start = 0;
-  for (const end of elementsOf(ends)) take(bytes.subarray(start, (start = end)));
-}
-
-/** The bytes, which are valid until the running `tidy` ends. */
-export function binaryOf(label: string, x: Tensor): Uint8Array {
-  if (x.dtype !== 'string') return elementBytes(x.contiguous());
-  const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(label, 'joinStrings', x);
-  const [strings, bytes] = [elementsOf(joined), new Uint8Array(joined.size + LENGTH_BYTES * x.size)];
+function withLengths(strings: Uint8Array, ends: Uint32Array): Uint8Array {
+  const bytes = new Uint8Array(strings.length + LENGTH_BYTES * ends.length);
   const view = viewOf(bytes);
   let [start, at] = [0, 0];
-  for (const end of elementsOf(ends)) {
+  for (const end of ends) {
     view.setUint32(at, end - start, true);
     bytes.set(strings.subarray(start, end), at + LENGTH_BYTES);
     at += LENGTH_BYTES + end - start;
@@ -64,3 +51,7 @@ export function binaryOf(label: string, x: Tensor): Uint8Array {
   }
   return bytes;
 }
+
+/** The bytes, which are valid until the running `tidy` ends. */
+export const binaryOf = (label: string, x: Tensor): Uint8Array =>
+  x.dtype === 'string' ? withStrings(label, x, withLengths) : elementBytes(x.contiguous());

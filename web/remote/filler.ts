@@ -1,5 +1,6 @@
 import { dtypeCode, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
+import { BATCH } from '../functions/from-values.js';
 import { countOf, showShape } from '../io/entries.js';
 import { callAs } from '../runtime/call.js';
 import type { Element } from '../runtime/op-values.js';
@@ -11,8 +12,6 @@ export interface Announced {
   readonly dtype: DType;
   readonly shape: readonly number[];
 }
-
-const BATCH = 1000;
 
 export const emptyFor = ({ label, dtype, shape }: Announced): Tensor =>
   callAs(label, 'emptyOnHost', shape, dtypeCode(label, dtype));

@@ -11,10 +11,10 @@ export const MAX_LIST_BYTES = 500_000_000;
 /** The lists of a tensor lie in the message, in its inputs or outputs, and in the tensor. */
 const LIST_DEPTH = 4;
 
-const QUOTE = 0x22;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
+export const QUOTE = 0x22;
+export const OPEN_BRACKET = 0x5b;
+export const BACKSLASH = 0x5c;
+export const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 

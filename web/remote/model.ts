@@ -3,7 +3,7 @@ import { describe, fail, quote } from '../errors.js';
 import type { Body } from '../http/body.js';
 import { listNames } from '../io/checks.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions, isList } from '../options.js';
+import { checkOptions, isList, isOrdinaryObject } from '../options.js';
 import { DISPOSE, tidy } from '../runtime/handle.js';
 import { isTensor, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -34,8 +34,7 @@ const DENIALS = [401, 403, 407];
 
 /** Many runtimes take inputs by their place, so they go in the order that the model declares. */
 function arrange(op: string, given: Inputs, declared: readonly ValueInfo[]): [name: string, tensor: Tensor][] {
-  if (Object.prototype.toString.call(given) !== '[object Object]')
-    fail('ARGUMENT', op, `needs an object of tensors by name, got ${describe(given)}`);
+  if (!isOrdinaryObject(given)) fail('ARGUMENT', op, `needs an object of tensors by name, got ${describe(given)}`);
   const names = new Set([...declared.map(({ name }) => name), ...Object.keys(given)]);
   return [...names].flatMap((name) => {
     const value = Object.hasOwn(given, name) ? given[name] : undefined;

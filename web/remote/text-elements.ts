@@ -4,18 +4,13 @@ import { fail, quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { showShape } from '../io/entries.js';
 import type { Element } from '../runtime/op-values.js';
-import { withElements } from '../tensor/nested.js';
+import { forEachString, withElements } from '../tensor/nested.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';
-import { forEachString } from './binary-elements.js';
 import { fillWith, type Announced } from './filler.js';
-import { isSpace, MAX_LIST_BYTES, parseJson } from './json.js';
+import { BACKSLASH, CLOSE_BRACKET, isSpace, MAX_LIST_BYTES, OPEN_BRACKET, parseJson, QUOTE } from './json.js';
 
-const QUOTE = 0x22;
 const COMMA = 0x2c;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
 /** Triton and Python spell NaN and infinity so, though JSON has no such words. */
 const WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|-?Infinity|NaN|true|false|null/y;
 const BOOLEANS = new Map([

@@ -29,17 +29,24 @@ export function withElements<T>(op: string, tensor: Tensor, read: (elements: Dat
   }
 }
 
-/** The bytes of each element of a string tensor, in row-major order, as views of one new buffer. */
-function stringElements(op: string, tensor: Tensor): Uint8Array[] {
+/** Reads a string tensor's elements, joined in row-major order, and where each ends. Both are valid during `read` only. */
+export function withStrings<T>(op: string, tensor: Tensor, read: (bytes: Uint8Array, ends: Uint32Array) => T): T {
   const [joined, ends]: [Tensor<'uint8'>, Tensor<'uint32'>] = callAs(op, 'joinStrings', tensor);
   try {
-    const bytes = elementsOf(joined).slice();
-    let start = 0;
-    return Array.from(elementsOf(ends), (end) => bytes.subarray(start, (start = end)));
+    return read(elementsOf(joined), elementsOf(ends));
   } finally {
     joined.dispose();
     ends.dispose();
   }
+}
+
+/** Hands over the bytes of each of those elements, as views of one new buffer. */
+export function forEachString(op: string, tensor: Tensor, take: (bytes: Uint8Array) => void): void {
+  withStrings(op, tensor, (joined, ends) => {
+    const bytes = joined.slice();
+    let start = 0;
+    for (const end of ends) take(bytes.subarray(start, (start = end)));
+  });
 }
 
 function nest(shape: readonly number[], elements: ArrayLike<unknown>, dtype: DType): unknown {
@@ -77,9 +84,7 @@ export function toNested(tensor: Tensor, isRaw: boolean): unknown {
     }
   }
   if (dtype !== 'string') return withElements('toArray', tensor, (elements) => nest(shape, elements, dtype));
-  return nest(
-    shape,
-    stringElements('toArray', tensor).map((bytes) => (isRaw ? bytes.slice() : decodeText(bytes))),
-    dtype,
-  );
+  const strings: (string | Uint8Array)[] = [];
+  forEachString('toArray', tensor, (bytes) => strings.push(isRaw ? bytes.slice() : decodeText(bytes)));
+  return nest(shape, strings, dtype);
 }

@@ -1,7 +1,7 @@
 // The thread of `flattensor serve` that holds the model. It parses requests too, since long JSON would hold up probes.
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 
-import { readBody, streamOf, type Body } from '../../http/body.js';
+import { bytesOfReply, streamOf } from '../../http/body.js';
 import { loadOnnx } from '../../onnx/load.js';
 import { checkModel } from '../../remote/served.js';
 import { init } from '../../runtime/init.js';
@@ -32,12 +32,13 @@ export async function compute(): Promise<void> {
   const { source, modelName, threads, inbox } = workerData as Setup;
   await init({ threads });
   const model = await loadOnnx(source).catch(withAdviceForShell);
+  // The routes check this too, but under a name that the command's user has never seen.
   checkModel('serve', modelName, model);
   const routes = routesFor(modelName, model);
   const answer = async ({ url, headers, length }: Job): Promise<void> => {
-    const init = { method: 'POST', headers, body: streamOf(inbox.subarray(0, length)), duplex: 'half' };
-    const response = await routes(new Request(url, init));
-    const bytes = ((await readBody(response, Infinity)) as Body).take() as Outcome['body'];
+    const posting = { method: 'POST', headers, body: streamOf(inbox.subarray(0, length)), duplex: 'half' };
+    const response = await routes(new Request(url, posting));
+    const bytes = (await bytesOfReply(response)) as Outcome['body'];
     const outcome: Outcome = { status: response.status, headers: Object.fromEntries(response.headers), body: bytes };
     port.postMessage(outcome, [bytes.buffer]);
   };
