@@ -72,7 +72,11 @@ export function reply(
     : new Response(streamOf(body), { status, headers: { ...all, 'content-length': String(body.length) } });
 }
 
-function inflated({ body, headers }: Request): Request['body'] {
+/** Firefox gives a request no `body`, so there it is read whole first. */
+const bodyOf = async (request: Request): Promise<Request['body']> =>
+  (request as Partial<Request>).body === undefined ? (await request.blob()).stream() : request.body;
+
+function inflated(body: Request['body'], headers: Headers): Request['body'] {
   const encoding = headers.get('content-encoding')?.toLowerCase() ?? 'identity';
   if (!body || encoding === 'identity') return body;
   if (encoding === 'gzip' || encoding === 'deflate') return body.pipeThrough(new DecompressionStream(encoding));
@@ -81,10 +85,12 @@ function inflated({ body, headers }: Request): Request['body'] {
 
 /** @internal The limit holds for a compressed body once that is inflated. */
 export async function readRequest(request: Request, maxBytes: number, reading?: Reading): Promise<Body> {
-  const source = { body: inflated(request), headers: request.headers };
+  const { headers } = request;
+  const sent = await bodyOf(request).catch(() => refuseRequest('its body broke off'));
+  const source = { body: inflated(sent, headers), headers };
   const body = await readBody(source, maxBytes, reading).catch((error: unknown) => {
     if (error instanceof Refusal) throw error;
-    return refuseRequest(source.body === request.body ? 'its body broke off' : 'its body cannot be inflated');
+    return refuseRequest(source.body === sent ? 'its body broke off' : 'its body cannot be inflated');
   });
   if (!body) throw new Refusal(413, `the request is longer than the limit of ${String(maxBytes)} bytes`);
   return body;
