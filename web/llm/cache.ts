@@ -20,7 +20,8 @@ export class Cache {
     private readonly context: number,
     private readonly device: Device,
   ) {
-    this.#stores = design.layers.flatMap(() => [this.#allocate(0).keep(), this.#allocate(0).keep()]);
+    this.#stores = tidy(() => design.layers.flatMap(() => [this.#allocate(0), this.#allocate(0)]));
+    for (const store of this.#stores) store.keep();
   }
 
   /** Forgets all but the start that it has in common with these tokens, and at most `limit` of that. */
