@@ -257,7 +257,7 @@ describe('refusals', () => {
     ['tokenizer.json', '{"decoder": null, "model": {"type": "Morse"}}', 'UNSUPPORTED', 'Morse'],
     ['tokenizer.json', '{}', 'FORMAT', 'its tokeniser'],
     ['generation_config.json', '{"suppress_tokens": [1]}', 'UNSUPPORTED', 'suppress_tokens'],
-    ['model.safetensors', undefined, 'IO', 'index.json.*nor is there a model.safetensors'],
+    ['model.safetensors', undefined, 'IO', 'model.safetensors".*ENOENT.*none of .*index.json.*pytorch_model.bin'],
   ])('a folder whose %s is %j is refused', (name, text, code, message) => {
     const files = { ...without(FILES, name), ...(text && { [name]: Buffer.from(text) }) };
     return expectRefusal(folderOf(files), code, message);

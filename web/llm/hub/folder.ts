@@ -16,10 +16,7 @@ import { decoderFor } from '../../text.js';
 export type Json = Record<string, unknown>;
 
 export const CONFIG = 'config.json';
-const WEIGHTS = 'model.safetensors';
-const INDEX = 'model.safetensors.index.json';
-const TORCH_WEIGHTS = 'pytorch_model.bin';
-const TORCH_INDEX = 'pytorch_model.bin.index.json';
+const WEIGHT_FILES = ['model.safetensors', 'pytorch_model.bin'].flatMap((name) => [name, `${name}.index.json`]);
 
 /** For a file that they lack, storage buckets may answer 403, and the servers of single-page apps their page. */
 const ABSENCE = /: (cannot read it: ENOENT|the server answered HTTP (403|404|410)|.*it is an HTML page)/;
@@ -94,19 +91,20 @@ export class Folder {
 
   /** Lends the tensors, of one file or of shards. They are the last to be read, so their size completes the total. */
   async withTensors<T extends object>(use: (entries: readonly Entry[]) => Promise<T>): Promise<T> {
-    const open = (name: string) =>
-      withFile(this.op, this.#sourceOf(name), this.#optionsFor(true), 'all', ({ entries }) => use(entries));
-    const openIfPresent = (name: string) => this.#ifPresent(open(name));
-    const whole = await openIfPresent(WEIGHTS);
-    return (
-      whole ??
-      open(INDEX).catch(async (error: unknown) => {
+    const absences: TensorError[] = [];
+    for (const name of WEIGHT_FILES) {
+      try {
+        return await withFile(this.op, this.#sourceOf(name), this.#optionsFor(true), 'all', ({ entries }) =>
+          use(entries),
+        );
+      } catch (error) {
         if (!(await this.#isAbsence(error))) throw error;
-        const older = (await openIfPresent(TORCH_WEIGHTS)) ?? (await openIfPresent(TORCH_INDEX));
-        if (older) return older;
-        throw withAddition(error as TensorError, `nor is there a ${WEIGHTS} or a ${TORCH_WEIGHTS}`);
-      })
-    );
+        absences.push(error as TensorError);
+      }
+    }
+    // A file that is forbidden may well be there, as when a proxy blocks the Hub's storage.
+    const telling = absences.find(({ message }) => message.includes('HTTP 403')) ?? absences[0];
+    throw withAddition(telling, `the folder gives none of ${WEIGHT_FILES.join(', ')}`);
   }
 
   #sourceOf(name: string): FileSource {
