@@ -3,6 +3,8 @@ import { findProgram } from './lib/shell.js';
 import { jestPasses, runSteps, skipLoudly, type Step } from './lib/steps.js';
 
 const APPS = ['vite', 'jest', 'webpack', 'esbuild', 'plain', 'next', 'runtimes', 'git'];
+/** What other browsers run: the library's own pages, and an app with a bundler and one without. */
+const BROWSER_TESTS = ['tests/browser/(library|remote|language-model)', 'tests/everywhere/(plain|vite).test'];
 
 const appStep =
   (name: string): Step =>
@@ -14,7 +16,7 @@ function browserStep(name: string, variable: string, programs: string[]): Step {
     const program = process.env[variable] ?? findProgram(...programs);
     if (!program) return skipLoudly(`${name}. Put ${programs.join(' or ')} on PATH, or set ${variable} to its path.`);
     const variables = { FLATTENSOR_TEST_BROWSER: name, [variable]: program };
-    return jestPasses(['tests/browser/library', '--runInBand', '--selectProjects', 'browser'], variables);
+    return jestPasses([...BROWSER_TESTS, '--runInBand', '--selectProjects', 'browser', 'everywhere'], variables);
   };
 }
 

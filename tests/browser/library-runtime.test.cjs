@@ -1,11 +1,7 @@
 /* global flattensor, runJob, violations */
-const { browserName, describeInBrowser } = require('../support/browser/browsers.cjs');
+const { browserName, describeInBrowser, whenIsolated } = require('../support/browser/browsers.cjs');
 const { ANY_ORIGIN, ISOLATED, STRICT, useSites } = require('../support/browser/library-site.cjs');
 const { expectJobDone } = require('../support/browser/main-job.cjs');
-
-/** What `init` must report on an isolated page. WebKitGTK has no threads even there. */
-const whenIsolated = (info) =>
-  browserName === 'webkit' ? { threads: 1, threadsReason: 'this browser has no SharedArrayBuffer' } : info;
 
 describeInBrowser('the runtime', (open) => {
   const serveSite = useSites();

@@ -1,11 +1,10 @@
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
-const { describeInBrowser } = require('../support/browser/browsers.cjs');
 const { root } = require('../support/project/typescript.cjs');
-const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
+const { describeApp, expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
-describeInBrowser('esbuild', (open) => {
+describeApp('esbuild', (open) => {
   const app = useExampleApp('esbuild');
   const { serveFolders } = useServers();
 
@@ -21,9 +20,9 @@ describeInBrowser('esbuild', (open) => {
     await expectPageToWork(await open(await serveFolders({ '/': app.path('public') })));
   });
 
-  test('a classic script finds them beside the page', async () => {
-    await build('classic.js');
+  test('a classic script finds them beside the page, or beside its worker', async () => {
+    await build('classic=classic.js', 'classic-worker=src/worker.js');
     const origin = await serveFolders({ '/': app.path('public') }, {});
-    await expectPageToWork(await open(`${origin}/out/classic.html`), ['page']);
+    await expectPageToWork(await open(`${origin}/out/classic.html`));
   });
 });

@@ -1,12 +1,11 @@
-const { describeInBrowser } = require('../support/browser/browsers.cjs');
-const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
+const { describeApp, expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
-describeInBrowser('no bundler', (open) => {
+describeApp('no bundler', (open) => {
   const app = useExampleApp('plain');
   const { serveFolders } = useServers();
 
-  test('a module script with an import map', async () => {
+  test('a module script with an import map, and a worker with URLs', async () => {
     const mounts = { '/': app.path('public'), '/src/': app.path('src'), '/node_modules/': app.path('node_modules') };
-    await expectPageToWork(await open(await serveFolders(mounts, {})), ['page']);
+    await expectPageToWork(await open(await serveFolders(mounts, {})));
   });
 });

@@ -3,20 +3,22 @@ const { once } = require('node:events');
 const { cpSync } = require('node:fs');
 const { join } = require('node:path');
 
+const { browserName, describeInBrowser, whenIsolated } = require('../support/browser/browsers.cjs');
 const { STRICT } = require('../support/browser/library-site.cjs');
-const { expectJobDone, writeJobFiles } = require('../support/browser/main-job.cjs');
+const { fillFolder } = require('../support/files/folders.cjs');
 const { useApp, userEnvironment } = require('../support/project/installed.cjs');
 const { requireTypeScript } = require('../support/project/typescript.cjs');
+const { appFiles, expectJobsDone } = require('./answers.cjs');
 
 const { serveStatic } = requireTypeScript('scripts/lib/static-server.ts');
 
-/** An app of apps/, with the package installed, the job and the shared scripts in src/, and its files in public/. */
+/** An app of apps/, with the package installed, the jobs and the shared scripts in src/, and their files in public/. */
 function useExampleApp(name) {
   const app = useApp({ template: join(__dirname, 'apps', name) });
   beforeAll(async () => {
     cpSync(join(__dirname, 'apps', 'shared'), app.path('src'), { recursive: true });
     cpSync(join(__dirname, '..', 'support', 'browser', 'pages', 'job.js'), app.path('src', 'job.js'));
-    await writeJobFiles(app.path('public'));
+    fillFolder(app.path('public'), await appFiles());
   });
   return app;
 }
@@ -57,14 +59,18 @@ function useServers() {
   };
 }
 
-/** The page's script sets `globalThis.results` to a promise of the job's results. Each must have had two threads. */
-async function expectPageToWork(page, places = ['page', 'worker']) {
+/** `describeInBrowser`, where Chromium has WebGPU. */
+const describeApp = (title, define) => describeInBrowser(title, define, { wantsGpu: true });
+
+/** The page's script sets `globalThis.results` to a promise of the jobs' results, in the page and in a worker. */
+async function expectPageToWork(page) {
   const results = await page.evaluate(async () => {
     while (!globalThis.results) await new Promise((resolve) => setTimeout(resolve, 50));
     return globalThis.results;
   });
-  expect(Object.keys(results)).toEqual(places);
-  for (const place of places) expectJobDone(results[place], { threads: 2 });
+  const place = { info: whenIsolated({ threads: 2 }), hasGpu: browserName === 'chromium' };
+  expectJobsDone(results.page, place);
+  expectJobsDone(results.worker, place);
 }
 
-module.exports = { expectPageToWork, useExampleApp, useServers };
+module.exports = { describeApp, expectPageToWork, useExampleApp, useServers };

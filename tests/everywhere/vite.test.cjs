@@ -1,7 +1,6 @@
-const { describeInBrowser } = require('../support/browser/browsers.cjs');
-const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
+const { describeApp, expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
-describeInBrowser('Vite', (open) => {
+describeApp('Vite', (open) => {
   const app = useExampleApp('vite');
   const { serveFolders, serveWith } = useServers();
 

@@ -1,7 +1,6 @@
-const { describeInBrowser } = require('../support/browser/browsers.cjs');
-const { expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
+const { describeApp, expectPageToWork, useExampleApp, useServers } = require('./support.cjs');
 
-describeInBrowser('webpack', (open) => {
+describeApp('webpack', (open) => {
   const app = useExampleApp('webpack');
   const { serveFolders } = useServers();
 

@@ -1,7 +1,4 @@
 // The files that pages/job.js reads, and the result that it must give.
-const { mkdirSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
-
 const { init, tensor } = require('flattensor');
 
 const { saved } = require('../files/files.cjs');
@@ -27,11 +24,6 @@ async function jobFiles() {
   };
 }
 
-async function writeJobFiles(folder) {
-  mkdirSync(folder, { recursive: true });
-  for (const [name, bytes] of Object.entries(await jobFiles())) writeFileSync(join(folder, name), bytes);
-}
-
 /** `info` is what `init` must have reported; without `simd`, either binary will do. */
 function expectJobDone(result, info) {
   expect(result).toEqual({
@@ -42,4 +34,4 @@ function expectJobDone(result, info) {
   expect(result.values.findIndex((value, at) => value !== EXPECTED[at])).toBe(-1);
 }
 
-module.exports = { expectJobDone, jobFiles, writeJobFiles };
+module.exports = { expectJobDone, jobFiles };

@@ -12,6 +12,10 @@ async function send(method, url, body) {
   return value;
 }
 
+// WebDriver would turn undefined into null. Both sides run these.
+const pack = (values) => JSON.stringify(values, (_, value) => (value === undefined ? '(undefined)' : value));
+const unpack = (text) => JSON.parse(text, (_, value) => (value === '(undefined)' ? undefined : value));
+
 /** The browser has one window, so a new page replaces the last. */
 async function launchWebKit(program) {
   // The driver cannot pick a free port itself.
@@ -41,8 +45,10 @@ async function launchWebKit(program) {
       // The driver answers before module scripts have run.
       while ((await page.evaluate(() => document.readyState)) !== 'complete') await sleep(50);
     },
-    evaluate: (fn, ...args) =>
-      send('POST', `${session}/execute/sync`, { script: `return (${fn})(...arguments)`, args }),
+    async evaluate(fn, ...args) {
+      const script = `return (async () => (${pack})([await (${fn})(...(${unpack})(arguments[0]))]))()`;
+      return unpack(await send('POST', `${session}/execute/sync`, { script, args: [pack(args)] }))[0];
+    },
     close: () => page.goto('about:blank'),
   };
   return { newPage: () => page, close: () => send('DELETE', session).finally(close) };

@@ -1,3 +1,3 @@
-import { run } from './src/run.js';
+import { startJobs } from './src/page.js';
 
-globalThis.results = run('/').then((page) => ({ page }));
+startJobs(() => new Worker('classic-worker.js'), '/');

@@ -1,19 +1,18 @@
 const { readFileSync } = require('node:fs');
 
-const { init, load, loadTensor, tensor } = require('flattensor');
-const { linear } = require('flattensor/nn');
+const { loadTensor, tensor } = require('flattensor');
 
-test('the main job', async () => {
-  const info = await init({ threads: 2 });
-  const { weight, bias } = (await load(`${process.env.ORIGIN}/model.ften`)).tensors;
-  const input = await loadTensor(readFileSync('public/input.npy'));
-  const values = Array.from(linear(input, weight, bias).relu().data);
-  expect(values).toHaveLength(input.shape[0] * bias.size);
-  process.stdout.write(JSON.stringify({ info, values }));
-});
+const { run } = require('./src/run.cjs');
 
-test("typed arrays pass between the test's realm and Node's", () => {
+test('every job', async () => {
+  const results = await run(`${process.env.ORIGIN}/`);
+  expect(results.main.info.threads).toBe(2);
+  process.stdout.write(JSON.stringify(results));
+}, 120_000);
+
+test("typed arrays pass between the test's realm and Node's", async () => {
   expect(tensor(Int16Array.of(1, 2)).add(1).data).toEqual(Int16Array.of(2, 3));
   expect(tensor(new TextEncoder().encode('ab')).toTypedArray()).toStrictEqual(Uint8Array.of(97, 98));
   expect(tensor(Buffer.from([1, 2])).toArray()).toStrictEqual([1, 2]);
+  expect((await loadTensor(readFileSync('public/formats/npy.data'))).shape).toEqual([2, 3]);
 });

@@ -3,11 +3,9 @@
 import { useEffect } from 'react';
 
 // Imported at the top, so that it is also loaded when the server renders this page.
-import { run } from '../src/run.js';
+import { startJobs } from '../src/page.js';
 
 export default function Page() {
-  useEffect(() => {
-    globalThis.results ??= run('/').then((page) => ({ page }));
-  }, []);
+  useEffect(() => startJobs(() => new Worker(new URL('../src/worker.js', import.meta.url), { type: 'module' })), []);
   return <p>flattensor</p>;
 }
