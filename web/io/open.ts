@@ -1,4 +1,5 @@
 // From a source to its entries: the one path that load, inspect and the command line take.
+import { isInexact } from '../dtype.js';
 import { withFlag } from '../functions/create.js';
 import { call } from '../runtime/call.js';
 import { init } from '../runtime/init.js';
@@ -53,7 +54,7 @@ async function* labelledRows(entry: Entry, rethrow: (error: unknown) => never): 
 async function readFinished(entry: Entry): Promise<Tensor> {
   const tensor = await entry.read();
   if (entry.dtype === 'bool') call('normalizeBools', tensor);
-  return entry.requiresGrad && entry.dtype.includes('float') ? withFlag('load', tensor, true) : tensor;
+  return entry.requiresGrad && isInexact(entry.dtype) ? withFlag('load', tensor, true) : tensor;
 }
 
 async function openContents(
