@@ -23,10 +23,11 @@ module.exports = {
       testMatch: ['<rootDir>/tests/unit/**/*.test.cjs'],
       setupFilesAfterEnv: ['<rootDir>/tests/support/runtime/setup.cjs'],
     },
-    ...['browser', 'gpu', 'package', 'cpus', 'interop', 'models', 'onnx', 'llm', 'everywhere'].map((name) => ({
+    ...['browser', 'site', 'gpu', 'package', 'cpus', 'interop', 'models', 'onnx', 'llm', 'everywhere'].map((name) => ({
       ...common,
       displayName: name,
       testMatch: [`<rootDir>/tests/${name}/**/*.test.cjs`],
+      ...(['site', 'models'].includes(name) && { globalSetup: '<rootDir>/tests/support/browser/build-site.cjs' }),
     })),
   ],
 };

@@ -34,6 +34,7 @@ const PROJECTS = {
   bench: /^bench\//,
   'tests/onnx': /^tests\/onnx\//,
   'tests/llm': /^tests\/llm\//,
+  'tests/models': /^tests\/models\//,
 };
 
 function typesPass(sources: string[]): boolean {

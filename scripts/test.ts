@@ -41,6 +41,7 @@ await runSteps(
     'baseline-threads': () => unitTestsPass('baseline', 2, KERNEL_TESTS),
     'relaxed-alone': () => unitTestsPass('relaxed', 1, KERNEL_TESTS),
     browser: () => testsInChromiumPass('browser'),
+    site: () => testsInChromiumPass('site'),
     gpu: () => testsInChromiumPass('gpu'),
     package: () => jestPasses(['--runInBand', '--selectProjects', 'package']),
   },

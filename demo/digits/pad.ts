@@ -1,9 +1,9 @@
 // The drawing pad and the probabilities of pad.html.
-import { byId, contextOf } from '../shared/dom.js';
+import { byId, contextOf, onClick, part } from '../shared/dom.js';
 import { showBars } from '../shared/figures.js';
 import { percent } from '../shared/format.js';
 import { coalesced } from '../shared/remote.js';
-import { showFailure } from '../shared/status.js';
+import { Status } from '../shared/status.js';
 import { type Point, rasterize, trace } from './strokes.js';
 
 /** Gives the ten digits' probabilities, or none while there is no network. */
@@ -11,6 +11,7 @@ type Recognizer = (pixels: Float32Array) => number[] | Promise<number[]>;
 
 const pad = byId('pad', HTMLCanvasElement);
 const seen = byId('seen', HTMLCanvasElement);
+const status = new Status('pad-status');
 const PEN_WIDTH = pad.width / 16;
 const KEY_STEP = pad.width / 14;
 const ARROWS: Record<string, Point> = {
@@ -27,34 +28,54 @@ function showProbabilities(probabilities: number[]): void {
     const share = probabilities[digit] ?? 0;
     return { label: String(digit), share, value: percent(share) };
   });
-  showBars(byId('probabilities', HTMLElement), bars);
+  showBars(part('probabilities'), bars);
   const answer = probabilities.indexOf(Math.max(...probabilities));
   byId('answer', HTMLOutputElement).value = answer < 0 ? '?' : String(answer);
 }
 
+const clamped = (position: number) => Math.min(Math.max(position, 0), pad.width);
+const isOnPad = ({ x, y }: Point) => clamped(x) === x && clamped(y) === y;
+
+/** Where the line from a point on the pad to one beyond it crosses the edge. */
+function edgeBetween(inner: Point, outer: Point): Point {
+  const shareWithin = (from: number, to: number) => (clamped(to) === to ? 1 : (clamped(to) - from) / (to - from));
+  const share = Math.min(shareWithin(inner.x, outer.x), shareWithin(inner.y, outer.y));
+  return { x: inner.x + share * (outer.x - inner.x), y: inner.y + share * (outer.y - inner.y) };
+}
+
+/** One pointer draws at a time, and only while it is on the pad. */
 function followPointer(changed: () => void): void {
+  let pen: { id: number; at: Point } | undefined;
   const pointOf = ({ offsetX, offsetY }: PointerEvent) => {
     const scale = pad.width / pad.clientWidth;
     return { x: offsetX * scale, y: offsetY * scale };
   };
   pad.addEventListener('pointerdown', (event) => {
-    if (!event.isPrimary || event.button !== 0) return;
+    if (pen || event.button !== 0) return;
     pad.setPointerCapture(event.pointerId);
-    strokes.push([pointOf(event)]);
+    const { x, y } = pointOf(event);
+    pen = { id: event.pointerId, at: { x: clamped(x), y: clamped(y) } };
+    strokes.push([pen.at]);
     changed();
   });
   pad.addEventListener('pointermove', (event) => {
-    if (!pad.hasPointerCapture(event.pointerId)) return;
-    strokes.at(-1)?.push(pointOf(event));
+    if (event.pointerId !== pen?.id) return;
+    const [from, to] = [pen.at, (pen.at = pointOf(event))];
+    if (isOnPad(from)) strokes.at(-1)?.push(isOnPad(to) ? to : edgeBetween(from, to));
+    else if (isOnPad(to)) strokes.push([edgeBetween(to, from), to]);
     changed();
   });
+  for (const type of ['pointerup', 'pointercancel'] as const) {
+    pad.addEventListener(type, ({ pointerId }) => {
+      if (pointerId === pen?.id) pen = undefined;
+    });
+  }
 }
 
 function followKeyboard(changed: () => void): void {
-  const { style } = byId('pen', HTMLElement);
+  const { style } = part('pen');
   let pen = { x: pad.width / 2, y: pad.height / 2 };
-  const moved = (position: number, direction: number) =>
-    Math.min(Math.max(position + direction * KEY_STEP, 0), pad.width);
+  const moved = (position: number, direction: number) => clamped(position + direction * KEY_STEP);
   pad.addEventListener('keydown', (event) => {
     const arrow = ARROWS[event.key];
     if (!arrow) return;
@@ -69,18 +90,27 @@ function followKeyboard(changed: () => void): void {
   });
 }
 
-/** Starts the pad. The function that it returns reads the drawing again, for when the network has changed. */
-export function digitPad(recognize: Recognizer): () => void {
-  const update = coalesced(async () => {
+/**
+ * Starts the pad, which gives `hint` for a drawing that there is no network to read. The function that it returns
+ * reads the drawing again, for when the network has changed.
+ */
+export function digitPad(recognize: Recognizer, hint: string): () => void {
+  async function read(): Promise<void> {
     const { color } = getComputedStyle(pad);
     for (const canvas of [pad, seen]) contextOf(canvas).clearRect(0, 0, canvas.width, canvas.height);
     contextOf(pad).strokeStyle = color;
     trace(contextOf(pad), strokes, PEN_WIDTH);
-    showProbabilities(strokes.length > 0 ? await recognize(rasterize(strokes, seen, color)) : []);
-  }, showFailure);
+    const isDrawn = strokes.length > 0;
+    const probabilities = isDrawn ? await recognize(rasterize(strokes, seen, color)) : [];
+    showProbabilities(probabilities);
+    status.say(isDrawn && probabilities.length === 0 ? hint : '');
+  }
+  const update = coalesced(read, (error) => {
+    status.fail(error, { what: 'The drawing was not read' });
+  });
   followPointer(update);
   followKeyboard(update);
-  byId('clear', HTMLButtonElement).addEventListener('click', () => {
+  onClick('clear', () => {
     strokes = [];
     update();
   });

@@ -1,24 +1,29 @@
-// The published models that the demos run.
+// The models that the pages and scripts take from the Hugging Face Hub.
+
+/** What becomes of float weights. */
+export type Precision = 'unchanged' | 'float32' | 'int8' | 'int4';
 
 export interface Published {
-  /** Its name on the Hugging Face Hub. */
   repository: string;
-  megabytes: number;
-  hasTokenizer: boolean;
+  /** The megabytes to download for each precision. The first is the default. */
+  precisions: Partial<Record<Precision, number>>;
+  /** Files that a copy must have, and that the Hub keeps in another repository. */
+  borrowed?: Record<string, [repository: string, file: string]>;
 }
 
 export const MODELS = {
-  minilm: { repository: 'sentence-transformers/all-MiniLM-L6-v2', megabytes: 91, hasTokenizer: true },
-  resnet: { repository: 'timm/resnet18.a1_in1k', megabytes: 47, hasTokenizer: false },
-  gpt2: { repository: 'distilbert/distilgpt2', megabytes: 353, hasTokenizer: true },
+  chat: { repository: 'HuggingFaceTB/SmolLM2-135M-Instruct', precisions: { unchanged: 271, int8: 271, int4: 271 } },
+  search: { repository: 'Xenova/all-MiniLM-L6-v2', precisions: { float32: 91, int8: 24 } },
+  photos: {
+    repository: 'timm/resnet18.a1_in1k',
+    precisions: { float32: 47, int8: 47 },
+    // timm's repository does not name ImageNet's classes.
+    borrowed: { 'labels.json': ['microsoft/resnet-50', 'config.json'] },
+  },
 } satisfies Record<string, Published>;
 
-export type ModelName = keyof typeof MODELS;
+export const hubUrl = (repository: string, file = ''): string =>
+  `https://huggingface.co/${repository}/resolve/main/${file}`;
 
-export const hubUrl = (repository: string): string => `https://huggingface.co/${repository}/resolve/main/`;
-
-/** timm's repository does not name ImageNet's classes. The config.json of this one does, in the same order. */
-export const LABELS_REPOSITORY = 'microsoft/resnet-50';
-
-/** What a copy of that file is called in a folder of the user's own. */
-export const LABELS_FILE = 'labels.json';
+export const placeOnHub = ({ repository, borrowed }: Published, file: string): [repository: string, file: string] =>
+  borrowed?.[file] ?? [repository, file];

@@ -1,57 +1,64 @@
 // Where a model's published files come from.
-import { load, type LoadOptions, type Tensor } from 'flattensor';
+import type { Device, LoadOptions } from 'flattensor';
+
+import { hubUrl, placeOnHub, type Precision, type Published } from './catalog.js';
 
 /** A model's repository on the Hugging Face Hub, or a copy of it. */
 export interface Folder {
-  /** Its URL, if it has one. */
-  base?: string;
-  /** A file as a source for `load`. */
-  locate(file: string): string | Blob;
+  /** A file as a source for the package's loaders. */
+  locate(file: string): Promise<string | Blob>;
   readText(file: string): Promise<string>;
 }
 
-export type OnProgress = LoadOptions['onProgress'];
+export interface ModelOptions {
+  precision: Precision;
+  device?: Device;
+  onProgress?: LoadOptions['onProgress'];
+}
 
-export const WEIGHTS_FILE = 'model.safetensors';
+/** A browser keeps the weights in its cache, so that they are downloaded once. */
+export const loadOptionsOf = ({ device, onProgress }: ModelOptions) => ({ device, onProgress, cache: true });
 
 /** The response for a URL, or an error that names the URL and the cause. */
 export async function fetchFile(url: string): Promise<Response> {
   const response = await fetch(url).catch((cause: unknown) => {
     throw new Error(`${url} could not be reached`, { cause });
   });
-  if (!response.ok) throw new Error(`${url} answered with status ${String(response.status)}`);
+  if (!response.ok) throw new Error(`${url} answered with status ${response.status}`);
   return response;
 }
 
-export function folderAtUrl(base: string): Folder {
-  const locate = (file: string) => {
+const folderOfUrls = (urlOf: (file: string) => string): Folder => ({
+  locate: (file) => Promise.resolve(urlOf(file)),
+  readText: async (file) => (await fetchFile(urlOf(file))).text(),
+});
+
+export const folderOnHub = (model: Published): Folder => folderOfUrls((file) => hubUrl(...placeOnHub(model, file)));
+
+export const folderAtUrl = (base: string): Folder =>
+  folderOfUrls((file) => {
     const url = new URL(base);
     url.pathname = url.pathname.replace(/\/?$/, `/${file}`);
     return url.href;
-  };
-  return { base, locate, readText: async (file) => (await fetchFile(locate(file))).text() };
-}
+  });
 
-/** The files that a page's folder picker gave. */
+/** Among the files of a picker, which come without their folders, the first with the last part of a path as its name. */
+export const findFile = (files: File[], path: string): File | undefined =>
+  files.find(({ name }) => name === path.split('/').at(-1));
+
 export function folderOfFiles(files: File[]): Folder {
-  const locate = (name: string) => {
-    const file = files.find((candidate) => candidate.name === name);
-    if (!file) throw new Error(`the chosen folder has no ${name}`);
-    return file;
+  const locate = (path: string) => {
+    const file = findFile(files, path);
+    return file ? Promise.resolve(file) : Promise.reject(new Error(`the chosen files have no ${path}`));
   };
-  return { locate, readText: async (name) => locate(name).text() };
+  return { locate, readText: async (path) => (await locate(path)).text() };
 }
 
 export async function readJson(folder: Folder, file: string): Promise<object> {
   const text = await folder.readText(file);
   try {
-    return JSON.parse(text) as object;
+    return Object(JSON.parse(text)) as object;
   } catch (cause) {
     throw new Error(`${file} is not JSON; it starts with ${JSON.stringify(text.slice(0, 40))}`, { cause });
   }
-}
-
-/** A browser keeps the weights in its cache, so that they are downloaded once. */
-export async function readWeights(folder: Folder, onProgress?: OnProgress): Promise<Record<string, Tensor>> {
-  return (await load(folder.locate(WEIGHTS_FILE), { onProgress, cache: true })).tensors;
 }

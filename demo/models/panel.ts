@@ -1,51 +1,82 @@
 // The card of panel.html, which loads a model into a worker.
-import { byId, onSubmit } from '../shared/dom.js';
+import { byId, create, onSubmit, part } from '../shared/dom.js';
+import { type Files, onChosen } from '../shared/files.js';
+import { offerGpu } from '../shared/gpu.js';
 import { type Methods, Remote } from '../shared/remote.js';
-import { showFailure, showProgress, showReady, showStatus } from '../shared/status.js';
-import { hubUrl, type Published } from './catalog.js';
+import { Status } from '../shared/status.js';
+import { hubUrl, type Precision, type Published } from './catalog.js';
 import type { ModelApi } from './slot.js';
 
-const ADVICE =
-  'Check the connection and try again, or download the files yourself and choose their folder above. ' +
-  'A server on another origin must allow cross-origin requests.';
+const FAILURE = {
+  what: 'The model did not load',
+  advice: 'You can also download its files and choose them here. A server on another origin must allow CORS.',
+};
 
-/** Calls `onChange` with the worker whenever a model is ready, and with nothing while there is none. */
+const depthOf = ({ webkitRelativePath }: File) => webkitRelativePath.split('/').length;
+
+/** Gives a function that reads the choice. */
+function offerPrecisions(names: string[], onChange: () => void): () => Precision {
+  const buttons = names.map((value, index) =>
+    Object.assign(create('input', ''), { type: 'radio', name: 'precision', id: value, value, checked: index === 0 }),
+  );
+  part('precisions').append(...buttons.map((button) => create('label', '', button, ` ${button.value}`)));
+  part('precisions').addEventListener('change', onChange);
+  return () => buttons.find(({ checked }) => checked)?.value as Precision;
+}
+
+/** Calls `onChange` with the worker whenever a model is ready, and with nothing as soon as it is gone. */
 export function modelPanel<Api extends ModelApi & Methods<Api>>(
-  { repository, megabytes }: Published,
+  { repository, precisions }: Published,
   onChange: (worker: Remote<Api> | undefined) => void,
 ): void {
   const base = byId('base', HTMLInputElement);
-  const folder = byId('folder', HTMLInputElement);
   const source = byId('source', HTMLDetailsElement);
-  const form = byId('model', HTMLFormElement);
-  let worker: Remote<ModelApi> | undefined;
+  const status = new Status('status');
+  const chosenPrecision = offerPrecisions(Object.keys(precisions), refresh);
+  const chosenDevice = offerGpu(refresh);
+  let files: File[] | undefined;
+  let isWanted = false;
 
-  async function load(): Promise<void> {
-    // WASM memory never shrinks, so each model gets a new worker.
-    worker?.close();
-    worker = new Remote<ModelApi>();
-    onChange(undefined);
-    showProgress();
-    const files = [...(folder.files ?? [])];
-    const from = files.length > 0 ? files : base.value || hubUrl(repository);
-    const precision = byId('int8', HTMLInputElement).checked ? 'int8' : 'float32';
-    try {
-      showReady(`The ${precision} model is`, await worker.call('open', { from, precision }, showProgress));
-      onChange(worker);
-    } catch (error) {
-      source.open = true;
-      showFailure(error, 'The model did not load', ADVICE);
-    }
+  function showName(): void {
+    const [first] = files ?? [];
+    part('model-name').textContent = first?.webkitRelativePath.split('/')[0] || first?.name || base.value || repository;
   }
 
-  byId('repository', HTMLElement).textContent = repository;
+  function load(): void {
+    isWanted = true;
+    status.attempt(FAILURE, async ({ signal, onProgress }) => {
+      showName();
+      onChange(undefined);
+      onProgress();
+      const worker = new Remote<ModelApi>(signal);
+      const choice = { from: files ?? base.value, precision: chosenPrecision(), device: chosenDevice() };
+      const runtime = await worker.call('open', choice, onProgress).catch((error: unknown) => {
+        source.open = true;
+        throw error;
+      });
+      onChange(worker);
+      return `The model is ready: ${runtime}.`;
+    });
+  }
+
+  function refresh(): void {
+    if (isWanted) load();
+    else if (!base.value) status.say(`It is ${precisions[chosenPrecision()] ?? 0} MB, which the browser keeps.`);
+  }
+
+  function loadFiles(chosen: Files): void {
+    // A folder's own config.json counts, and not that of a folder inside it.
+    files = chosen.sort((a, b) => depthOf(a) - depthOf(b));
+    base.value = '';
+    load();
+  }
+
   base.placeholder = hubUrl(repository);
   base.value = new URLSearchParams(location.search).get('from') ?? '';
   source.open = base.value !== '';
-  showStatus(`The weights are ${String(megabytes)} MB, which the browser keeps for next time.`);
-  base.addEventListener('input', () => (folder.value = ''));
-  onSubmit(form, () => void load());
-  form.addEventListener('change', ({ target }) => {
-    if (target === folder || (worker && target !== base)) void load();
-  });
+  base.addEventListener('input', () => (files = undefined));
+  for (const id of ['folder', 'model-files']) onChosen(id, loadFiles);
+  onSubmit('model', load);
+  showName();
+  refresh();
 }

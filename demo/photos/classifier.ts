@@ -1,9 +1,8 @@
 // Names what is in a photo, for the page and the Node script alike.
-import { tensor, tidy } from 'flattensor';
+import { type Device, load, tensor, tidy } from 'flattensor';
 
-import { hubUrl, LABELS_FILE, LABELS_REPOSITORY, MODELS } from '../models/catalog.js';
-import { type Folder, folderAtUrl, type OnProgress, readJson, readWeights } from '../models/folder.js';
-import type { Precision } from '../models/weights.js';
+import { type Folder, loadOptionsOf, type ModelOptions, readJson } from '../models/folder.js';
+import { messageOf } from '../shared/format.js';
 import { preprocess, ResNet } from './resnet.js';
 
 /** Rows of RGB or RGBA bytes, as in an `ImageData`. */
@@ -18,36 +17,51 @@ export interface Guess {
   probability: number;
 }
 
-type Labels = Record<number, string>;
-
-/** The folder's own names for the classes, or else the Hub's. With neither, the classes go by their numbers. */
-async function readLabels(folder: Folder): Promise<Labels> {
-  const isHub = folder.base === hubUrl(MODELS.resnet.repository);
-  const fromHub = () => readJson(folderAtUrl(hubUrl(LABELS_REPOSITORY)), 'config.json');
-  const config = await (isHub ? fromHub() : readJson(folder, LABELS_FILE).catch(fromHub)).catch(() => ({}));
-  return (config as { id2label?: Labels }).id2label ?? {};
+async function readLabels(folder: Folder): Promise<string[]> {
+  try {
+    const { id2label } = (await readJson(folder, 'labels.json')) as { id2label?: object };
+    if (!id2label) throw new Error('it has no id2label');
+    return Object.values(id2label).map((names) => String(names).replace(/,.*/, ''));
+  } catch (cause) {
+    const need =
+      "the classes' names are missing: they need a labels.json, such as the config.json of microsoft/resnet-50";
+    throw new Error(`${need} (${messageOf(cause)})`, { cause });
+  }
 }
 
 export class Classifier {
-  readonly model: ResNet;
-  readonly #labels: Labels;
+  private constructor(
+    readonly model: ResNet,
+    private readonly labels: string[],
+    private readonly device: Device,
+  ) {}
 
-  private constructor(model: ResNet, labels: Labels) {
-    this.model = model;
-    this.#labels = labels;
+  static async open(folder: Folder, options: ModelOptions): Promise<Classifier> {
+    const { precision, device = 'cpu' } = options;
+    const labels = await readLabels(folder);
+    // Weights are packed on the CPU.
+    const { tensors } = await load(
+      await folder.locate('model.safetensors'),
+      loadOptionsOf({ ...options, device: 'cpu' }),
+    );
+    const model = new ResNet(tensors, precision, device);
+    const { classes } = model;
+    if (labels.length === classes) return new Classifier(model, labels, device);
+    model.dispose();
+    throw new Error(`labels.json names ${labels.length} classes, and the model has ${classes}`);
   }
 
-  static async open(folder: Folder, precision: Precision, onProgress?: OnProgress): Promise<Classifier> {
-    return new Classifier(new ResNet(await readWeights(folder, onProgress), precision), await readLabels(folder));
-  }
-
-  /** The five likeliest classes. */
-  classify({ width, height, data }: Picture): Guess[] {
+  /** The likeliest classes. */
+  async classify({ width, height, data }: Picture, count = 5): Promise<Guess[]> {
+    using logits = tidy(() => {
+      const image = preprocess(tensor(data).reshape([height, width, -1]).slice('...', ':3'));
+      return this.model.logits(this.device === 'gpu' ? image.gpu() : image);
+    });
+    using scores = await logits.cpu();
     return tidy(() => {
-      const pixels = tensor(data).reshape([height, width, -1]).slice('...', ':3');
-      const { values, indices } = this.model.logits(preprocess(pixels)).squeeze(0).softmax().topk(5);
+      const { values, indices } = scores.squeeze(0).softmax().topk(Math.min(count, scores.size));
       return Array.from(indices.data, (index, rank) => ({
-        label: this.#labels[index]?.split(',')[0] ?? `ImageNet class ${String(index)}`,
+        label: this.labels[index] ?? '',
         probability: values.get(rank),
       }));
     });

@@ -1,20 +1,37 @@
 import { MODELS } from '../models/catalog.js';
 import { modelPanel } from '../models/panel.js';
-import { byId, contextOf, onFiles } from '../shared/dom.js';
+import { byId, contextOf, onClick, part, reveal } from '../shared/dom.js';
 import { showBars } from '../shared/figures.js';
+import { onChosenOrDropped } from '../shared/files.js';
 import { milliseconds, percent } from '../shared/format.js';
+import { CAPTURE_ADVICE, openStream } from '../shared/media.js';
 import { coalesced, type Remote } from '../shared/remote.js';
-import { clearFailure, showFailure } from '../shared/status.js';
+import { Status } from '../shared/status.js';
 import type { Api } from './worker.js';
 
 /** The model sees 224 pixels, so a phone's megapixels would only cost memory. */
 const LONGEST_SIDE = 1024;
 
 const canvas = byId('picture', HTMLCanvasElement);
-const cameraButton = byId('camera', HTMLButtonElement);
+const photoStatus = new Status('photo-status');
+const timing = new Status('timing');
 let picture: ImageData | undefined;
-let camera: MediaStream | undefined;
+let isFilming = false;
 let classify: (() => void) | undefined;
+/** Counts the times that the guesses were cleared, so that a late answer is not shown beside another photo. */
+let clearings = 0;
+
+function clearGuesses(): void {
+  clearings++;
+  showBars(part('guesses'), []);
+  timing.say(classify ? '' : 'Load a model to name the photo.');
+}
+
+function clearPhoto(): void {
+  picture = undefined;
+  contextOf(canvas).clearRect(0, 0, canvas.width, canvas.height);
+  clearGuesses();
+}
 
 function show(source: CanvasImageSource, width: number, height: number): void {
   const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
@@ -31,54 +48,58 @@ function show(source: CanvasImageSource, width: number, height: number): void {
 
 async function classifyWith(worker: Remote<Api>): Promise<void> {
   if (!picture) return;
+  const clearingsBefore = clearings;
   const { guesses, time } = await worker.call('classify', picture);
+  if (clearings !== clearingsBefore) return;
+  const isFirst = !part('guesses').hasChildNodes();
   const bars = guesses.map(({ label, probability }) => ({ label, share: probability, value: percent(probability) }));
-  showBars(byId('guesses', HTMLElement), bars);
-  byId('timing', HTMLElement).textContent = `Classified in ${milliseconds(time)}.`;
+  showBars(part('guesses'), bars);
+  timing.say(`Classified in ${milliseconds(time)}.`);
+  if (isFirst) reveal(part('result'));
 }
 
-function stopCamera(): void {
-  for (const track of camera?.getTracks() ?? []) track.stop();
-  camera = undefined;
-  cameraButton.textContent = 'Use camera';
+function setFilming(isOn: boolean): void {
+  isFilming = isOn;
+  part('camera').textContent = isOn ? 'Stop camera' : 'Use camera';
 }
 
-async function film(): Promise<void> {
-  clearFailure();
-  const stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: 'environment' } });
-  stopCamera();
-  camera = stream;
-  cameraButton.textContent = 'Stop camera';
-  const video = Object.assign(document.createElement('video'), { srcObject: stream, muted: true, playsInline: true });
-  await video.play();
-  while (camera === stream) {
-    show(video, video.videoWidth, video.videoHeight);
-    await new Promise(requestAnimationFrame);
-  }
+function film(): void {
+  photoStatus.attempt({ what: 'The camera did not start', advice: CAPTURE_ADVICE }, async ({ signal }) => {
+    const stream = await openStream({ video: { facingMode: 'environment' } }, signal);
+    const video = Object.assign(document.createElement('video'), { srcObject: stream, muted: true, playsInline: true });
+    await video.play();
+    clearPhoto();
+    setFilming(true);
+    while (stream.active) {
+      show(video, video.videoWidth, video.videoHeight);
+      await new Promise(requestAnimationFrame);
+    }
+    setFilming(false);
+    return 'The camera has stopped.';
+  });
 }
 
-async function openPhoto(file: File): Promise<void> {
-  clearFailure();
-  stopCamera();
-  const bitmap = await createImageBitmap(file);
-  show(bitmap, bitmap.width, bitmap.height);
-  bitmap.close();
-}
-
-onFiles(byId('photo', HTMLInputElement), ([file]) => {
-  openPhoto(file).catch((error: unknown) => {
-    showFailure(error, `${file.name} is not a picture that this browser can read`);
+onChosenOrDropped('photo', ([file]) => {
+  const what = `${file.name} is not a picture that this browser can read`;
+  photoStatus.attempt({ what, retry: null }, async ({ signal }) => {
+    clearPhoto();
+    const bitmap = await createImageBitmap(file);
+    if (!signal.aborted) show(bitmap, bitmap.width, bitmap.height);
+    bitmap.close();
+    return file.name;
   });
 });
-cameraButton.addEventListener('click', () => {
-  if (camera) stopCamera();
-  else
-    film().catch((error: unknown) => {
-      stopCamera();
-      showFailure(error, 'The camera did not start', 'It needs your permission, and a page on HTTPS or localhost.');
-    });
+onClick('camera', () => {
+  if (isFilming) photoStatus.cancel();
+  else film();
 });
-modelPanel<Api>(MODELS.resnet, (worker) => {
-  classify = worker && coalesced(() => classifyWith(worker), showFailure);
+modelPanel<Api>(MODELS.photos, (worker) => {
+  const fail = (error: unknown) => {
+    clearGuesses();
+    timing.fail(error, { what: 'The photo was not classified' });
+  };
+  classify = worker && coalesced(() => classifyWith(worker), fail);
+  clearGuesses();
   classify?.();
 });
+clearGuesses();

@@ -1,8 +1,9 @@
 // ResNet-18, as timm publishes it: eight residual blocks of two 3x3 convolutions.
-import { type Tensor, tensor, tidy } from 'flattensor';
+import { type Device, type Tensor, tensor, tidy } from 'flattensor';
 import { conv2d, interpolate, linear, maxPool2d } from 'flattensor/nn';
 
-import { type Packed, type Precision, through, Weights } from '../models/weights.js';
+import type { Precision } from '../models/catalog.js';
+import { type Packed, through, Weights } from './weights.js';
 
 const STAGES = [1, 2, 3, 4];
 const BATCH_NORM_EPSILON = 1e-5;
@@ -81,8 +82,8 @@ export class ResNet {
   readonly #classifier: Packed;
 
   /** Takes over the checkpoint's tensors. */
-  constructor(checkpoint: Record<string, Tensor>, precision: Precision) {
-    const weights = (this.#weights = new Weights(checkpoint));
+  constructor(checkpoint: Record<string, Tensor>, precision: Precision, device?: Device) {
+    const weights = (this.#weights = new Weights(checkpoint, device));
     // The first and last layers are small and lose most by rounding, so they stay in float32.
     this.#stem = foldNorm(weights, 'conv1', 'bn1', 'float32');
     this.#classifier = weights.pack(weights.take('fc.weight'), weights.take('fc.bias'), 'float32');
@@ -90,7 +91,11 @@ export class ResNet {
     weights.dropUnused();
   }
 
-  /** The scores of ImageNet's classes, `[images, 1000]`, for `[images, 3, height, width]`. */
+  get classes(): number {
+    return this.#classifier.bias.size;
+  }
+
+  /** The scores of the classes, `[images, classes]`, for `[images, 3, height, width]`. */
   logits(images: Tensor): Tensor {
     return tidy(() => {
       const pooled = tidy(() => {

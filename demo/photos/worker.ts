@@ -1,14 +1,15 @@
-import { modelSlot } from '../models/slot.js';
+import { MODELS } from '../models/catalog.js';
+import { folderOf, modelSlot } from '../models/slot.js';
 import { serve } from '../shared/remote.js';
 import { Classifier, type Picture } from './classifier.js';
 
-const { open, model } = modelSlot(Classifier);
+const { open, model } = modelSlot((from, options) => Classifier.open(folderOf(from, MODELS.photos), options));
 
 const api = {
   open,
-  classify(picture: Picture) {
+  async classify(picture: Picture) {
     const start = performance.now();
-    return { guesses: model().classify(picture), time: performance.now() - start };
+    return { guesses: await model().classify(picture), time: performance.now() - start };
   },
 };
 

@@ -1,30 +1,33 @@
-import { modelSlot } from '../models/slot.js';
+import { MODELS } from '../models/catalog.js';
+import { folderOf, modelSlot } from '../models/slot.js';
 import { breathe, serve } from '../shared/remote.js';
-import { passagesOf, Searcher } from './searcher.js';
+import { linesOf } from './passages.js';
+import { Searcher } from './searcher.js';
 
 const MATCHES = 6;
 
-const { open, model } = modelSlot(Searcher);
-let latestSearch = 0;
+const { open, model } = modelSlot((from, options) => Searcher.open(folderOf(from, MODELS.search), options));
+let searching = new AbortController();
 
 const api = {
   open,
 
-  /** Gives nothing if a newer search arrives first, which goes on from the passages that this one embedded. */
+  /** Gives nothing if it is interrupted. The next search goes on from the passages that this one embedded. */
   async search({ documents, query }: { documents: string; query: string }, report: (share: number) => void) {
-    const thisSearch = ++latestSearch;
-    const passages = passagesOf(documents);
-    // A burst of keystrokes is waiting as a queue of calls, of which only the last matters.
-    await new Promise((resolve) => setTimeout(resolve));
-    if (thisSearch !== latestSearch) return undefined;
-    for (const done of model().index(passages)) {
-      report(done / passages.length);
+    const { signal } = (searching = new AbortController());
+    await model().index(linesOf(documents), async (share) => {
+      report(share);
       await breathe();
-      if (thisSearch !== latestSearch) return undefined;
-    }
+      return !signal.aborted;
+    });
+    if (signal.aborted) return undefined;
     const start = performance.now();
-    const matches = query.trim() ? model().search(query, MATCHES) : [];
-    return { matches, passages: passages.length, time: performance.now() - start };
+    const matches = query.trim() ? await model().search(query, MATCHES) : [];
+    return { matches, passages: model().passageCount, time: performance.now() - start };
+  },
+
+  interrupt() {
+    searching.abort();
   },
 };
 

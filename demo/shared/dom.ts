@@ -5,8 +5,14 @@ export function byId<T extends Element>(id: string, type: new () => T): T {
   return element;
 }
 
+export const part = (id: string): HTMLElement => byId(id, HTMLElement);
+
 /** A new element. A string becomes a text node, so it is never read as markup. */
-export function create(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+export function create<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
   const element = document.createElement(tag);
   element.className = className;
   element.append(...children);
@@ -19,29 +25,20 @@ export function contextOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
   return context;
 }
 
-/** Calls `receive` with the files that are chosen in `input`, or dropped anywhere on the page. */
-export function onFiles(input: HTMLInputElement, receive: (files: [File, ...File[]]) => void): void {
-  const highlight = (isOn: boolean) => input.closest('.card')?.classList.toggle('dropping', isOn);
-  const deliver = ([first, ...rest]: Iterable<File>) => {
-    if (first) receive([first, ...rest]);
-  };
-  input.addEventListener('change', () => {
-    deliver(input.files ?? []);
-  });
-  addEventListener('dragleave', () => highlight(false));
-  for (const type of ['dragover', 'drop'] as const) {
-    addEventListener(type, (event) => {
-      if (!event.dataTransfer?.types.includes('Files')) return;
-      event.preventDefault();
-      highlight(type === 'dragover');
-      if (type === 'drop') deliver(event.dataTransfer.files);
-    });
-  }
+/** Scrolls no further than it takes to show an element, which on a phone may lie below the screen. */
+export function reveal(element: Element): void {
+  element.scrollIntoView({ block: 'nearest' });
 }
 
-export function onSubmit(form: HTMLFormElement, submit: () => void): void {
-  form.addEventListener('submit', (event) => {
+export function onSubmit(id: string, submit: () => void): void {
+  byId(id, HTMLFormElement).addEventListener('submit', (event) => {
     event.preventDefault();
     submit();
   });
+}
+
+export function onClick(id: string, click: () => void): HTMLButtonElement {
+  const button = byId(id, HTMLButtonElement);
+  button.addEventListener('click', click);
+  return button;
 }

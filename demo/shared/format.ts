@@ -2,6 +2,10 @@ export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`
 
 export const count = (value: number): string => value.toLocaleString('en');
 
+export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+export const showShape = (shape: readonly (number | string)[]): string => `[${shape.join(', ')}]`;
+
 export const milliseconds = (time: number): string => `${time.toFixed(time < 10 ? 2 : 0)} ms`;
 
 export function byteSize(bytes: number): string {
@@ -10,3 +14,9 @@ export function byteSize(bytes: number): string {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+const MOST_CHARACTERS = 500;
+
+/** A vocabulary in a file's metadata, say, would take the browser long to lay out. */
+export const shortened = (text: string): string =>
+  text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}… (${count(text.length)} characters)` : text;

@@ -45,20 +45,25 @@ export async function breathe(): Promise<void> {
   lastBreath = performance.now();
 }
 
-/** In a page: the `worker.js` beside it. */
+/** In a page: the `worker.js` beside its script. WASM memory never shrinks, so each model or file gets a new one. */
 export class Remote<Api extends Methods<Api>> {
-  readonly #worker = new Worker('worker.js', { type: 'module' });
+  readonly #worker = new Worker(new URL('worker.js', import.meta.url), { type: 'module' });
   readonly #calls = new Map<number, Record<Reply['kind'], ((value: never) => void) | undefined>>();
   #nextId = 0;
   #failure: string | undefined;
 
-  constructor() {
+  /** `signal` ends the worker and frees all its memory. Calls that are then under way never settle. */
+  constructor(signal: AbortSignal) {
+    signal.addEventListener('abort', () => {
+      this.#calls.clear();
+      this.#worker.terminate();
+    });
     this.#worker.onmessage = ({ data: { id, kind, value } }: MessageEvent<Reply>) => {
       this.#calls.get(id)?.[kind]?.(value as never);
       if (kind !== 'event') this.#calls.delete(id);
     };
     this.#worker.onerror = (event) => {
-      this.#failure = event.message || "the page's worker did not load";
+      this.#failure = event.message || 'a script of the page did not load';
       for (const call of this.#calls.values()) call.error?.(this.#failure as never);
     };
   }
@@ -77,12 +82,6 @@ export class Remote<Api extends Methods<Api>> {
       this.#calls.set(id, { event, result, error });
       this.#worker.postMessage({ id, name, input } satisfies Request);
     });
-  }
-
-  /** Frees all of the worker's memory. Calls that are under way never settle. */
-  close(): void {
-    this.#calls.clear();
-    this.#worker.terminate();
   }
 }
 

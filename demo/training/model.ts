@@ -128,9 +128,9 @@ export class Trainer {
   }
 
   /** A .ften file of the weights and of all else that {@link Trainer.resume} needs. Await it before the next step. */
-  async checkpoint(): Promise<Uint8Array<ArrayBuffer>> {
+  async checkpoint(notes: Record<string, string> = {}): Promise<Uint8Array<ArrayBuffer>> {
     using state = this.#optimizer.stateDict();
-    const metadata = { seed: String(this.#seed), steps: String(this.#steps) };
+    const metadata = { ...notes, seed: String(this.#seed), steps: String(this.#steps) };
     return await save({ ...this.weights, ...state }, { metadata });
   }
 

@@ -1,9 +1,9 @@
 // A loopback file server for tests, demos and benchmarks.
 import { once } from 'node:events';
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { extname, join, relative, sep } from 'node:path';
+import { basename, extname, join, relative, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 
 export interface StaticServerOptions {
@@ -13,6 +13,8 @@ export interface StaticServerOptions {
   isolated?: boolean;
   /** Sent with every response. */
   headers?: Record<string, string>;
+  /** The page for an address that has no file. */
+  notFound?: string;
   /** By default, a free one. */
   port?: number;
 }
@@ -36,6 +38,7 @@ const CONTENT_TYPES: Record<string, string> = {
   '.json': 'application/json',
   '.map': 'application/json',
   '.mjs': 'text/javascript; charset=utf-8',
+  '.mp3': 'audio/mpeg',
   '.png': 'image/png',
   '.svg': 'image/svg+xml',
   '.txt': 'text/plain; charset=utf-8',
@@ -44,14 +47,14 @@ const CONTENT_TYPES: Record<string, string> = {
 
 function findFile(
   mounts: Record<string, string>,
-  url: string,
+  pathname: string,
 ): { path: string; size: number; tag: string } | undefined {
-  const wanted = decodeURIComponent(new URL(url, 'http://localhost').pathname).replace(/\/$/, '/index.html');
+  const wanted = decodeURIComponent(pathname).replace(/\/$/, '/index.html');
   for (const [prefix, folder] of Object.entries(mounts).sort(([a], [b]) => b.length - a.length)) {
     if (!wanted.startsWith(prefix.replace(/\/?$/, '/'))) continue;
     const path = join(folder, wanted.slice(prefix.length));
     if (relative(folder, path).split(sep).includes('..')) continue;
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = existsSync(path) ? statSync(path) : undefined;
     if (stats?.isFile()) return { path, size: stats.size, tag: `"${String(stats.size)}-${String(stats.mtimeMs)}"` };
   }
   return undefined;
@@ -64,10 +67,17 @@ function parseRange(header: string | undefined, size: number): { start: number; 
   return last ? { start: Math.max(0, size - Number(last)), end: size - 1 } : undefined;
 }
 
-async function respond(mounts: Record<string, string>, request: IncomingMessage, response: ServerResponse) {
-  const file = findFile(mounts, request.url ?? '/');
+async function respond({ mounts, notFound }: StaticServerOptions, request: IncomingMessage, response: ServerResponse) {
+  const { pathname, search } = new URL(request.url ?? '/', 'http://localhost');
+  const file = findFile(mounts, pathname);
   if (!file) {
-    response.writeHead(404, { 'Content-Type': 'text/plain' }).end('Not found');
+    // A folder's page has links that are relative to it, which need the closing slash.
+    const location = `./${basename(pathname)}/${search}`;
+    if (findFile(mounts, `${pathname}/`)) response.writeHead(308, { Location: location }).end();
+    else
+      response
+        .writeHead(404, { 'Content-Type': CONTENT_TYPES[notFound ? '.html' : '.txt'] })
+        .end(notFound ?? 'Not found');
     return;
   }
   const range = parseRange(request.headers.range, file.size);
@@ -87,12 +97,13 @@ async function respond(mounts: Record<string, string>, request: IncomingMessage,
 }
 
 /** Serves folders on 127.0.0.1 until it is closed. */
-export async function serveStatic({ mounts, isolated, headers, port = 0 }: StaticServerOptions): Promise<StaticServer> {
+export async function serveStatic(options: StaticServerOptions): Promise<StaticServer> {
+  const { isolated, headers, port = 0 } = options;
   const server = createServer((request, response) => {
     for (const [name, value] of Object.entries({ ...(isolated && ISOLATION_HEADERS), ...headers })) {
       response.setHeader(name, value);
     }
-    respond(mounts, request, response).catch(() => {
+    respond(options, request, response).catch(() => {
       // Either the path was malformed, or the client left in the middle of the file.
       if (response.headersSent) response.destroy();
       else response.writeHead(400).end();

@@ -51,8 +51,7 @@ def gpt2(folder: str) -> Answers:
         greedy: list[int] = []
         while len(greedy) < 32:
             greedy.append(int(model(torch.tensor([ids + greedy])).logits[0, -1].argmax()))
-        text = tokenizer.decode(greedy).partition(tokenizer.eos_token)[0]
-        cases.append({"prompt": prompt, "ids": ids, "greedy": greedy, "text": text})
+        cases.append({"prompt": prompt, "ids": ids, "greedy": greedy})
     passage = torch.tensor([tokenizer(" ".join(SENTENCES[:22])).input_ids])
     output = model(passage, labels=passage)
     scored = {

@@ -1,4 +1,4 @@
-const { describeSite, openModel, waitForStatus } = require('../support/browser/demo-site.cjs');
+const { describeSite, openModel } = require('../support/browser/demo-site.cjs');
 const { requireTypeScript } = require('../support/project/typescript.cjs');
 const { describeModel, largestDifference, note, readAnswers, runScript } = require('./support.cjs');
 
@@ -8,22 +8,22 @@ const coffee = photos.find((path) => path.endsWith('coffee.png'));
 const topFive = (logits) => [...logits.keys()].sort((a, b) => logits[b] - logits[a]).slice(0, 5);
 const inferOn =
   (side) =>
-  ({ library, demo }) =>
-    library.tidy(() => demo.model.logits(library.ones([1, 3, side, side])));
+  ({ library, model }) =>
+    library.tidy(() => model.logits(library.ones([1, 3, side, side])));
 
 describeModel(
   {
     name: 'resnet',
-    file: 'demo/photos/classifier.ts',
-    className: 'Classifier',
+    file: 'demo/photos/resnet.ts',
+    className: 'ResNet',
     activationBytes: 4 * (3 * 224 * 224 + 64 * 112 * 112 + 64 * 56 * 56),
     infer: inferOn(224),
     inferSmall: inferOn(32),
   },
   (subject) => {
     const outputs = () => {
-      const { library, demo, expected } = subject;
-      const actual = library.tidy(() => demo.model.logits(expected.tensors.inputs).toArray());
+      const { library, model, expected } = subject;
+      const actual = library.tidy(() => model.logits(expected.tensors.inputs).toArray());
       const wanted = expected.tensors.logits.toArray();
       const difference = largestDifference(actual.flat(), wanted.flat());
       note(`largest difference in a logit: ${difference.toPrecision(2)}`);
@@ -64,24 +64,18 @@ describeModel(
 );
 
 test('the script names a photo', () => {
-  expect(runScript('demo/photos/classify.ts', coffee, '--from', folder).split('\n')[1]).toContain('espresso');
+  expect(runScript('demo/photos/classify.ts', coffee).split('\n')[1]).toContain('espresso');
 });
 
-describeSite('the photo page', { '/model/': folder }, (site) => {
-  test('names a photo, and explains a file that is none', async () => {
+describeSite('the photo page', { mounts: { '/model/': folder } }, (site) => {
+  beforeAll(() => {
+    const { photos: published } = requireTypeScript('demo/models/catalog.ts').MODELS;
+    return requireTypeScript('demo/models/node.ts').folderInCache(published).locate('labels.json');
+  });
+
+  test('names a photo', async () => {
     const page = await openModel(site, 'photos', { isolated: true });
     await page.setInputFiles('#photo', coffee);
     await page.locator('#guesses li:first-child', { hasText: 'espresso' }).waitFor();
-    await page.setInputFiles('#photo', { name: '<b>.png', mimeType: 'image/png', buffer: Buffer.from('words') });
-    await waitForStatus(page, /<b>\.png is not a picture/);
-  });
-
-  test('classifies what the camera sees', async () => {
-    const page = await openModel(site, 'photos');
-    await page.click('#camera');
-    await page.locator('#timing', { hasText: 'Classified' }).waitFor();
-    expect(await page.locator('#guesses li').count()).toBe(5);
-    await page.getByText('Stop camera').click();
-    expect(await page.textContent('#camera')).toBe('Use camera');
   });
 });

@@ -1,4 +1,4 @@
-// What the three models' tests share. demo/test-models.ts writes PyTorch's answers before they run.
+// What the three models' tests share. run.ts writes PyTorch's answers before they run.
 const { execFileSync } = require('node:child_process');
 const { readFileSync, statSync } = require('node:fs');
 const { join } = require('node:path');
@@ -15,8 +15,8 @@ const note = (text) => process.stderr.write(`    ${text}\n`);
 const largestDifference = (a, b) => a.reduce((most, value, index) => Math.max(most, Math.abs(value - b[index])), 0);
 
 /**
- * Describes a model in each precision, in a runtime of its own, and checks its memory. `infer` is one inference at the
- * demo's size, whose activations take `activationBytes`; `inferSmall` is one that can be run a thousand times.
+ * Describes a model in each precision, in a runtime of its own, and checks its memory. `infer` is one inference at a
+ * usual size, whose activations take `activationBytes`; `inferSmall` is one that can be run a thousand times.
  */
 function describeModel({ name, file, className, activationBytes, infer, inferSmall }, define) {
   const { folder } = readAnswers(name);
@@ -27,8 +27,8 @@ function describeModel({ name, file, className, activationBytes, infer, inferSma
     beforeAll(async () => {
       jest.resetModules();
       const library = (subject.library = require('flattensor'));
-      const { folderOnDisk } = requireTypeScript('demo/models/node.ts');
-      subject.demo = await requireTypeScript(file)[className].open(folderOnDisk(folder), precision);
+      const { tensors } = await library.load(join(folder, 'model.safetensors'));
+      subject.model = new (requireTypeScript(file)[className])(tensors, precision);
       library.tidy(() => void infer(subject));
       peakBytes = library.memory().heapBytes;
       subject.expected = await library.load(answersPath(name, 'safetensors'));
@@ -48,7 +48,7 @@ function describeModel({ name, file, className, activationBytes, infer, inferSma
       const before = memory();
       for (let round = 0; round < 1000; round++) inferSmall(subject).dispose();
       expect(memory()).toEqual(before);
-      subject.demo.model.dispose();
+      subject.model.dispose();
       subject.expected[Symbol.dispose]();
       expect(memory()).toMatchObject({ tensors: 0, bytes: 0 });
     }, 300_000);
@@ -60,4 +60,4 @@ function runScript(path, ...args) {
   return execFileSync(process.execPath, [require.resolve('tsx/cli'), join(root, path), ...args], { encoding: 'utf8' });
 }
 
-module.exports = { describeModel, largestDifference, note, readAnswers, runScript };
+module.exports = { answersPath, describeModel, largestDifference, note, readAnswers, runScript };

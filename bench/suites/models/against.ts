@@ -2,8 +2,9 @@
 import type { Build } from '../../lib/builds.js';
 import { compareBuilds, type Trial } from '../../lib/comparison.js';
 import type { Context } from '../../lib/suite.js';
+import { weightsFile } from './checkpoints.js';
 import { type ModelPage, type Row, ROWS } from './rows.js';
-import { correlation, inferencePlan, LEAST_CORRELATION, weightsFile } from './suite.js';
+import { correlation, inferencePlan, LEAST_CORRELATION } from './suite.js';
 
 export function run(context: Context, other: Build): Promise<void> {
   const { options, host } = context;

@@ -1,13 +1,11 @@
-// The demos' own model files, as a page of the suite.
+// The ported models, as a page of the suite.
 import { init, load, type Tensor, tensor, tidy } from 'flattensor';
 
-import type { ModelName } from '../../../demo/models/catalog.js';
-import type { Precision } from '../../../demo/models/weights.js';
 import { ResNet } from '../../../demo/photos/resnet.js';
-import { MiniLM } from '../../../demo/search/minilm.js';
-import { Gpt2 } from '../../../demo/text/gpt2.js';
 import { timerOf } from '../../lib/sampler.js';
-import { image, IMAGE_SHAPE, type ModelPage, tokenIds } from './rows.js';
+import { Gpt2 } from './ports/gpt2.js';
+import { MiniLM } from './ports/minilm.js';
+import { image, IMAGE_SHAPE, type ModelName, type ModelPage, type Precision, tokenIds } from './rows.js';
 
 type Setup = (checkpoint: Record<string, Tensor>, precision: Precision, ids: number[]) => () => Tensor;
 

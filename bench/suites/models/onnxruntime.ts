@@ -1,10 +1,9 @@
 // The same models in onnxruntime-web.
 import { type InferenceSession, Tensor } from 'onnxruntime-web';
 
-import type { ModelName } from '../../../demo/models/catalog.js';
 import { openSession } from '../../lib/peers/onnxruntime.js';
 import { timerOf } from '../../lib/sampler.js';
-import { image, IMAGE_SHAPE, type ModelPage, tokenIds } from './rows.js';
+import { image, IMAGE_SHAPE, type ModelName, type ModelPage, tokenIds } from './rows.js';
 
 type Feeds = Record<string, Tensor>;
 

@@ -1,6 +1,8 @@
 // The models' jobs, and the inputs that both libraries get.
-import type { ModelName } from '../../../demo/models/catalog.js';
-import type { Precision } from '../../../demo/models/weights.js';
+import type { Precision as AnyPrecision } from '../../../demo/models/catalog.js';
+
+export type ModelName = 'minilm' | 'resnet' | 'gpt2';
+export type Precision = Extract<AnyPrecision, 'float32' | 'int8'>;
 
 export interface Row {
   name: string;

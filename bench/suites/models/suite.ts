@@ -1,20 +1,18 @@
-// The three demo models, whole, beside onnxruntime-web. With FLATTENSOR_PROFILE set, our time by op instead.
+// The three ported models, whole, beside onnxruntime-web. With FLATTENSOR_PROFILE set, our time by op instead.
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-import type { ModelName } from '../../../demo/models/catalog.js';
-import { WEIGHTS_FILE } from '../../../demo/models/folder.js';
-import { download, downloadModel } from '../../../demo/models/node.js';
-import type { Precision } from '../../../demo/models/weights.js';
+import { download } from '../../../demo/models/node.js';
 import { pythonEnvironment } from '../../../scripts/lib/python.js';
 import { run as runProgram } from '../../../scripts/lib/shell.js';
 import { formatRatio, formatTiming } from '../../lib/report.js';
 import { measure, type Plan, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
+import { downloadModel, weightsFile } from './checkpoints.js';
 import { openProfilePage, printProfile } from './profile.js';
-import { type ModelPage, type Row, ROWS } from './rows.js';
+import { type ModelName, type ModelPage, type Precision, type Row, ROWS } from './rows.js';
 
 interface Entrant {
   library: 'flattensor' | 'onnxruntime';
@@ -65,8 +63,6 @@ async function onnxFile(model: ModelName, precision: Precision): Promise<string>
   }
   return path;
 }
-
-export const weightsFile = async (model: ModelName) => join(await downloadModel(model), WEIGHTS_FILE);
 
 export function correlation(a: number[], b: number[]): number {
   const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;

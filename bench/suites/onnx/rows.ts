@@ -16,7 +16,7 @@ export const MAIN = [
 ];
 
 /** The rows of the suite `models` that do the same work. */
-export const HAND_PORTS: Partial<Record<string, string>> = {
+export const PORTS: Partial<Record<string, string>> = {
   minilm: 'MiniLM, 128 tokens',
   'resnet18-script': 'ResNet-18',
 };
@@ -24,7 +24,7 @@ export const HAND_PORTS: Partial<Record<string, string>> = {
 /** The other models run only when `--rows` asks for them. */
 export function wantedRows({ wantsRow }: Options): string[] {
   const others = wantsRow('') ? [] : [...Object.keys(MODELS), 'whisper-dynamo'];
-  return [...new Set([...MAIN, ...Object.keys(HAND_PORTS), ...others])].filter(wantsRow);
+  return [...new Set([...MAIN, ...Object.keys(PORTS), ...others])].filter(wantsRow);
 }
 
 /** The models that a row loads. */

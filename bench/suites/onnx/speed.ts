@@ -1,4 +1,4 @@
-// Each model's time, beside onnxruntime-web's and our hand port's.
+// Each model's time, beside onnxruntime-web's and our port's.
 import { join } from 'node:path';
 
 import { needsPeer } from '../../../tests/onnx/models/differences.js';
@@ -8,15 +8,16 @@ import { formatRatio, formatTiming, messageOf } from '../../lib/report.js';
 import { geometricMean, measure, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
+import { weightsFile } from '../models/checkpoints.js';
 import { type ModelPage, ROWS as PORT_ROWS } from '../models/rows.js';
-import { inferencePlan, LEAST_GAIN, weightsFile } from '../models/suite.js';
+import { inferencePlan, LEAST_GAIN } from '../models/suite.js';
 import type { Library } from './files.js';
 import type * as OnnxPage from './page.js';
-import { faultsOf, folderOf, HAND_PORTS, MAIN, partsOf, wantedRows } from './rows.js';
+import { faultsOf, folderOf, PORTS, MAIN, partsOf, wantedRows } from './rows.js';
 
 const [LEAST_LEAD, LEAST_MEAN_LEAD, MOST_OVER_PORT] = [1.1, 1.8, 1.1];
 
-const HEADER = ['model', 'flattensor', 'onnxruntime-web', 'lead', 'hand port'];
+const HEADER = ['model', 'flattensor', 'onnxruntime-web', 'lead', 'port'];
 const NOTES = [
   'Both libraries run the same file through the same code, ours by flattensor/ort, from JavaScript arrays to JavaScript arrays.',
   'The inputs are 128 tokens, an image of 224x224 (480x640 for DETR), 32 ms of sound for Silero, and a sentence to speak.',
@@ -39,7 +40,7 @@ async function prepare({ host, options }: Context, row: string, threads: number,
   const faults = [...faultsOf(row, ours, theirs), ...faultsOf(row, theirs, theirs).map((text) => `the peer's ${text}`)];
   if (faults.length > 0) throw new Error(faults.join('; '));
 
-  const port = PORT_ROWS.find(({ name }) => name === HAND_PORTS[row]);
+  const port = PORT_ROWS.find(({ name }) => name === PORTS[row]);
   if (!port) return;
   if (threads > 1) await open('alone', 'flattensor/ort', 1);
   const page = (pages.port = await host.open<ModelPage>(new URL('../models/flattensor.ts', import.meta.url), threads));
@@ -77,7 +78,7 @@ export async function compareSpeed(context: Context, threads: number): Promise<v
     if (alone) report.ratioTarget(`${row}, ${title}: gain over one thread`, LEAST_GAIN, alone.median / ours.median);
     const ratio = ours.median / port.median;
     report.target(
-      `${row}, ${title}: over the hand port`,
+      `${row}, ${title}: over the port`,
       `at most ${formatRatio(MOST_OVER_PORT)}`,
       formatRatio(ratio),
       ratio <= MOST_OVER_PORT,

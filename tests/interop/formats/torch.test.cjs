@@ -15,7 +15,7 @@ const serve = useFileServers();
 let folder, files;
 
 beforeAll(async () => {
-  const model = await requireTypeScript('demo/models/node.ts').downloadModel('minilm');
+  const model = await requireTypeScript('bench/suites/models/checkpoints.ts').downloadModel('minilm');
   files = Object.entries(await pythonIn('torch', 'torch_files.py', (folder = newFolder()), model));
 }, SET_UP_TIMEOUT);
 

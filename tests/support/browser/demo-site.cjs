@@ -1,32 +1,32 @@
-// Builds the demo pages, serves them under a sub-path, and opens them in Chromium.
-const { execFileSync } = require('node:child_process');
-const { mkdtempSync, rmSync } = require('node:fs');
-const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+// Serves the site under a sub-path, and opens it in Chromium.
+const { requireTypeScript } = require('../project/typescript.cjs');
 
-const { requireTypeScript, root } = require('../project/typescript.cjs');
-
-const { findChromium, launchChromium } = requireTypeScript('scripts/lib/browser.ts');
+const { findChromium, launchChromium, WEBGPU_FLAGS } = requireTypeScript('scripts/lib/browser.ts');
 const { serveStatic } = requireTypeScript('scripts/lib/static-server.ts');
 
-/** `describe`, with a site whose `open(path, { isolated, ...contextOptions })` gives a page. */
-function describeSite(title, mounts, define) {
+const SITE = process.env.FLATTENSOR_TEST_SITE;
+const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, colorScheme: 'dark' };
+const MEDIA_FLAGS = ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'];
+
+/**
+ * `describe`, with a site whose `open(path, { isolated, prepare, ...contextOptions })` gives a page. `prepare(context)`
+ * runs first. A test fails if its page throws, or asks another host for anything that no route answers.
+ */
+function describeSite(title, { mounts, hasGpu, flags = [] }, define) {
   if (!findChromium() && !process.env.CI) {
     process.stderr.write(`\nSKIPPED: ${title}. Put Chromium on PATH, or set FLATTENSOR_CHROMIUM.\n`);
     describe.skip(title, () => define({}));
     return;
   }
   describe(title, () => {
-    let folder, browser, plain, isolated;
+    let browser, plain, isolated;
     const errors = [];
 
     beforeAll(async () => {
       if (!findChromium()) throw new Error('Under CI the pages must be tested, and there is no Chromium.');
-      folder = mkdtempSync(join(tmpdir(), 'flattensor-demo-'));
-      execFileSync(process.execPath, [require.resolve('tsx/cli'), join(root, 'demo', 'build.ts'), folder]);
-      const options = { mounts: { '/some/path/': folder, ...mounts } };
+      const options = { mounts: { '/some/path/': SITE, ...mounts } };
       [plain, isolated] = [await serveStatic(options), await serveStatic({ ...options, isolated: true })];
-      browser = await launchChromium(['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream']);
+      browser = await launchChromium([...MEDIA_FLAGS, ...(hasGpu ? WEBGPU_FLAGS : []), ...flags]);
     });
 
     afterEach(async () => {
@@ -34,37 +34,101 @@ function describeSite(title, mounts, define) {
       expect(errors.splice(0)).toEqual([]);
     });
 
-    afterAll(async () => {
-      await Promise.all([browser?.close(), plain?.close(), isolated?.close()]);
-      if (folder) rmSync(folder, { recursive: true });
-    });
+    afterAll(() => Promise.all([browser?.close(), plain?.close(), isolated?.close()]));
 
     define({
       /** `{origin}` in the path stands for the server's origin. */
-      async open(path, { isolated: isIsolated = false, ...contextOptions } = {}) {
+      async open(path, { isolated: isIsolated = false, prepare, waitUntil, ...contextOptions } = {}) {
         const { url } = isIsolated ? isolated : plain;
-        const page = await (await browser.newContext(contextOptions)).newPage();
-        page.setDefaultTimeout(50_000);
+        const context = await browser.newContext(contextOptions);
+        await context.route(/^https:/, (route) => {
+          errors.push(`it asked for ${route.request().url()}`);
+          return route.abort();
+        });
+        await prepare?.(context);
+        const page = await context.newPage();
+        page.setDefaultTimeout(60_000);
         page.on('pageerror', (error) => errors.push(error.message));
-        await page.goto(`${url}/some/path/${path.replace('{origin}', url)}`);
+        await page.goto(`${url}/some/path/${path.replace('{origin}', url)}`, { waitUntil });
         return page;
       },
     });
   });
 }
 
-/** Waits for the status line to say something that matches, and fails at once if it shows another failure. */
-async function waitForStatus(page, pattern) {
-  await page.locator('#status', { hasText: pattern }).or(page.locator('#status.failed')).waitFor();
-  expect(await page.textContent('#status')).toMatch(pattern);
+/** Waits for a status line to say something that matches. Unless that is a failure, it fails at once on a new one. */
+async function waitForStatus(page, pattern, id = 'status') {
+  const line = page.locator(`#${id} > span`);
+  const [before] = await page.locator(`#${id}.failed > span`).allTextContents();
+  const failure = page.locator(`#${id}.failed > span`, { hasNotText: before });
+  await line.filter({ hasText: pattern }).or(failure).waitFor();
+  expect(await line.textContent()).toMatch(pattern);
 }
 
 /** Opens a model's page on the files that are mounted at /model/, and loads them. */
 async function openModel(site, folder, options) {
-  const page = await site.open(`${folder}/?from={origin}/model`, options);
+  const page = await site.open(`${folder}/?from={origin}/model/`, options);
   await page.click('#load');
-  await waitForStatus(page, /float32 model is ready/);
+  await waitForStatus(page, /model is ready/);
   return page;
 }
 
-module.exports = { describeSite, openModel, waitForStatus };
+/** Gives an input these contents, by their files' names. */
+const choose = (page, selector, files) =>
+  page.setInputFiles(
+    selector,
+    Object.entries(files).map(([name, contents]) => ({ name, mimeType: '', buffer: Buffer.from(contents) })),
+  );
+
+const textsOf = (page, selector) => page.locator(selector).allTextContents();
+
+async function factsOf(page, id) {
+  const [names, values] = await page
+    .locator(`#${id}`)
+    .evaluate((list) => ['dt', 'dd'].map((tag) => [...list.querySelectorAll(tag)].map((each) => each.textContent)));
+  return Object.fromEntries(names.map((name, index) => [name, values[index]]));
+}
+
+/** The cells of the table of values, without their indices. */
+const valuesOf = (page) =>
+  page
+    .locator('#values tr:has(td)')
+    .evaluateAll((rows) => rows.map((row) => [...row.querySelectorAll('td')].map((cell) => cell.textContent)));
+
+/** A canvas's pixels by row, each as "red,green,blue,opacity". */
+const pixelsOf = (page, id) =>
+  page.locator(`#${id}`).evaluate((canvas) => {
+    const { data, width, height } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    const pixelAt = (at) => data.subarray(4 * at, 4 * at + 4).join();
+    return Array.from({ length: height }, (_, y) => Array.from({ length: width }, (_, x) => pixelAt(y * width + x)));
+  });
+
+async function expectOnScreen(page, ...selectors) {
+  const { height } = page.viewportSize();
+  for (const selector of selectors) {
+    const box = await page.locator(selector).boundingBox();
+    expect({ selector, isOnScreen: box.y > -1 && box.y + box.height < height + 1 }).toEqual({
+      selector,
+      isOnScreen: true,
+    });
+  }
+}
+
+/** Scrolls only until a control shows at the foot of the screen, which leaves the least room for what follows it. */
+const scrollJustTo = (page, selector) =>
+  page.locator(selector).evaluate((each) => each.scrollIntoView({ block: 'end' }));
+
+module.exports = {
+  choose,
+  describeSite,
+  expectOnScreen,
+  factsOf,
+  openModel,
+  PHONE,
+  pixelsOf,
+  scrollJustTo,
+  SITE,
+  textsOf,
+  valuesOf,
+  waitForStatus,
+};
