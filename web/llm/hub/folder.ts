@@ -103,7 +103,7 @@ export class Folder {
       }
     }
     // A file that is forbidden may well be there, as when a proxy blocks the Hub's storage.
-    const telling = absences.find(({ message }) => message.includes('HTTP 403')) ?? (absences[0] as TensorError);
+    const telling = (absences.find(({ message }) => message.includes('HTTP 403')) ?? absences[0]) as TensorError;
     throw withAddition(telling, `the folder gives none of ${WEIGHT_FILES.join(', ')}`);
   }
 
