@@ -3,6 +3,7 @@ import { storedBytesOf } from '../io/entries.js';
 import type { Entry } from '../io/format.js';
 import { infoOf } from '../io/load.js';
 import { inListedOrder, withFile, type OpenFile } from '../io/open.js';
+import { showShape } from '../shapes.js';
 import type { InspectCommand } from './arguments.js';
 import { alignColumns, showBytes, showCount } from './display.js';
 
@@ -22,7 +23,7 @@ function tableOf({ format, metadata, entries, skipped }: OpenFile): string[] {
   const rows = inListedOrder(entries).map((each) => [
     each.name || '(no name)',
     each.encoding === undefined ? each.dtype : `packed ${shorten(each.encoding)}`,
-    `[${each.shape.join(', ')}]`,
+    showShape(each.shape),
     each.dtype === 'string' ? '-' : showBytes(sizeOf(each)),
   ]);
   const texts = Object.entries(metadata).map((pair) => pair.map(shorten));

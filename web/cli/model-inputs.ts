@@ -2,6 +2,7 @@
 import { quote, showList } from '../errors.js';
 import { zeros } from '../functions/create.js';
 import type { OnnxValue } from '../onnx/model.js';
+import { showShape } from '../shapes.js';
 import type { ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
 
@@ -16,7 +17,7 @@ export function zeroInputs(infos: readonly ValueInfo[]): Inputs {
   const zerosFor = ({ name, dtype, shape = [], isSequence, isOptional }: ValueInfo): OnnxValue => {
     if (isOptional) return null;
     const sizes = shape.map((size) => (typeof size === 'number' ? size : 1));
-    made.push(`${quote(name)} [${sizes.join(', ')}]`);
+    made.push(`${quote(name)} ${showShape(sizes)}`);
     const x = zeros(sizes, { dtype });
     return isSequence ? [x] : x;
   };

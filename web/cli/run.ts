@@ -7,6 +7,7 @@ import { writeFile } from '../io/save.js';
 import { loadOnnx } from '../onnx/load.js';
 import type { OnnxValue, ProfileEntry } from '../onnx/model.js';
 import { tidy } from '../runtime/handle.js';
+import { showShape } from '../shapes.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { RunCommand } from './arguments.js';
 import { alignColumns, showCount, withAdviceForShell, withProgressBar } from './display.js';
@@ -40,7 +41,7 @@ function showValues(x: Tensor): string {
 }
 
 function outputTable(tensors: readonly Named[]): string[] {
-  const rows = tensors.map(([name, x]) => [name, x.dtype, `[${x.shape.join(', ')}]`, tidy(() => showValues(x))]);
+  const rows = tensors.map(([name, x]) => [name, x.dtype, showShape(x.shape), tidy(() => showValues(x))]);
   return alignColumns([['output', 'dtype', 'shape', 'values'], ...rows]);
 }
 

@@ -3,7 +3,8 @@ import { isComplex } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { checkNumbers } from '../functions/checks.js';
 import { checkChoice, checkOptions, isList } from '../options.js';
-import { runAs, showShape, sizeAlong } from '../tensor/composed.js';
+import { range, showShape } from '../shapes.js';
+import { runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkAxis, checkCount } from './checks.js';
 import { spectrumDType, transformRows } from './rows.js';
@@ -30,7 +31,7 @@ function along(op: string, x: Tensor, kind: Kind, axis: number, given: number | 
   const { isReal, isInverse, isHermitian = false } = kind;
   const size = sizeAlong(x, axis);
   const length = given ?? (isReal && isInverse ? 2 * (size - 1) : size);
-  if (length < 1) fail('SHAPE', op, `axis ${String(axis)} of shape ${showShape(x)} is too short to transform`);
+  if (length < 1) fail('SHAPE', op, `axis ${String(axis)} of shape ${showShape(x.shape)} is too short to transform`);
   const divides = (norm === 'backward') === (isInverse !== isHermitian);
   const scale = norm === 'ortho' ? 1 / Math.sqrt(length) : divides ? 1 / length : 1;
   if (axis === x.ndim - 1) return transformRows(x, length, isReal, isInverse, scale);
@@ -69,7 +70,7 @@ export function alongAxes<Result>(
   checkList(op, 's', s);
   checkList(op, 'axes', axes);
   const length = count ?? s?.length ?? x.ndim;
-  const named = axes ?? Array.from({ length }, (_, index) => index - length);
+  const named = axes ?? range(length, -length);
   const steps = Array.from(named, (axis, index) => {
     const size = s?.[index] ?? -1;
     return { axis: checkAxis(op, x, axis), size: size === -1 ? undefined : checkCount(op, 'each of s', size) };

@@ -4,7 +4,8 @@ import { fail } from '../errors.js';
 import { checkNumbers } from '../functions/checks.js';
 import { ones } from '../functions/create.js';
 import { checkChoice, checkFlag, checkOptions } from '../options.js';
-import { inDtype, provided, runBeside, showShape, sizeAlong } from '../tensor/composed.js';
+import { showShape } from '../shapes.js';
+import { inDtype, provided, runBeside, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkCount } from './checks.js';
 import { atLastAxis, binCount, resized, signalDType, spectrumDType, transformRows } from './rows.js';
@@ -92,7 +93,11 @@ function framesOf(op: string, x: Tensor, options: Partial<FrameOptions>): Frames
   const { window = ones(winLength) } = options;
   checkNumbers(op, window);
   if (window.ndim !== 1 || window.size !== winLength)
-    fail('SHAPE', op, `the window must be a vector of winLength, ${String(winLength)}; got shape ${showShape(window)}`);
+    fail(
+      'SHAPE',
+      op,
+      `the window must be a vector of winLength, ${String(winLength)}; got shape ${showShape(window.shape)}`,
+    );
   const weights = inDtype(window, (isComplex(window.dtype) ? spectrumDType : signalDType)(x.dtype));
   const spare = (nFft - winLength) / 2;
   return {
@@ -123,7 +128,7 @@ export function stft(x: Tensor, first: StftOptions | number, second?: object): T
     if (checkFlag(op, 'onesided', onesided) && !isReal) fail('DTYPE', op, 'onesided needs a real signal and window');
     const least = Math.max(nFft - 2 * margin, 1);
     if (sizeAlong(x, -1) < least)
-      fail('SHAPE', op, `needs ${String(least)} or more samples along the last axis, got shape ${showShape(x)}`);
+      fail('SHAPE', op, `needs ${String(least)} or more samples along the last axis, got shape ${showShape(x.shape)}`);
     const signal = isComplex(x.dtype) ? x : inDtype(x, signalDType(x.dtype));
     const padded = margin === 0 ? signal : signal.pad(atLastAxis(x, margin, margin), { mode: PAD_MODES[padMode] });
     const frames = padded.unfold(-1, nFft, hop).mul(window);
@@ -173,7 +178,7 @@ export function istft(x: Tensor, first: IstftOptions | number, second?: object):
     const { length, returnComplex = false, onesided = sizeAlong(x, -2) !== nFft } = options;
     const bins = checkFlag(op, 'onesided', onesided) ? binCount(nFft) : nFft;
     if (sizeAlong(x, -2) !== bins || sizeAlong(x, -1) === 0)
-      fail('SHAPE', op, `needs shape [..., ${String(bins)}, frames] with a frame or more, got ${showShape(x)}`);
+      fail('SHAPE', op, `needs shape [..., ${String(bins)}, frames] with a frame or more, got ${showShape(x.shape)}`);
     if (checkFlag(op, 'returnComplex', returnComplex) && onesided)
       fail('ARGUMENT', op, 'returnComplex needs both sides of the spectrum');
     if (!returnComplex && isComplex(window.dtype)) fail('DTYPE', op, 'a complex window needs returnComplex');

@@ -2,7 +2,8 @@
 import { fail, quote, showList, TensorError } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { checkChoice } from '../options.js';
-import { countOf, isPacked, storedLayoutOf, titleOf } from './entries.js';
+import { countOf } from '../shapes.js';
+import { isPacked, storedLayoutOf, titleOf } from './entries.js';
 import { refuse, type Contents, type Entry, type Format } from './format.js';
 import { checkLimit, LIMITS } from './limits.js';
 import { FORMATS, type FormatName } from './registry.js';

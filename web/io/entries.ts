@@ -4,6 +4,7 @@ import { quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
+import { countOf } from '../shapes.js';
 import { elementBytes } from '../tensor/elements.js';
 import { rowBytesOf, type Blocks } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -17,12 +18,6 @@ const ROWS_BYTES = 2 ** 17;
 
 /** How messages refer to an entry. */
 export const titleOf = ({ name }: Pick<Entry, 'name'>): string => (name ? `tensor ${quote(name)}` : 'the tensor');
-
-export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
-
-/** The number of elements. It is inexact only far past every limit. */
-export const countOf = (shape: readonly number[]): number =>
-  shape.includes(0) ? 0 : shape.reduce((product, size) => product * size, 1);
 
 /** The bytes that the elements take; 0 for strings. */
 export const byteLengthOf = ({ dtype, shape }: Layout): number => countOf(shape) * DTYPES[dtype].bytes;

@@ -8,7 +8,8 @@ import { arange, zeros } from '../functions/create.js';
 import { concat } from '../functions/join.js';
 import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { inDtype, runAs, runBeside, showShape, widestDtype } from '../tensor/composed.js';
+import { sameShape, showShape } from '../shapes.js';
+import { inDtype, runAs, runBeside, widestDtype } from '../tensor/composed.js';
 import { withRecording } from '../tensor/pass.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
@@ -70,8 +71,12 @@ function toleranceFor(op: string, name: string, given: unknown, a: Tensor): numb
   const shares = given as Tensor;
   checkNumbers(op, shares);
   if (isComplex(shares.dtype)) fail('DTYPE', op, `${name} must be real, got ${shares.dtype}`);
-  if (String(broadcastShapes(shares.shape, batchOf(a))) !== String(batchOf(a))) {
-    fail('SHAPE', op, `${name} of shape ${showShape(shares)} does not fit the batch of shape ${showShape(a)}`);
+  if (!sameShape(broadcastShapes(shares.shape, batchOf(a)), batchOf(a))) {
+    fail(
+      'SHAPE',
+      op,
+      `${name} of shape ${showShape(shares.shape)} does not fit the batch of shape ${showShape(a.shape)}`,
+    );
   }
   return perRow(shares.detach().maximum(0));
 }

@@ -5,7 +5,8 @@ import { where } from '../functions/broadcast.js';
 import { checkNumbers } from '../functions/checks.js';
 import { checkChoice, checkFlag, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
-import { runAs, showShape } from '../tensor/composed.js';
+import { showShape } from '../shapes.js';
+import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes, PreciseRealOf } from '../tensor/types.js';
 import { singularValuesOf } from './factorizations.js';
@@ -69,7 +70,7 @@ export function norm<D extends DType>(
     fail(
       'SHAPE',
       op,
-      `needs one axis or two, got ${axes.length} of shape ${showShape(x)}; vectorNorm takes any number`,
+      `needs one axis or two, got ${axes.length} of shape ${showShape(x.shape)}; vectorNorm takes any number`,
     );
   }
   return runAs(op, () => {
@@ -101,6 +102,7 @@ export function cond<D extends DType>(a: Tensor<D>, options?: { ord?: MatrixOrde
   const { ord = 2 } = checkOptions('cond', options, ['ord']);
   checkChoice('cond', 'ord', ord, MATRIX_ORDERS);
   checkMatrices('cond', a);
-  if (a.shape.slice(-2).includes(0)) fail('SHAPE', 'cond', `needs matrices that are not empty, got ${showShape(a)}`);
+  if (a.shape.slice(-2).includes(0))
+    fail('SHAPE', 'cond', `needs matrices that are not empty, got ${showShape(a.shape)}`);
   return runAs('cond', () => rounded(conditionOf(inWorkingDtype(a), ord), a));
 }

@@ -4,7 +4,8 @@ import { isComplex, isInexact, type DType, type FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { resultType } from '../functions/broadcast.js';
 import { checkNumbers } from '../functions/checks.js';
-import { inDtype, operandFor, showShape, sizeAlong, widest } from '../tensor/composed.js';
+import { showShape } from '../shapes.js';
+import { inDtype, operandFor, sizeAlong, widest } from '../tensor/composed.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
 import { isTypedArray } from '../typed-arrays.js';
@@ -14,7 +15,7 @@ export const columnsOf = (a: Tensor): number => sizeAlong(a, -1);
 export const batchOf = (a: Tensor): number[] => a.shape.slice(0, -2);
 
 export function checkRank(op: string, a: Tensor): void {
-  if (a.ndim < 2) fail('SHAPE', op, `needs a matrix or a batch of them, got shape ${showShape(a)}`);
+  if (a.ndim < 2) fail('SHAPE', op, `needs a matrix or a batch of them, got shape ${showShape(a.shape)}`);
 }
 
 export function checkMatrices(op: string, a: Tensor): void {
@@ -24,7 +25,7 @@ export function checkMatrices(op: string, a: Tensor): void {
 
 export function checkSquare(op: string, a: Tensor): void {
   checkMatrices(op, a);
-  if (rowsOf(a) !== columnsOf(a)) fail('SHAPE', op, `needs square matrices, got shape ${showShape(a)}`);
+  if (rowsOf(a) !== columnsOf(a)) fail('SHAPE', op, `needs square matrices, got shape ${showShape(a.shape)}`);
 }
 
 /** A second operand, and the dtype with which it takes part in promotion. */

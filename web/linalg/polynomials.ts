@@ -6,7 +6,8 @@ import { where } from '../functions/broadcast.js';
 import { onesLike, zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
-import { inDtype, promoted, runBeside, showShape, widest, widestDtype } from '../tensor/composed.js';
+import { showShape } from '../shapes.js';
+import { inDtype, promoted, runBeside, widest, widestDtype } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
 import type { TypedArray } from '../typed-arrays.js';
@@ -51,12 +52,13 @@ export function polyfit<X extends TensorOrList, Y extends TensorOrList>(
     const [places, values] = [widest(op, x), widest(op, y)];
     const factors = weights === undefined ? undefined : widest(op, weights);
     const { size } = places;
-    if (places.ndim !== 1 || size === 0) fail('SHAPE', op, `x must be a vector of points, got ${showShape(places)}`);
+    if (places.ndim !== 1 || size === 0)
+      fail('SHAPE', op, `x must be a vector of points, got ${showShape(places.shape)}`);
     if (values.ndim > 2 || values.shape[0] !== size) {
-      fail('SHAPE', op, `y must have shape [${size}] or [${size}, columns], got ${showShape(values)}`);
+      fail('SHAPE', op, `y must have shape [${size}] or [${size}, columns], got ${showShape(values.shape)}`);
     }
     if (factors && (factors.ndim !== 1 || factors.size !== size)) {
-      fail('SHAPE', op, `weights must have shape [${size}], got ${showShape(factors)}`);
+      fail('SHAPE', op, `weights must have shape [${size}], got ${showShape(factors.shape)}`);
     }
     const dtype = promoted(places, values, factors ?? places);
     const weigh = (rows: Tensor): Tensor => (factors ? rows.mul(perRow(factors)) : rows);

@@ -5,7 +5,8 @@ import { checkNumbers, checkTensor } from '../functions/checks.js';
 import { zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
-import { inDtype, operandFor, runAs, showShape } from '../tensor/composed.js';
+import { showShape } from '../shapes.js';
+import { inDtype, operandFor, runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes, OutOptions, PreciseFloatOf, Promoted, SumOf } from '../tensor/types.js';
 import { diagonalOf, identityLike } from './matrices.js';
@@ -49,7 +50,7 @@ export function outer(a: Tensor, b: TensorOrList, options?: unknown): Tensor {
   checkTensor('outer', a);
   return runAs('outer', () => {
     for (const each of [a, operandFor('outer', b, a)]) {
-      if (each.ndim !== 1) fail('SHAPE', 'outer', `needs two vectors, got shape ${showShape(each)}`);
+      if (each.ndim !== 1) fail('SHAPE', 'outer', `needs two vectors, got shape ${showShape(each.shape)}`);
     }
     return a.outer(b);
   });
@@ -114,7 +115,7 @@ export function cross<D extends DType, B extends TensorOrList>(
     if (dtype === 'bool') fail('DTYPE', op, 'needs numbers, got bool');
     const componentsOf = (x: Tensor): [Tensor, Tensor, Tensor] => {
       const parts = inDtype(x, isInexact(dtype) ? working(dtype) : dtype).unstack(axis);
-      if (parts.length !== 3) fail('SHAPE', op, `needs 3 elements along axis ${axis}, got shape ${showShape(x)}`);
+      if (parts.length !== 3) fail('SHAPE', op, `needs 3 elements along axis ${axis}, got shape ${showShape(x.shape)}`);
       return parts as [Tensor, Tensor, Tensor];
     };
     const [[x, y, z], [u, v, w]] = [componentsOf(a), componentsOf(other)];

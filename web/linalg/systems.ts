@@ -1,7 +1,8 @@
 // Brings the two sides of `a x = b` to the one batch shape that the kernels need.
 import { fail } from '../errors.js';
 import { broadcastShapes } from '../functions/broadcast.js';
-import { showShape, sizeAlong } from '../tensor/composed.js';
+import { countOf, showShape } from '../shapes.js';
+import { sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { batchOf, columnsOf, rowsOf } from './operands.js';
 
@@ -16,7 +17,7 @@ export interface System {
 export function checkSides(op: string, a: Tensor, b: Tensor): void {
   if (b.ndim > 0 && sizeAlong(b, b.ndim === 1 ? 0 : -2) === rowsOf(a)) return;
   const wanted = `[${rowsOf(a)}] or [..., ${rowsOf(a)}, columns]`;
-  fail('SHAPE', op, `for a of shape ${showShape(a)}, b must have shape ${wanted}; got ${showShape(b)}`);
+  fail('SHAPE', op, `for a of shape ${showShape(a.shape)}, b must have shape ${wanted}; got ${showShape(b.shape)}`);
 }
 
 const unchanged = (x: Tensor): Tensor => x;
@@ -42,7 +43,7 @@ export function systemOf(a: Tensor, given: Tensor): System {
     b: b
       .broadcastTo([...batch, rowsOf(b), columnsOf(b)])
       .moveaxis(folded, places)
-      .reshape([...kept, rowsOf(b), columns.reduce((count, size) => count * size)]),
+      .reshape([...kept, rowsOf(b), countOf(columns)]),
     restore: (x) =>
       x
         .reshape([...kept, rowsOf(x), ...columns])

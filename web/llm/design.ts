@@ -1,6 +1,7 @@
 // What the decoder needs to know of a model, whichever kind of source described it.
 import { refuse } from '../io/format.js';
 import type { Activation } from '../nn/linear.js';
+import { range } from '../shapes.js';
 import type { Rotation } from './rotation.js';
 import { COUNT, type Settings } from './settings.js';
 
@@ -57,7 +58,7 @@ export interface Design extends Family {
 export function readLayers(settings: Settings, key: string): number[] {
   const count = settings.get(key, COUNT);
   if (count > MAX_LAYERS) refuse('LIMIT', `it has ${String(count)} layers; the limit is ${String(MAX_LAYERS)}`);
-  return Array.from({ length: count }, (_, index) => index);
+  return range(count);
 }
 
 export function checkHeads({ heads, keyHeads, depth }: Design): void {

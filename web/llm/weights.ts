@@ -1,13 +1,14 @@
 // Matches a file's tensors with the parts of a decoder, and reads each in the form in which it will be used.
 import { quote, showList } from '../errors.js';
 import { memoryNeededPacked } from '../io/checks.js';
-import { byteLengthOf, countOf, isPacked, titleOf, withTensor } from '../io/entries.js';
+import { byteLengthOf, isPacked, titleOf, withTensor } from '../io/entries.js';
 import { refuse, type Entry } from '../io/format.js';
 import { checkLimit } from '../io/limits.js';
 import { readPacked } from '../io/weights.js';
 import { pack } from '../nn/pack.js';
 import { placed, type Device } from '../runtime/devices.js';
 import { tidy } from '../runtime/handle.js';
+import { countOf, sameShape, showShape } from '../shapes.js';
 import { blocksOf, type PackedWeight, type QuantizedDType } from '../tensor/packed-weight.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Design } from './design.js';
@@ -106,10 +107,8 @@ function castRoles(design: Design, layout: Layout, tokens: number, entries: read
     const entry = byName.get(name);
     if (!entry) faults.push(`it lacks the tensor ${quote(name)}`);
     else if (!['float32', 'float16', 'bfloat16'].includes(entry.dtype)) lacks(`${entry.dtype}, in ${titleOf(entry)},`);
-    else if (entry.shape.join() !== shape.join() || countOf(shape) === 0)
-      faults.push(
-        `${titleOf(entry)} has shape [${entry.shape.join(', ')}], but its settings need [${shape.join(', ')}]`,
-      );
+    else if (!sameShape(entry.shape, shape) || countOf(shape) === 0)
+      faults.push(`${titleOf(entry)} has shape ${showShape(entry.shape)}, but its settings need ${showShape(shape)}`);
     return undefined as never;
   });
   // These come first, since they tell why others are missing.

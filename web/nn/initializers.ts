@@ -6,6 +6,7 @@ import { COMMON, create, type CreateOptions } from '../functions/create.js';
 import { withRandomKey, type Rng } from '../functions/rng.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { callAs } from '../runtime/call.js';
+import { countOf, showShape } from '../shapes.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 /** The options of the Xavier initialisers. */
@@ -37,12 +38,12 @@ function initialize<D extends FloatDType>(
   const sizes = Array.isArray(shape) && shape.every((size) => typeof size === 'number') ? shape : [];
   const [outputs, inputs, ...window] = sizes;
   if (outputs === undefined || inputs === undefined) {
-    const got = sizes === shape ? `[${sizes.join(', ')}]` : describe(shape);
+    const got = sizes === shape ? showShape(sizes) : describe(shape);
     fail('SHAPE', op, `needs a shape of [outputs, inputs, …], got ${got}`);
   }
   const isFanOut = checkChoice(op, 'mode', mode, ['fanIn', 'fanOut']) === 1;
   const channels = isXavier ? (inputs + outputs) / 2 : isFanOut ? outputs : inputs;
-  const fan = window.reduce((product, size) => product * size, channels);
+  const fan = channels * countOf(window);
   const deviation = checkRange(op, 'gain', gain) / Math.sqrt(Math.max(fan, 1));
   const bound = Math.sqrt(3) * deviation;
   const [name, ...range] =

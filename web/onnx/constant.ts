@@ -1,11 +1,11 @@
 // The values that a model holds between runs.
 import type { DType } from '../dtype.js';
 import { DTYPES } from '../generated/constants.js';
-import { countOf } from '../io/entries.js';
 import { PackedWeight } from '../nn/pack.js';
 import { call } from '../runtime/call.js';
 import { checkDevice } from '../runtime/devices.js';
 import { isHandle, tidy, type Handle } from '../runtime/handle.js';
+import { countOf } from '../shapes.js';
 import { Tensor } from '../tensor/tensor.js';
 import { TRANSPOSED_WEIGHT, WEIGHT, type Parameter } from './parameters.js';
 import { asSizes, Sizes, toNumbers, toTensor } from './values.js';

@@ -1,5 +1,5 @@
 // Refusals from inside a model. Whoever runs or loads it puts the node's name in front.
-import { messageOf, showList, TensorError, type TensorErrorCode } from '../errors.js';
+import { messageOf, TensorError, type TensorErrorCode } from '../errors.js';
 
 export function reject(code: TensorErrorCode, message: string): never {
   throw new TensorError(code, message);
@@ -14,8 +14,6 @@ export const malformed = (message: string): never => reject('FORMAT', message);
 export function checkShape(isRight: boolean, message: () => string): asserts isRight {
   if (!isRight) reject('SHAPE', message());
 }
-
-export const showShape = (shape: readonly (number | string)[]): string => `[${showList(shape, 32)}]`;
 
 /** The same error, with where it happened. */
 export const located = (place: string, error: unknown): TensorError =>

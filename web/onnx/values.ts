@@ -3,6 +3,7 @@ import { dtypeCode, type DType } from '../dtype.js';
 import type { PackedWeight } from '../nn/pack.js';
 import { call } from '../runtime/call.js';
 import { checkDevice, placed } from '../runtime/devices.js';
+import { range } from '../shapes.js';
 import { elementsOf } from '../tensor/elements.js';
 import { withElements } from '../tensor/nested.js';
 import { Tensor } from '../tensor/tensor.js';
@@ -36,9 +37,6 @@ export class Sequence {
 export type Value = Tensor | Sizes | Sequence | PackedWeight | null;
 
 export const isHalf = (dtype: DType | PackedWeight['dtype']): boolean => dtype === 'float16' || dtype === 'bfloat16';
-export const range = (count: number, first = 0): number[] => Array.from({ length: count }, (_, index) => first + index);
-export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
-  a.length === b.length && a.every((size, axis) => size === b[axis]);
 
 /** Whether `shape` broadcasts to `target`, and leaves that as it is. */
 export function broadcastsTo(shape: readonly number[], target: readonly number[]): boolean {

@@ -4,6 +4,7 @@ import { dtypeInfo } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { tensor } from '../functions/from-values.js';
 import { addressOf } from '../runtime/handle.js';
+import { sameShape, showShape } from '../shapes.js';
 import { withRecording } from '../tensor/pass.js';
 import { Tensor } from '../tensor/tensor.js';
 import { newSlot, type Group, type Method, type Settings } from './groups.js';
@@ -105,8 +106,8 @@ function checkEntry(op: string, name: string, given: unknown, shape: readonly nu
 /** @internal An error unless the tensor holds floats in this shape. */
 export function checkFloats(op: string, name: string, given: Tensor, shape: readonly number[]): Tensor {
   addressOf(op, given);
-  const [got, wanted] = [given.shape.join(', '), shape.join(', ')];
-  if (got !== wanted) fail('SHAPE', op, `${quote(name)} must have shape [${wanted}], got [${got}]`);
+  if (!sameShape(given.shape, shape))
+    fail('SHAPE', op, `${quote(name)} must have shape ${showShape(shape)}, got ${showShape(given.shape)}`);
   if (dtypeInfo(given.dtype).kind !== 'float') fail('DTYPE', op, `${quote(name)} is ${given.dtype}, not a float`);
   return given;
 }

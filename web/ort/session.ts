@@ -2,6 +2,7 @@ import { describe, fail, quote } from '../errors.js';
 import type { FileSource } from '../io/types.js';
 import { loadOnnx } from '../onnx/load.js';
 import type { OnnxModel } from '../onnx/model.js';
+import { showShape } from '../shapes.js';
 import type { ValueInfo } from '../tensor/declared.js';
 import { tidy } from '../runtime/handle.js';
 import type { Tensor as Native } from '../tensor/tensor.js';
@@ -152,8 +153,11 @@ export class InferenceSession {
   private checkShape(name: string, shape: readonly number[]): void {
     const declared = this.inputMetadata.find((input) => input.name === name);
     if (declared?.isTensor && declared.shape.some((size, axis) => typeof size === 'number' && size !== shape[axis])) {
-      const [got, needed] = [shape, declared.shape].map((sizes) => sizes.join(', ')) as [string, string];
-      fail('SHAPE', 'run', `input ${quote(name)} has shape [${got}], but the session needs [${needed}]`);
+      fail(
+        'SHAPE',
+        'run',
+        `input ${quote(name)} has shape ${showShape(shape)}, but the session needs ${showShape(declared.shape)}`,
+      );
     }
   }
 

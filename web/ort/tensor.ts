@@ -1,5 +1,6 @@
 import { isComplex } from '../dtype.js';
 import { describe, fail } from '../errors.js';
+import { countOf } from '../shapes.js';
 import { ARRAY_TYPES, type DataOf, dtypeOfArray, isTypedArray } from '../typed-arrays.js';
 
 type ArrayType = (new (buffer: ArrayBufferLike, byteOffset: number, length: number) => Tensor.DataType) & {
@@ -73,7 +74,7 @@ export class Tensor<T extends Tensor.Type = Tensor.Type> {
     }
     this.type = type;
     this.dims = dims;
-    this.size = this.dims.reduce((total, size) => total * size, 1);
+    this.size = countOf(this.dims);
     this.cpuData = data;
     if (this.size !== data.length) {
       fail('SHAPE', 'Tensor', `dims [${dims.join(', ')}] need ${this.size} elements, got ${data.length}`);

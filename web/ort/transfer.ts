@@ -3,6 +3,7 @@
 import { describe, fail, quote } from '../errors.js';
 import { fromBytes, tensor } from '../functions/from-values.js';
 import { tidy } from '../runtime/handle.js';
+import { showShape } from '../shapes.js';
 import { elementsOf } from '../tensor/elements.js';
 import { Tensor as Native } from '../tensor/tensor.js';
 import { bytesOf, isTypedArray } from '../typed-arrays.js';
@@ -74,7 +75,7 @@ function checkOutput(name: string, output: unknown, target: Tensor | null): void
     fail('UNSUPPORTED', 'run', `output ${quote(name)} is no tensor; use flattensor/onnx`);
   const { dtype, shape } = output as Native;
   if (target && (target.type !== dtype || target.dims.join() !== shape.join() || target.data.length !== output.size)) {
-    fail('SHAPE', 'run', `output ${quote(name)} is ${dtype} [${shape.join(', ')}], which its tensor in fetches is not`);
+    fail('SHAPE', 'run', `output ${quote(name)} is ${dtype} ${showShape(shape)}, which its tensor in fetches is not`);
   }
 }
 

@@ -2,9 +2,9 @@
 import { fail } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import type { Body } from '../http/body.js';
-import { countOf, showShape } from '../io/entries.js';
 import { viewOf } from '../io/format.js';
 import { Bytes } from '../runtime/frame.js';
+import { countOf, showShape } from '../shapes.js';
 import { elementBytes } from '../tensor/elements.js';
 import { withStrings } from '../tensor/nested.js';
 import type { Tensor } from '../tensor/tensor.js';

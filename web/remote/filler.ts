@@ -1,9 +1,9 @@
 import { dtypeCode, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { BATCH } from '../functions/from-values.js';
-import { countOf, showShape } from '../io/entries.js';
 import { callAs } from '../runtime/call.js';
 import type { Element } from '../runtime/op-values.js';
+import { countOf, showShape } from '../shapes.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 /** A tensor that a message announces. `label` starts the message of an error. */

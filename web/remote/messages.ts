@@ -2,8 +2,8 @@
 import { describe, fail, quote } from '../errors.js';
 import { DTYPES, MAX_RANK } from '../generated/constants.js';
 import { Body, MAX_MESSAGE_BYTES } from '../http/body.js';
-import { countOf } from '../io/entries.js';
 import { addressOf, tidy } from '../runtime/handle.js';
+import { countOf } from '../shapes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';
 import { binaryOf, readBinary } from './binary-elements.js';

@@ -2,8 +2,8 @@
 import { isFloat } from '../dtype.js';
 import { fail, quote } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
-import { showShape } from '../io/entries.js';
 import type { Element } from '../runtime/op-values.js';
+import { showShape } from '../shapes.js';
 import { forEachString, withElements } from '../tensor/nested.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';

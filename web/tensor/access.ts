@@ -8,6 +8,7 @@ import { Bytes } from '../runtime/frame.js';
 import { isFusing } from '../runtime/fusion.js';
 import { addressOf } from '../runtime/handle.js';
 import type { Element } from '../runtime/op-values.js';
+import { showShape } from '../shapes.js';
 import { dtypeOfArray, isTypedArray, type DataOf } from '../typed-arrays.js';
 import { elementsOf } from './elements.js';
 import { toNested, withElements } from './nested.js';
@@ -59,7 +60,7 @@ export function lendElements(x: Tensor): DataOf[DType] {
   callAs('data', 'dataAddress', x);
   if (sharedViews.delete(x)) callAs('data', 'moveToCopy', x);
   if (!x.isContiguous) {
-    const layout = `shape [${x.shape.join(', ')}] with strides [${x.strides.join(', ')}]`;
+    const layout = `shape ${showShape(x.shape)} with strides ${showShape(x.strides)}`;
     fail('ARGUMENT', 'data', `${layout} is not contiguous; use contiguous().data or toTypedArray()`);
   }
   callAs('data', 'expose', x);
@@ -79,7 +80,7 @@ export function toArray(x: Tensor, options?: { raw?: boolean; ndim?: number }): 
   const { raw, ndim } = checkOptions('toArray', options, ['raw', 'ndim']);
   if (ndim !== undefined && ndim !== x.ndim) {
     if (!Number.isInteger(ndim)) fail('ARGUMENT', 'toArray', `ndim must be an integer, got ${describe(ndim)}`);
-    fail('SHAPE', 'toArray', `needs ndim ${String(ndim)}, got shape [${x.shape.join(', ')}]`);
+    fail('SHAPE', 'toArray', `needs ndim ${String(ndim)}, got shape ${showShape(x.shape)}`);
   }
   return toNested(x, raw ?? false);
 }

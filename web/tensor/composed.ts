@@ -27,8 +27,6 @@ export function runBeside<Result>(op: string, operands: readonly unknown[], body
   return runAs(op, () => onDevice(op, (operands.find(isHandle) as Tensor | undefined)?.device, body));
 }
 
-export const showShape = (x: Tensor): string => `[${x.shape.join(', ')}]`;
-
 /** The size of an axis that the tensor has. */
 export const sizeAlong = (x: Tensor, axis: number): number => x.shape.at(axis) ?? 0;
 

@@ -2,6 +2,7 @@
 import type { DType } from '../dtype.js';
 import { describe, quote, showList, TensorError } from '../errors.js';
 import { isHandle } from '../runtime/handle.js';
+import { showShape } from '../shapes.js';
 import { Tensor } from './tensor.js';
 
 /** An input or an output of a model. */
@@ -26,7 +27,7 @@ export const listNames = (infos: readonly ValueInfo[]): string =>
 
 function show({ dtype, shape }: Pick<ValueInfo, 'dtype' | 'shape'>): string {
   const sizes = shape?.map((size) => (typeof size === 'number' ? size : quote(size).slice(1, -1)));
-  return `${dtype ?? 'any dtype'} ${sizes ? `[${showList(sizes, 32)}]` : 'of any shape'}`;
+  return `${dtype ?? 'any dtype'} ${sizes ? showShape(sizes) : 'of any shape'}`;
 }
 
 /** @internal */

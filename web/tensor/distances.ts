@@ -3,8 +3,9 @@ import type { DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
+import { showShape } from '../shapes.js';
 import { inChunks } from './chunks.js';
-import { floatOf, inDtype, operandFor, promoted, runAs, showShape, sizeAlong } from './composed.js';
+import { floatOf, inDtype, operandFor, promoted, runAs, sizeAlong } from './composed.js';
 import type { Tensor } from './tensor.js';
 import type { Operand } from './types.js';
 
@@ -51,7 +52,11 @@ export function cdist<D extends DType>(x: Tensor, other: Operand, options?: { p?
     const y = operandFor(OP, other, x);
     const [n, m, depth] = [sizeAlong(x, -2), sizeAlong(y, -2), sizeAlong(x, -1)];
     if (x.ndim < 2 || y.ndim < 2 || sizeAlong(y, -1) !== depth) {
-      fail('SHAPE', OP, `needs shapes [..., n, d] and [..., m, d], got ${showShape(x)} and ${showShape(y)}`);
+      fail(
+        'SHAPE',
+        OP,
+        `needs shapes [..., n, d] and [..., m, d], got ${showShape(x.shape)} and ${showShape(y.shape)}`,
+      );
     }
     const dtype = floatOf(promoted(x, y));
     // float32 would merge neighbouring 32-bit integers.

@@ -3,6 +3,7 @@ import { dtypeCode, isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { markAsPlain } from '../runtime/returned.js';
+import { showShape } from '../shapes.js';
 import { decodeText } from '../text.js';
 import type { DataOf } from '../typed-arrays.js';
 import { elementsOf } from './elements.js';
@@ -79,7 +80,7 @@ export function toNested(tensor: Tensor, isRaw: boolean): unknown {
       fail(
         'LIMIT',
         'toArray',
-        `shape [${shape.join(', ')}] needs more than ${String(MAX_ARRAY_ENTRIES)} entries; use toTypedArray()`,
+        `shape ${showShape(shape)} needs more than ${String(MAX_ARRAY_ENTRIES)} entries; use toTypedArray()`,
       );
     }
   }

@@ -3,6 +3,7 @@ import { showComplex } from '../complex.js';
 import { realDType, type DType, type FloatDType } from '../dtype.js';
 import { finfo } from '../dtype-queries.js';
 import { quote } from '../errors.js';
+import { range, showShape } from '../shapes.js';
 import type { Tensor } from './tensor.js';
 import type { Scalar } from './types.js';
 
@@ -37,8 +38,7 @@ function formatElement(value: Scalar, dtype: DType): string {
 function choosePositions(shape: readonly number[]): (number | null)[][] {
   const count = (edge: number): number => shape.reduce((product, size) => product * Math.min(size, 2 * edge), 1);
   const edge = count(Infinity) <= ABRIDGE_ABOVE ? Infinity : count(EDGE_ITEMS) <= MAX_SHOWN ? EDGE_ITEMS : 1;
-  const run = (first: number, length: number): number[] => Array.from({ length }, (_, index) => first + index);
-  return shape.map((size) => (size <= 2 * edge ? run(0, size) : [...run(0, edge), null, ...run(size - edge, edge)]));
+  return shape.map((size) => (size <= 2 * edge ? range(size) : [...range(edge), null, ...range(edge, size - edge)]));
 }
 
 function formatValues(tensor: Tensor): string {
@@ -73,5 +73,5 @@ function formatValues(tensor: Tensor): string {
 export function formatTensor(tensor: Tensor): string {
   const flag = tensor.requiresGrad ? ', requiresGrad=true' : '';
   const values = tensor.device === 'cpu' ? formatValues(tensor) : 'on the GPU';
-  return `${OPENING}${values}, shape=[${tensor.shape.join(', ')}], dtype=${tensor.dtype}${flag})`;
+  return `${OPENING}${values}, shape=${showShape(tensor.shape)}, dtype=${tensor.dtype}${flag})`;
 }

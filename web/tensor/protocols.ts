@@ -3,6 +3,7 @@ import { isComplex, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { addressOf, isHandle } from '../runtime/handle.js';
+import { showShape } from '../shapes.js';
 import type { Tensor } from './tensor.js';
 import type { Nested, Scalar } from './types.js';
 
@@ -41,7 +42,7 @@ export const toJson = (x: Tensor) => asJson(x.toArray()) as Nested<Exclude<Scala
 export function toScalar(x: Tensor): Scalar {
   if (x.size !== 1) {
     const advice = 'use ops such as gt() and add(), reduce it first, or ask for text with String()';
-    fail('SHAPE', 'valueOf', `shape [${x.shape.join(', ')}] is not one number; ${advice}`);
+    fail('SHAPE', 'valueOf', `shape ${showShape(x.shape)} is not one number; ${advice}`);
   }
   if (isComplex(x.dtype)) fail('DTYPE', 'valueOf', 'a complex element is not one number; use item(), real() or abs()');
   // Arithmetic on the number would drop a term of a loss.

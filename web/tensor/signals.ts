@@ -3,8 +3,9 @@ import { isFloat, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
+import { sameShape, showShape } from '../shapes.js';
 import { inChunks } from './chunks.js';
-import { inDtype, operandFor, peerOfMean, promoted, provided, runBeside, showShape, widest } from './composed.js';
+import { inDtype, operandFor, peerOfMean, promoted, provided, runBeside, widest } from './composed.js';
 import type { Tensor } from './tensor.js';
 import type { Operand } from './types.js';
 
@@ -34,8 +35,12 @@ export function interp<D extends DType>(given: Tensor, xp: Operand, fp: Operand,
     // A list of knots is rounded as the points are, so that those which were equal stay so.
     const knots = operandFor(op, xp, peer);
     let [x, xs, ys] = [widest(op, given), widest(op, knots), widest(op, fp)];
-    if (xs.ndim !== 1 || xs.size === 0 || showShape(xs) !== showShape(ys)) {
-      fail('SHAPE', op, `xp and fp must be vectors of one length above 0, got ${showShape(xs)} and ${showShape(ys)}`);
+    if (xs.ndim !== 1 || xs.size === 0 || !sameShape(xs.shape, ys.shape)) {
+      fail(
+        'SHAPE',
+        op,
+        `xp and fp must be vectors of one length above 0, got ${showShape(xs.shape)} and ${showShape(ys.shape)}`,
+      );
     }
     if (period !== undefined) {
       if (!Number.isFinite(period) || period === 0) {
@@ -72,7 +77,11 @@ export function convolve<D extends DType>(x: Tensor, other: Operand, options?: C
   return runBeside(op, [x], () => {
     const y = operandFor(op, other, x);
     if (x.ndim > 1 || y.ndim > 1 || x.size * y.size === 0) {
-      fail('SHAPE', op, `needs two vectors that are not empty, got shapes ${showShape(x)} and ${showShape(y)}`);
+      fail(
+        'SHAPE',
+        op,
+        `needs two vectors that are not empty, got shapes ${showShape(x.shape)} and ${showShape(y.shape)}`,
+      );
     }
     const dtype = promoted(x, y);
     const [long, short] = x.size < y.size ? [y, x] : [x, y];

@@ -3,6 +3,7 @@ import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
+import { sameShape, showShape } from '../shapes.js';
 import {
   floatOf,
   inDtype,
@@ -11,7 +12,6 @@ import {
   promoted,
   provided,
   runBeside,
-  showShape,
   sizeAlong,
   widest,
 } from './composed.js';
@@ -47,10 +47,15 @@ export function average<D extends DType>(x: Tensor, axis?: Axes | null, options?
     if (weights === undefined) return x.mean(axis, { keepdims });
     const peer = peerOfMean(x);
     let w = widest(op, weights);
-    if (showShape(w) !== showShape(x)) {
+    if (!sameShape(w.shape, x.shape)) {
       const axes = [axis ?? []].flat();
-      if (w.ndim === 0 || String(w.shape) !== String(axes.map((each) => sizeAlong(x, each)))) {
-        fail('SHAPE', op, `weights of shape ${showShape(w)} fit neither ${showShape(x)} nor the given axes of it`);
+      const sizes = axes.map((each) => sizeAlong(x, each));
+      if (w.ndim === 0 || !sameShape(w.shape, sizes)) {
+        fail(
+          'SHAPE',
+          op,
+          `weights of shape ${showShape(w.shape)} fit neither ${showShape(x.shape)} nor the given axes of it`,
+        );
       }
       w = w.reshape(x.shape.map((_, place) => w.shape[place] ?? 1)).moveaxis([...axes.keys()], axes);
     }
@@ -63,14 +68,14 @@ function covariances(op: string, x: Tensor, options: CovarianceOptions): Tensor 
   const { rowvar = true, correction = 1, fweights, aweights } = options;
   checkFlag(op, 'rowvar', rowvar);
   if (typeof correction !== 'number') fail('ARGUMENT', op, 'correction must be a number');
-  if (x.ndim > 2) fail('SHAPE', op, `needs a vector or a matrix, got shape ${showShape(x)}`);
+  if (x.ndim > 2) fail('SHAPE', op, `needs a vector or a matrix, got shape ${showShape(x.shape)}`);
   const rows = widest(op, x.ndim < 2 ? x.reshape([1, x.size]) : rowvar ? x : x.T);
   const count = sizeAlong(rows, 1);
   const [counts, shares] = [fweights, aweights].map((given) => {
     if (given === undefined) return widest(op, 1).broadcastTo(count);
     const w = widest(op, given);
-    if (String(w.shape) !== String(count)) {
-      fail('SHAPE', op, `needs a weight for each of ${String(count)} observations, got shape ${showShape(w)}`);
+    if (!sameShape(w.shape, [count])) {
+      fail('SHAPE', op, `needs a weight for each of ${String(count)} observations, got shape ${showShape(w.shape)}`);
     }
     const checked = provided(op, w, w.ge(0), 'weights must be at least 0');
     return given === fweights ? provided(op, checked, w.eq(w.floor()), 'fweights must be whole numbers') : checked;

@@ -1,7 +1,7 @@
 // Tensors as kernels see them, and the arithmetic of their layouts. Nothing here runs on the GPU.
 import type { DType } from '../dtype.js';
 import { DTYPES } from '../generated/constants.js';
-import { countOf } from '../io/entries.js';
+import { countOf } from '../shapes.js';
 import { Fault } from './faults.js';
 import type { Allocation } from './runtime/allocation.js';
 import { allocateTemporary } from './runtime/state.js';

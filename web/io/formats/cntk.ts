@@ -3,19 +3,11 @@ import { PbfWriter } from 'pbf';
 
 import type { DType } from '../../dtype.js';
 import { DTYPES } from '../../generated/constants.js';
+import { countOf, showShape } from '../../shapes.js';
 import { elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { encodeText } from '../../text.js';
-import {
-  byteLengthOf,
-  countOf,
-  fillTensor,
-  readTensor,
-  showShape,
-  titleOf,
-  withTensor,
-  writeElements,
-} from '../entries.js';
+import { byteLengthOf, fillTensor, readTensor, titleOf, withTensor, writeElements } from '../entries.js';
 import { refuse, viewOf, type ByteSink, type ByteSource, type Contents, type Entry } from '../format.js';
 import { checkLimit } from '../limits.js';
 import type { StoredArray } from './cntk-array.js';

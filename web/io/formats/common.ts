@@ -2,6 +2,7 @@
 import type { DType } from '../../dtype.js';
 import { fromBytes } from '../../functions/from-values.js';
 import { callAs, type OpLike, type ResultOf } from '../../runtime/call.js';
+import { countOf } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { titleOf } from '../entries.js';
 import { refuse, type Contents, type Entry } from '../format.js';
@@ -14,7 +15,7 @@ export function refuseCutOff(expected: number, actual: number): never {
 /** Refuses a shape past the limits. A zero counts as one, so that an empty tensor's other sizes are bounded too. */
 export function checkShape(shape: readonly number[], elementBytes: number, subject: string): void {
   checkLimit('axes', shape.length, subject);
-  const extent = shape.reduce((product, size) => product * (size || 1), 1);
+  const extent = countOf(shape.filter(Boolean));
   checkLimit('bytes in a tensor', shape.includes(0) ? extent : extent * elementBytes, subject);
 }
 

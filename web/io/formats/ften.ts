@@ -3,6 +3,7 @@ import { DTYPE_NAMES, dtypeCode, type DType } from '../../dtype.js';
 import { messageOf, quote } from '../../errors.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
+import { showShape } from '../../shapes.js';
 import { elementBytes, elementsOf } from '../../tensor/elements.js';
 import { blocksOf, isQuantized, type Blocks, type QuantizedEncoding } from '../../tensor/packed-weight.js';
 import type { Tensor } from '../../tensor/tensor.js';
@@ -13,7 +14,6 @@ import {
   isPacked,
   readRows,
   readTensor,
-  showShape,
   storedBytesOf,
   storedLayoutOf,
   titleOf,

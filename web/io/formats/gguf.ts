@@ -1,9 +1,10 @@
 // GGUF, the format of llama.cpp: a header, and then each tensor's data at a multiple of the file's alignment.
 import type { DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
+import { countOf } from '../../shapes.js';
 import { blocksOf, type QuantizedEncoding } from '../../tensor/packed-weight.js';
 import { detectFormat, PART_NAME } from '../detect.js';
-import { byteLengthOf, countOf, readRows, storedLayoutOf, titleOf } from '../entries.js';
+import { byteLengthOf, readRows, storedLayoutOf, titleOf } from '../entries.js';
 import { refuse, type ByteSource, type Contents, type Entry, type Metadata, type Span } from '../format.js';
 import { checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';

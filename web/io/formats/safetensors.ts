@@ -2,8 +2,9 @@
 import type { DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
 import { isPlainObject } from '../../options.js';
+import { countOf, showShape } from '../../shapes.js';
 import { encodeText } from '../../text.js';
-import { byteLengthOf, countOf, showShape, titleOf, withTensor, writeElements } from '../entries.js';
+import { byteLengthOf, titleOf, withTensor, writeElements } from '../entries.js';
 import {
   refuse,
   viewOf,

@@ -1,5 +1,5 @@
 // The tensors that an array amounts to: itself, or one for each field of its records.
-import { countOf } from '../entries.js';
+import { countOf } from '../../shapes.js';
 import { checkLimit } from '../limits.js';
 import type { ItemType } from './descr.js';
 import type { Scalar } from './scalars.js';

@@ -1,9 +1,10 @@
 // From an array's data, as it lies in the file, to tensors.
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
+import { countOf } from '../../shapes.js';
 import { elementBytes } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { countOf, fillTensor, type Layout } from '../entries.js';
+import { fillTensor, type Layout } from '../entries.js';
 import { checkLimit } from '../limits.js';
 import type { Column, Run } from './columns.js';
 import type { NpyHeader } from './header.js';

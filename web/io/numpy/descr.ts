@@ -1,5 +1,5 @@
 // The `descr` of a .npy header, read as NumPy's `descr_to_dtype` and `np.dtype` do.
-import { countOf } from '../entries.js';
+import { countOf } from '../../shapes.js';
 import { itemsOf, parseLiteral, type Literal } from './python-literal.js';
 import { parseScalar, unitBytesOf, type Scalar } from './scalars.js';
 

@@ -1,7 +1,7 @@
 // The header of a .npy file: a Python dict literal that gives the type of an item, the order and the shape.
 import { quote } from '../../errors.js';
+import { countOf } from '../../shapes.js';
 import { decodeText, encodeText } from '../../text.js';
-import { countOf } from '../entries.js';
 import { refuse, viewOf } from '../format.js';
 import { checkShape } from '../formats/common.js';
 import { checkLimit } from '../limits.js';

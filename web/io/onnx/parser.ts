@@ -1,9 +1,9 @@
 // What the messages of one model share: the wire, the keeper, and the memory that is spent on the way.
 import { dtypeCode } from '../../dtype.js';
 import { call } from '../../runtime/call.js';
+import { countOf } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { memoryNeeded } from '../checks.js';
-import { countOf } from '../entries.js';
 import type { ByteSource, Entry } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';

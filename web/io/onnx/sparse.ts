@@ -1,9 +1,10 @@
 // A sparse tensor's message, which gives a dense tensor.
 import { zeros } from '../../functions/create.js';
 import { tidy } from '../../runtime/handle.js';
+import { countOf } from '../../shapes.js';
 import { elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { countOf, titleOf } from '../entries.js';
+import { titleOf } from '../entries.js';
 import { DTYPE_OF, type StoredTensor } from './model.js';
 import type { Layout, Parser } from './parser.js';
 import { checkSizes, tensorMessage, type Destination } from './tensor-message.js';

@@ -1,9 +1,10 @@
 // The values of one of a tensor's fields, gathered in WASM memory as they are in the file.
 import { PbfReader } from 'pbf';
 
+import { countOf, showShape } from '../../shapes.js';
 import { elementBytes, elementsOf } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { byteLengthOf, countOf, showShape, titleOf } from '../entries.js';
+import { byteLengthOf, titleOf } from '../entries.js';
 import { checkLimit } from '../limits.js';
 import type { Layout, Parser } from './parser.js';
 import { damaged, readInteger } from './wire.js';

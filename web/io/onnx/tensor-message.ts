@@ -2,8 +2,9 @@
 import type { DType } from '../../dtype.js';
 import { tensor as fromValues } from '../../functions/from-values.js';
 import { call } from '../../runtime/call.js';
+import { countOf } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { byteLengthOf, countOf, titleOf } from '../entries.js';
+import { byteLengthOf, titleOf } from '../entries.js';
 import { checkLimit, LIMITS } from '../limits.js';
 import { pairMessage } from './declarations.js';
 import type { StoredTensor } from './model.js';

@@ -1,6 +1,7 @@
 // From views to tensors. Views that overlap share a block of their storage, which is read once, and no more than they reach.
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
+import { countOf } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { castWithoutLoss, loadedDType } from '../cast.js';
 import { byteLengthOf, fillTensor, joinPieces, lend, mapPieces, piecesOf, titleOf, type Layout } from '../entries.js';
@@ -50,7 +51,7 @@ function blocksOf(users: Wanted[]): Block[] {
 }
 
 const isRowMajor = ({ shape, strides }: View): boolean =>
-  shape.every((size, axis) => size === 1 || strides[axis] === shape.slice(axis + 1).reduce((a, b) => a * b, 1));
+  shape.every((size, axis) => size === 1 || strides[axis] === countOf(shape.slice(axis + 1)));
 
 const needsCopy = (view: View): boolean => !isRowMajor(view) || Object.values(view.pending).includes(true);
 

@@ -1,7 +1,7 @@
 // The fixed list of Python names that a checkpoint is understood by. Any other makes a foreign object.
 import { DTYPE_NAMES, type DType } from '../../dtype.js';
 import { quote } from '../../errors.js';
-import { showShape } from '../entries.js';
+import { showShape } from '../../shapes.js';
 import { viewOf } from '../format.js';
 import { widthOf, type Element } from '../formats/elements.js';
 import { FLOAT8_NAMES } from '../formats/float8.js';

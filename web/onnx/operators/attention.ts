@@ -1,11 +1,12 @@
 import { isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { call } from '../../runtime/call.js';
+import { range, sameShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { HOST_TENSOR, kernel, MAYBE_TENSOR, NUMBER, NUMBERS, rest, SHAPED, TENSOR } from '../parameters.js';
-import { broadcastsTo, cast, dim, here, range, sameShape } from '../values.js';
+import { broadcastsTo, cast, dim, here } from '../values.js';
 import { alongAxis } from './activations.js';
 import { afterPast, attend, attendInStages, both, joinHeads, splitHeads } from './heads.js';
 import { positions } from './indexing.js';

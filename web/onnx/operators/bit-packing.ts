@@ -1,10 +1,11 @@
 // Small codes to and from words, with the least significant first.
 import { tensor } from '../../functions/from-values.js';
+import { range } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, reject } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, NUMBER, TENSOR } from '../parameters.js';
-import { dim, narrow, range } from '../values.js';
+import { dim, narrow } from '../values.js';
 import { below } from './indexing.js';
 
 const powers = (radix: number, count: number): Tensor =>

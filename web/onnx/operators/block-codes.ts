@@ -3,10 +3,11 @@
 import { isFloat } from '../../dtype.js';
 import { full } from '../../functions/create.js';
 import { stack } from '../../functions/join.js';
+import { range, sameShape, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, malformed, reject, showShape } from '../errors.js';
+import { checkShape, malformed, reject } from '../errors.js';
 import type { Node } from '../node.js';
-import { axisOf, dim, narrow, range, sameShape } from '../values.js';
+import { axisOf, dim, narrow } from '../values.js';
 
 export type Bits = 2 | 4 | 8;
 

@@ -2,6 +2,7 @@
 import { zeros } from '../../functions/create.js';
 import { stack } from '../../functions/join.js';
 import { DTYPE_OF } from '../../io/onnx/model.js';
+import { range } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, unsupported } from '../errors.js';
 import type { Frame, Running } from '../frame.js';
@@ -18,7 +19,7 @@ import {
   waitingKernel,
 } from '../parameters.js';
 import type { Program } from '../plan.js';
-import { dim, range, Sequence, Sizes, toNumbers, toTensor, type Value } from '../values.js';
+import { dim, Sequence, Sizes, toNumbers, toTensor, type Value } from '../values.js';
 
 function graphOf(node: Node, name: string, inputs: number, outputs: number): Graph {
   const graph = node.graph(name);

@@ -2,8 +2,9 @@
 import { where } from '../../functions/broadcast.js';
 import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
+import { showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Frame } from '../frame.js';
 import { cast, dim, widened } from '../values.js';
 import { positions } from './indexing.js';

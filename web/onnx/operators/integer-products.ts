@@ -1,10 +1,10 @@
 // Products and convolutions of 8-bit integers. The operators differ only in which operands they take, and in what order.
 import { isFloat } from '../../dtype.js';
 import { broadcastShapes } from '../../functions/broadcast.js';
-import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
+import { countOf, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape, unsupported } from '../errors.js';
+import { checkShape, unsupported } from '../errors.js';
 import type { Edge, Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR, type Parameter } from '../parameters.js';
 import { along, cast, dim, widened } from '../values.js';

@@ -1,12 +1,12 @@
 // Maxima, means and norms over windows.
 import { arange } from '../../functions/create.js';
-import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
+import { countOf, range, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, malformed, showShape } from '../errors.js';
+import { checkShape, malformed } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, TENSOR, type Kernel } from '../parameters.js';
-import { cast, dim, range, widened } from '../values.js';
+import { cast, dim, widened } from '../values.js';
 import { readWindow } from './window.js';
 
 type Sizes = readonly number[];

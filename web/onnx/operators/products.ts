@@ -5,8 +5,9 @@ import { einsum } from '../../functions/einsum.js';
 import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { onDevice } from '../../runtime/devices.js';
+import { showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import {
   BIAS,

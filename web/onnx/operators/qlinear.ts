@@ -1,14 +1,13 @@
 // onnxruntime's operators from 8-bit integers to 8-bit integers, other than its products.
 import { where } from '../../functions/broadcast.js';
 import { concat } from '../../functions/join.js';
-import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
+import { countOf, range } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { malformed } from '../errors.js';
 import type { Frame } from '../frame.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, rest, TENSOR } from '../parameters.js';
-import { range } from '../values.js';
 import { ACTIVATIONS, alongAxis } from './activations.js';
 import { POOLING } from './pooling.js';
 import { zeroLike } from './quantization.js';

@@ -1,8 +1,9 @@
 // An LSTM with 8-bit weights, which quantises its whole input once, and its hidden state at each step.
 import type { PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
+import { showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, parameter, TENSOR } from '../parameters.js';
 import { dim, toTensor } from '../values.js';

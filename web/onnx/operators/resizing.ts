@@ -2,14 +2,14 @@
 import { isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
-import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
 import { onDevice } from '../../runtime/devices.js';
+import { countOf, range, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBERS, NUMBERS, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, here, range } from '../values.js';
+import { along, axisOf, cast, dim, here } from '../values.js';
 
 const { fround } = Math;
 

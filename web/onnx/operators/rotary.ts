@@ -1,7 +1,8 @@
 // Rotary position embeddings.
 import { concat, stack } from '../../functions/join.js';
+import { showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
 import { cast, dim, narrow, widened } from '../values.js';

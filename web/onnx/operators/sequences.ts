@@ -1,10 +1,11 @@
 // Sequences and optionals.
 import { concat, stack } from '../../functions/join.js';
+import { range } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, reject } from '../errors.js';
 import type { Operators } from '../node.js';
 import { HOST_TENSOR, kernel, MAYBE_NUMBER, NUMBER, optional, rest, SEQUENCE, TENSOR, VALUE } from '../parameters.js';
-import { dim, range, Sequence, Sizes, toNumbers } from '../values.js';
+import { dim, Sequence, Sizes, toNumbers } from '../values.js';
 import { splitInto } from './shaping.js';
 
 /** From zero up to `last`. */

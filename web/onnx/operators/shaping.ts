@@ -1,12 +1,12 @@
 // Operators that arrange elements. Most give views.
 import { concat } from '../../functions/join.js';
-import { countOf } from '../../io/entries.js';
 import { call } from '../../runtime/call.js';
+import { countOf, range, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, malformed, reject, showShape } from '../errors.js';
+import { checkShape, malformed, reject } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { HOST_TENSOR, kernel, MAYBE_NUMBERS, NUMBERS, optional, rest, SHAPED, TENSOR, VALUE } from '../parameters.js';
-import { axisOf, dim, narrow, range, Sizes } from '../values.js';
+import { axisOf, dim, narrow, Sizes } from '../values.js';
 
 const identity: Operator = () => kernel([VALUE], (value) => value);
 

@@ -4,11 +4,12 @@ import { counting, sumOfCosines, triangles } from '../../fft/curves.js';
 import { binCount, transformRows } from '../../fft/rows.js';
 import { zeros } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
+import { sameShape, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, showShape } from '../errors.js';
+import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBER, TENSOR, type Kernel } from '../parameters.js';
-import { axisOf, cast, dim, narrow, sameShape, widened } from '../values.js';
+import { axisOf, cast, dim, narrow, widened } from '../values.js';
 
 /**
  * Added to the imaginary part of STFT's first bin. PyTorch exports `angle` so that a negative number with none has the

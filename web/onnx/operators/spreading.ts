@@ -1,14 +1,14 @@
 // The transposes of convolution, pooling and unfolding, which spread each input over a window.
 import { isFloat } from '../../dtype.js';
 import { arange, full, zeros } from '../../functions/create.js';
-import { countOf } from '../../io/entries.js';
 import { pack, type PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
+import { countOf, range, sameShape, showShape } from '../../shapes.js';
 import { Tensor } from '../../tensor/tensor.js';
-import { checkShape, malformed, showShape } from '../errors.js';
+import { checkShape, malformed } from '../errors.js';
 import type { Operators } from '../node.js';
 import { BIAS, kernel, MAYBE_NUMBERS, NUMBERS, parameter, TENSOR } from '../parameters.js';
-import { cast, dim, range, sameShape, toTensor, widened } from '../values.js';
+import { cast, dim, toTensor, widened } from '../values.js';
 import { convolutionOver } from './convolution.js';
 import { inputFor } from './layer.js';
 import { readWindow, type Window } from './window.js';

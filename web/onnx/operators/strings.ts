@@ -2,11 +2,11 @@
 import { quote } from '../../errors.js';
 import { broadcastArrays } from '../../functions/broadcast.js';
 import { tensor } from '../../functions/from-values.js';
+import { range, showShape } from '../../shapes.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { checkShape, reject, showShape, unsupported } from '../errors.js';
+import { checkShape, reject, unsupported } from '../errors.js';
 import type { Operators } from '../node.js';
 import { kernel, TENSOR } from '../parameters.js';
-import { range } from '../values.js';
 import { wholeMatcher } from './re2.js';
 
 export const textsOf = (x: Tensor): string[] =>

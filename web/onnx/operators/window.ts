@@ -1,7 +1,7 @@
 // The attributes that convolutions and poolings share.
-import { checkShape, malformed, showShape } from '../errors.js';
+import { sameShape, showShape } from '../../shapes.js';
+import { checkShape, malformed } from '../errors.js';
 import type { Node } from '../node.js';
-import { sameShape } from '../values.js';
 
 /** One number for each spatial axis. */
 export interface Window {

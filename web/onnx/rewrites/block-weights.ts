@@ -4,6 +4,7 @@ import { concat } from '../../functions/join.js';
 import { DTYPE_OF } from '../../io/onnx/model.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
+import { sameShape } from '../../shapes.js';
 import { elementBytes } from '../../tensor/elements.js';
 import { blocksOf, emptyWeight, rowBytesOf, type Blocks, type PackedWeight } from '../../tensor/packed-weight.js';
 import type { Tensor } from '../../tensor/tensor.js';
@@ -12,7 +13,7 @@ import { located } from '../errors.js';
 import type { Edge, Inputs, Node } from '../node.js';
 import { flipped, productCodes, tableCodes, type BlockCodes, type CodesReader } from '../operators/block-codes.js';
 import { blocksAlong, piecesOf } from '../operators/block-quantized.js';
-import { dim, narrow, sameShape, Sizes } from '../values.js';
+import { dim, narrow, Sizes } from '../values.js';
 
 /** A packed weight's block size is a multiple of this. */
 const BLOCK_STEP = 16;

@@ -1,8 +1,8 @@
 // Softmaxes, and layer and RMS norms, that exporters write out as formulas.
 import { isFloat } from '../../dtype.js';
+import { sameShape } from '../../shapes.js';
 import type { Rewrites } from '../editor.js';
 import type { Edge } from '../node.js';
-import { sameShape } from '../values.js';
 import { eitherWay, match, sole, type Pattern } from './pattern.js';
 
 /** `of`, divided by the root of the mean of its squares. */

@@ -1,4 +1,5 @@
 // Checks of values. The answer comes too late for the op, so it goes to whoever reads what the op computes afterwards.
+import { showShape } from '../../shapes.js';
 import { Fault } from '../faults.js';
 import type { TensorErrorCode } from '../../errors.js';
 import { viewOf } from '../owners.js';
@@ -46,7 +47,7 @@ const requireKernel = eachKernel((_, { lanes }) => {
 type Requirement = NonNullable<Attributes<'Require'>['requirement']>;
 
 function textOf({ type, integer, real, text, dims }: Requirement['details'][number]['value']): string {
-  if (type === 'dims') return `[${(dims() ?? []).join(', ')}]`;
+  if (type === 'dims') return showShape(dims() ?? []);
   return String({ integer, real, text }[type]());
 }
 

@@ -1,6 +1,6 @@
 // Kernels with one thread for each element of a shape, or for four neighbours.
-import { countOf } from '../../io/entries.js';
-import { counting, locate } from '../shaders/indexing.js';
+import { countOf, range } from '../../shapes.js';
+import { locate, repeated } from '../shaders/indexing.js';
 import { kernel, THREADS, type Inputs, type Operand, type Operands, type Signature } from '../shaders/kernel.js';
 import { laneOf, typeOf, type Lane } from '../shaders/lanes.js';
 import {
@@ -54,7 +54,7 @@ function sourceOf(
   const step = (name: string, k: number): string => `${name}_at + ${k} * p.${name}_step${rank - 1}`;
   const valueOf = ([name, reading]: [string, Reading], k: number): string =>
     reading === 'each' ? `${name}(${step(name, k)})` : reading === 'vector' ? `${name}_read[${k}]` : `${name}_read`;
-  const calls = counting(inFours ? 4 : 1).map((k) => {
+  const calls = range(inFours ? 4 : 1).map((k) => {
     const given = [...Object.entries(reads).map((each) => valueOf(each, k)), ...places.map((name) => step(name, k))];
     return `let result${k} = compute(${[`position + ${k}`, ...given].join(', ')});`;
   });
@@ -63,9 +63,7 @@ function sourceOf(
   );
   const stores = writes.map((name) =>
     inFours
-      ? `set_${name}4(${name}_at, vec4(${counting(4)
-          .map((k) => `result${k}.${name}`)
-          .join(', ')}));`
+      ? `set_${name}4(${name}_at, vec4(${repeated(4, (k) => `result${k}.${name}`, ', ')}));`
       : `set_${name}(${name}_at, result0.${name});`,
   );
   const parameters = ['position: i32', ...Object.keys(reads).map(typed), ...places.map((name) => `${name}: i32`)];

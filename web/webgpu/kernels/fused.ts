@@ -1,5 +1,5 @@
 // A chain of element-wise steps as one shader.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import type { Attributes, Primitive } from '../primitive.js';
 import { workingGpu } from '../runtime/state.js';
 import { formula, hasParameters, isPredicate, type ElementOp } from '../shaders/formulas.js';

@@ -1,6 +1,6 @@
 // Gathers and scatters. A scatter sorts its indices, so that one thread has all the terms of an element, in their order.
 // Its result is then the CPU's, and the same on every run, which atomic additions would not give.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { Fault } from '../faults.js';
 import type { Primitive } from '../primitive.js';
 import { inLane, type Lane } from '../shaders/lanes.js';

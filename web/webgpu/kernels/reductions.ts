@@ -1,6 +1,6 @@
 // Reductions, of a tensor or of a fused chain. A long line is cut into parts, whose states are then reduced in turn. So no
 // thread adds more than a few terms in a row, and float32 totals stay accurate.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { checkStored, type TensorBody } from '../owners.js';
 import type { Attributes, Primitive } from '../primitive.js';
 import { locate } from '../shaders/indexing.js';

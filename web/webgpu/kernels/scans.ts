@@ -1,6 +1,6 @@
 // Running sums and products. A thread takes a short run of a line, starting from the total of the runs before it. Those
 // totals are themselves a scan.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import type { Primitive } from '../primitive.js';
 import { locate } from '../shaders/indexing.js';
 import { kernel, THREADS, type Operand } from '../shaders/kernel.js';

@@ -1,4 +1,4 @@
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import type { Primitive } from '../primitive.js';
 import { locate } from '../shaders/indexing.js';
 import { asFloats, kernel } from '../shaders/kernel.js';

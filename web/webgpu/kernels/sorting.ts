@@ -1,6 +1,6 @@
 // A stable merge sort of indices, in which each element finds its own place. Runs are cut to the count that is wanted, so
 // a top-k shrinks as it goes.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import type { Primitive } from '../primitive.js';
 import { inLane, typeOf, type Lane } from '../shaders/lanes.js';
 import { dim, temporary, type View } from '../views.js';

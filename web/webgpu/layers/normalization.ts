@@ -1,4 +1,4 @@
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { copy, eachKernel, reshaped } from '../kernels/each.js';
 import { reduceInto } from '../kernels/reductions.js';
 import type { Attributes, Optional, Primitive } from '../primitive.js';

@@ -1,6 +1,6 @@
+import { range } from '../../shapes.js';
 import { eachKernel, reshaped } from '../kernels/each.js';
 import type { Optional, Primitive } from '../primitive.js';
-import { counting } from '../shaders/indexing.js';
 import { asFloats } from '../shaders/kernel.js';
 import { dim, sizeOf, stride, uploaded, type View } from '../views.js';
 import { wide, wordsOf } from './wide.js';
@@ -20,7 +20,7 @@ export const angles: Primitive<'Angles', [Optional, Optional]> = (attributes, [p
   const frequency =
     frequencies ??
     uploaded(
-      Float64Array.from(counting(pairs), (pair) => base ** (-pair / pairs)),
+      Float64Array.from(range(pairs), (pair) => base ** (-pair / pairs)),
       [pairs],
       'float64',
     );

@@ -1,6 +1,6 @@
 // The factors of a product. Each is a batch of matrices, whose lines are summed along their depth. How its terms are stored
 // is known only to its reader.
-import { counting } from '../shaders/indexing.js';
+import { repeated } from '../shaders/indexing.js';
 import type { Numbers, Operands, Signature } from '../shaders/kernel.js';
 
 /** @internal What a shader knows of a factor. */
@@ -53,10 +53,6 @@ export function signatureOf(name: string, { lanes, lengths }: Signature): Signat
     Object.fromEntries(Object.entries(all).map(([key, value]) => [key.replace(new RegExp(`^${name}_`), ''), value]));
   return { lanes: own(lanes), lengths: own(lengths) };
 }
-
-/** @internal `count` pieces of WGSL, with that between them. */
-export const repeated = (count: number, piece: (index: number) => string, between = '\n  '): string =>
-  counting(count).map(piece).join(between);
 
 /**
  * @internal The reader's functions, and two that take any position if `p.depth` is not 0. `NAME_quad(NAME_start(batch, line), k)`

@@ -1,7 +1,8 @@
 // Products in which one factor has only a few lines, so that the time goes into reading the other, the matrix. A team of
 // threads takes four of its lines, and each term is read once, straight from the buffer.
 import { powerOfTwoFrom, TEAMS, teamTotal } from '../kernels/teams.js';
-import { alongDepth, repeated } from './factors.js';
+import { repeated } from '../shaders/indexing.js';
+import { alongDepth } from './factors.js';
 import { partsOf, productKernel, sizesOf, type Product } from './product.js';
 
 /** Small workgroups spread a small matrix over more of the GPU. */

@@ -1,5 +1,5 @@
 // 8-bit weights that were quantised elsewhere. They are kept as int8, with each output's zero after them.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { eachKernel } from '../kernels/each.js';
 import { allocateFor, memoryOf } from '../owners.js';
 import type { Optional } from '../primitive.js';

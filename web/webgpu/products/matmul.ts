@@ -1,9 +1,9 @@
 // Matmul and Linear.
 import { isFloat } from '../../dtype.js';
+import { range } from '../../shapes.js';
 import { lacks } from '../faults.js';
 import { dense } from '../kernels/each.js';
 import type { Optional, Primitive } from '../primitive.js';
-import { counting } from '../shaders/indexing.js';
 import { broadcast, dim, permuted, stride, widthOf, type View } from '../views.js';
 import { multiply } from './multiply.js';
 import { strided } from './strided.js';
@@ -33,8 +33,8 @@ export const matmul: Primitive<'Matmul', [View, View]> = (_, [left, right], resu
     return;
   }
   // Matrices that share `b` are one tall matrix.
-  const own = counting(batch.length).filter((axis) => stride(b, axis) !== 0);
-  const shared = counting(batch.length).filter((axis) => stride(b, axis) === 0);
+  const own = range(batch.length).filter((axis) => stride(b, axis) !== 0);
+  const shared = range(batch.length).filter((axis) => stride(b, axis) === 0);
   const order = [...own, ...shared, -2, -1];
   const ranks = [own.length, shared.length + 1] as const;
   const lane = isFloat(result.dtype) ? 'f32' : 'i32';

@@ -1,5 +1,5 @@
 // What all ways to compute a product share. A long sum may be cut into parts, which a second kernel adds up.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { workingGpu } from '../runtime/state.js';
 import { kernel, MOST_WORK, THREADS, type Numbers, type Signature } from '../shaders/kernel.js';
 import { sizeOf, temporary, type View } from '../views.js';

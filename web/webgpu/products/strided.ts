@@ -1,9 +1,9 @@
 // Factors that are views: plain matrices, and the patches that a convolution takes from images.
-import { countOf } from '../../io/entries.js';
-import { locate } from '../shaders/indexing.js';
+import { countOf } from '../../shapes.js';
+import { locate, repeated } from '../shaders/indexing.js';
 import type { Signature } from '../shaders/kernel.js';
 import { merged, widthOf, type Shape, type View, type Walk } from '../views.js';
-import { reader, repeated, type Factor } from './factors.js';
+import { reader, type Factor } from './factors.js';
 
 /** @internal The lanes that products are summed in. */
 export type Term = 'f32' | 'i32';

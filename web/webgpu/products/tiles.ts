@@ -1,6 +1,7 @@
 // Products of two large matrices. A workgroup takes a tile of the result, and each thread keeps some of its sums in registers.
 // The factors pass through workgroup memory, in vectors that run as they do in the buffers.
-import { repeated, type Reading } from './factors.js';
+import { repeated } from '../shaders/indexing.js';
+import type { Reading } from './factors.js';
 import { DEPTH_STEP, partsOf, productKernel, sizesOf, type Product } from './product.js';
 
 /** A square of `side` by `side` threads, each with `rows` by four sums. */

@@ -1,5 +1,5 @@
 // Packed weights. Each has one allocation, under its body's address. One of floats is a contiguous copy.
-import { countOf } from '../../io/entries.js';
+import { countOf } from '../../shapes.js';
 import { lacks } from '../faults.js';
 import { copy, eachKernel } from '../kernels/each.js';
 import { allocateFor, memoryOf } from '../owners.js';

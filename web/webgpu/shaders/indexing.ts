@@ -1,7 +1,9 @@
-// WGSL that turns a position among some axes into places in operands.
+// WGSL that is written out for each of some indices or axes.
+import { range } from '../../shapes.js';
 
-/** @internal */
-export const counting = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+/** @internal `count` pieces of WGSL, with that between them. */
+export const repeated = (count: number, piece: (index: number) => string, between = '\n  '): string =>
+  range(count).map(piece).join(between);
 
 /**
  * @internal Statements that split `position` over the sizes `p.<sizes>0`…, of which the last varies fastest. For each
@@ -15,7 +17,7 @@ export function locate(
 ): string {
   const [rest, index] = [`${sizes}_rest`, `${sizes}_index`];
   // Unsigned division is the cheaper.
-  const steps = counting(rank)
+  const steps = range(rank)
     .reverse()
     .map((axis) =>
       axis === 0
@@ -23,8 +25,7 @@ export function locate(
         : `let ${index}${axis} = i32(${rest} % u32(p.${sizes}${axis})); ${rest} /= u32(p.${sizes}${axis});`,
     );
   const sums = Object.entries(places).map(([name, strides]) => {
-    const terms = counting(rank).map((axis) => `${index}${axis} * p.${strides}${axis}`);
-    return `let ${name} = ${terms.join(' + ')};`;
+    return `let ${name} = ${repeated(rank, (axis) => `${index}${axis} * p.${strides}${axis}`, ' + ')};`;
   });
   return [`var ${rest} = u32(${position});`, ...steps, ...sums].join('\n  ');
 }

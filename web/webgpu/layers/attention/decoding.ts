@@ -1,7 +1,8 @@
 // Attention for a few queries over many keys, where reading the cache is all the work. The keys are cut into parts, so that
 // there are enough workgroups. Each reads its part once for four rows, which are queries of the heads that share it.
+import { range } from '../../../shapes.js';
 import { eachKernel } from '../../kernels/each.js';
-import { counting } from '../../shaders/indexing.js';
+import { repeated } from '../../shaders/indexing.js';
 import { kernel, type Operand } from '../../shaders/kernel.js';
 import { dim, stride, temporary, type View } from '../../views.js';
 import { headsSource, type Heads } from './heads.js';
@@ -14,7 +15,7 @@ const MOST_DEPTH = 256;
 
 /** Defines `NAME_quad`, which gives four features of a row. */
 function quadReader(name: string, size: string, inFours: boolean): string {
-  const each = counting(4).map(
+  const each = range(4).map(
     (index) =>
       `select(0, ${name}(row + min(first + ${index}, p.${size} - 1) * p.${name}_column), first + ${index} < p.${size})`,
   );
@@ -43,15 +44,11 @@ fn run(group: i32, thread: i32) {
   let rows = min(4, p.shared_rows - 4 * quad);
   let own = first_row + min(vec4(0, 1, 2, 3), vec4(rows - 1));
   let query = own % p.queries;
-  let starts = array(${counting(4)
-    .map((r) => `starts_of(own[${r}] / p.queries)`)
-    .join(', ')});
+  let starts = array(${repeated(4, (r) => `starts_of(own[${r}] / p.queries)`, ', ')});
   let first_key = part * THREADS;
   let keys = min(THREADS, p.seen - first_key);
   for (var feature = thread; feature < p.depth; feature += THREADS) {
-    features[feature] = vec4(${counting(4)
-      .map((r) => `q(starts[${r}].q + query[${r}] * p.q_row + feature * p.q_column)`)
-      .join(', ')});
+    features[feature] = vec4(${repeated(4, (r) => `q(starts[${r}].q + query[${r}] * p.q_row + feature * p.q_column)`, ', ')});
   }
   workgroupBarrier();
 
@@ -66,9 +63,7 @@ fn run(group: i32, thread: i32) {
   }
   workgroupBarrier();
   let products = (scratch[4 * thread] + scratch[4 * thread + 1]) + (scratch[4 * thread + 2] + scratch[4 * thread + 3]);
-  let scores = vec4(${counting(4)
-    .map((r) => `score_of(products[${r}], starts[${r}].mask, query[${r}], first_key + thread)`)
-    .join(', ')});
+  let scores = vec4(${repeated(4, (r) => `score_of(products[${r}], starts[${r}].mask, query[${r}], first_key + thread)`, ', ')});
   features[thread] = scores;
   for (var count = THREADS / 4; count > 0; count /= 4) {
     workgroupBarrier();
@@ -89,9 +84,7 @@ fn run(group: i32, thread: i32) {
     sums += outer(v_quad(starts[0].v + (first_key + key) * p.v_row, thread % p.team * 4), weights[key]);
     totals += weights[key];
   }
-  ${counting(4)
-    .map((r) => `scratch[${r} * THREADS + thread] = sums[${r}];`)
-    .join(' ')}
+  ${repeated(4, (r) => `scratch[${r} * THREADS + thread] = sums[${r}];`, ' ')}
   features[thread] = totals;
   workgroupBarrier();
   for (var item = thread; item < rows * p.width; item += THREADS) {

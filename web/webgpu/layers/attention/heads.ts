@@ -1,5 +1,5 @@
 // What the kernels of attention share: where each head's matrices are, and how a product becomes a score.
-import { countOf } from '../../../io/entries.js';
+import { countOf } from '../../../shapes.js';
 import type { Attributes, Optional } from '../../primitive.js';
 import { locate } from '../../shaders/indexing.js';
 import type { Numbers, Signature } from '../../shaders/kernel.js';

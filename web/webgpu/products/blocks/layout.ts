@@ -1,7 +1,7 @@
 // How a weight with blocks lies on the GPU, in as many bytes as its portable rows. Each plane of all its codes comes in the
 // order of the weights, so that threads read whole, aligned words. Then come all the headers.
-import { countOf } from '../../../io/entries.js';
 import { ENCODINGS } from '../../../generated/commands.js';
+import { countOf } from '../../../shapes.js';
 import { isQuantized, type QuantizedEncoding } from '../../../tensor/packed-weight.js';
 import { clear, copy, eachKernel, reshaped } from '../../kernels/each.js';
 import { allocateFor, memoryOf } from '../../owners.js';

@@ -1,8 +1,9 @@
 // A weight with blocks as a factor. Its values are computed as they are read, sixteen at a time, since those share a scale.
 import { ENCODINGS } from '../../../generated/commands.js';
 import type { QuantizedEncoding } from '../../../tensor/packed-weight.js';
+import { repeated } from '../../shaders/indexing.js';
 import { dim, type View } from '../../views.js';
-import { reader, repeated, type Factor } from '../factors.js';
+import { reader, type Factor } from '../factors.js';
 import { FORMATS, LEVELS } from './formats.js';
 import { reinterpreted, sectionsOf, type BlockWeight } from './layout.js';
 
