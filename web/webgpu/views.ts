@@ -152,6 +152,17 @@ export function merged(shape: Shape, operands: readonly Shape[]): Walk {
   return sizes.length > 0 ? { sizes, strides } : { sizes: [1], strides: operands.map(() => [0]) };
 }
 
+/** @internal The lines along an axis of two views of one shape, as a kernel's ints. `kept` has the sizes of the other axes. */
+export function linesAlong(x: View, y: View, axis: number) {
+  const others = otherAxes(x, [axis]);
+  const { sizes, strides } = merged(permuted(x, others).shape, [
+    permuted(x, others).strides,
+    permuted(y, others).strides,
+  ]);
+  const [x_step = [], y_step = []] = strides;
+  return { kept: sizes, x_step, y_step, x_along: stride(x, axis), y_along: stride(y, axis) };
+}
+
 /** The first and the last byte that it reaches. */
 function extentOf(view: View): [number, number] {
   let [lowest, highest] = [view.offset, view.offset];

@@ -4,7 +4,7 @@ import { countOf } from '../../shapes.js';
 import type { Primitive } from '../primitive.js';
 import { locate } from '../shaders/indexing.js';
 import { kernel, THREADS, type Operand } from '../shaders/kernel.js';
-import { dim, merged, otherAxes, permuted, stride, type View } from '../views.js';
+import { dim, linesAlong, type View } from '../views.js';
 import { foldOf, foldSource, type Fold } from './folds.js';
 import { statesFor } from './reductions.js';
 
@@ -35,14 +35,11 @@ fn run(group: i32, thread: i32) {
 });
 
 function scanAlong(fold: Fold, isOfStates: boolean, x: Operand, y: Operand, axis: number): void {
-  const kept = otherAxes(x, [axis]);
-  const { sizes, strides } = merged(permuted(x, kept).shape, [permuted(x, kept).strides, permuted(y, kept).strides]);
-  const [xSteps = [], ySteps = []] = strides;
-  const [lines, length] = [countOf(sizes), dim(x, axis)];
+  const walk = linesAlong(x, y, axis);
+  const [lines, length] = [countOf(walk.kept), dim(x, axis)];
   const runs = Math.ceil(length / RUN_LENGTH);
-  const walk = { kept: sizes, x_step: xSteps, y_step: ySteps, x_along: stride(x, axis), y_along: stride(y, axis) };
   const launch = {
-    ints: { lines, length, runs, lies_across: Number(ySteps.at(-1) === 1), ...walk },
+    ints: { lines, length, runs, lies_across: Number(walk.y_step.at(-1) === 1), ...walk },
     groups: Math.ceil((lines * runs) / THREADS),
   };
   const totals = runs > 1 && lines > 0 ? statesFor(lines, runs) : undefined;

@@ -2,7 +2,7 @@ import { countOf } from '../../shapes.js';
 import type { Primitive } from '../primitive.js';
 import { locate } from '../shaders/indexing.js';
 import { asFloats, kernel } from '../shaders/kernel.js';
-import { dim, merged, otherAxes, permuted, sizeOf, stride, temporary, type View } from '../views.js';
+import { dim, linesAlong, sizeOf, stride, temporary, type View } from '../views.js';
 import { eachKernel } from './each.js';
 import { reduceInto } from './reductions.js';
 import { TEAMS, teamsFor, teamTotal } from './teams.js';
@@ -58,15 +58,12 @@ function softmaxInSteps(takesLog: boolean, x: View, axis: number, y: View): void
 export const softmax: Primitive<'Softmax', [View]> = ({ takesLog, axis }, [given], result) => {
   if (sizeOf(result) === 0) return;
   const [x, y] = [asFloats(given), asFloats(result)];
-  const kept = otherAxes(x, [axis]);
-  const { sizes, strides } = merged(permuted(x, kept).shape, [permuted(x, kept).strides, permuted(y, kept).strides]);
-  const [xSteps = [], ySteps = []] = strides;
+  const walk = linesAlong(x, y, axis);
   const length = dim(x, axis);
-  const { ints, groups } = teamsFor(countOf(sizes), length, stride(y, axis) !== 1);
+  const { ints, groups } = teamsFor(countOf(walk.kept), length, stride(y, axis) !== 1);
   if (length > ints.team * MOST_TERMS) {
     softmaxInSteps(takesLog, x, axis, y);
     return;
   }
-  const walk = { kept: sizes, x_step: xSteps, y_step: ySteps, x_along: stride(x, axis), y_along: stride(y, axis) };
   lineKernel(takesLog, { reads: { x }, writes: { y }, ints: { ...ints, ...walk, length }, groups });
 };

@@ -24,8 +24,8 @@ export function locate(
         ? `let ${index}0 = i32(${rest});`
         : `let ${index}${axis} = i32(${rest} % u32(p.${sizes}${axis})); ${rest} /= u32(p.${sizes}${axis});`,
     );
-  const sums = Object.entries(places).map(([name, strides]) => {
-    return `let ${name} = ${repeated(rank, (axis) => `${index}${axis} * p.${strides}${axis}`, ' + ')};`;
-  });
+  const sums = Object.entries(places).map(
+    ([name, strides]) => `let ${name} = ${repeated(rank, (axis) => `${index}${axis} * p.${strides}${axis}`, ' + ')};`,
+  );
   return [`var ${rest} = u32(${position});`, ...steps, ...sums].join('\n  ');
 }
