@@ -47,6 +47,9 @@ export const isFloat = (dtype: DType | undefined): boolean => dtype !== undefine
 /** @internal */
 export const isComplex = (dtype: DType | undefined): boolean => dtype !== undefined && DTYPES[dtype].kind === 'complex';
 
+/** @internal It also takes a packed weight's dtype. */
+export const isHalf = (dtype: string): boolean => dtype === 'float16' || dtype === 'bfloat16';
+
 /** @internal */
 export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
 

@@ -1,7 +1,7 @@
 // The transform along the last axis, which ONNX's operators share.
 import type { DType } from '../dtype.js';
 import { call } from '../runtime/call.js';
-import { inDtype, sizeAlong } from '../tensor/composed.js';
+import { cast, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 const SINGLE: readonly DType[] = ['complex64', 'float32', 'float16', 'bfloat16'];
@@ -25,6 +25,6 @@ export function resized(x: Tensor, size: number): Tensor {
 /** `length` is the signal's. If that is real, its spectrum has only `binCount` bins. */
 export function transformRows(x: Tensor, length: number, isReal: boolean, isInverse: boolean, scale: number): Tensor {
   const dtype = isReal && !isInverse ? signalDType(x.dtype) : spectrumDType(x.dtype);
-  const rows = inDtype(resized(x, isReal && isInverse ? binCount(length) : length), dtype);
+  const rows = cast(resized(x, isReal && isInverse ? binCount(length) : length), dtype);
   return call('fourier', rows, length, isReal, isInverse, scale);
 }

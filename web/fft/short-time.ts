@@ -5,7 +5,7 @@ import { checkNumbers } from '../functions/checks.js';
 import { ones } from '../functions/create.js';
 import { checkChoice, checkFlag, checkOptions } from '../options.js';
 import { showShape } from '../shapes.js';
-import { inDtype, provided, runBeside, sizeAlong } from '../tensor/composed.js';
+import { cast, provided, runBeside, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkCount } from './checks.js';
 import { atLastAxis, binCount, resized, signalDType, spectrumDType, transformRows } from './rows.js';
@@ -98,7 +98,7 @@ function framesOf(op: string, x: Tensor, options: Partial<FrameOptions>): Frames
       op,
       `the window must be a vector of winLength, ${String(winLength)}; got shape ${showShape(window.shape)}`,
     );
-  const weights = inDtype(window, (isComplex(window.dtype) ? spectrumDType : signalDType)(x.dtype));
+  const weights = cast(window, (isComplex(window.dtype) ? spectrumDType : signalDType)(x.dtype));
   const spare = (nFft - winLength) / 2;
   return {
     nFft,
@@ -129,7 +129,7 @@ export function stft(x: Tensor, first: StftOptions | number, second?: object): T
     const least = Math.max(nFft - 2 * margin, 1);
     if (sizeAlong(x, -1) < least)
       fail('SHAPE', op, `needs ${String(least)} or more samples along the last axis, got shape ${showShape(x.shape)}`);
-    const signal = isComplex(x.dtype) ? x : inDtype(x, signalDType(x.dtype));
+    const signal = isComplex(x.dtype) ? x : cast(x, signalDType(x.dtype));
     const padded = margin === 0 ? signal : signal.pad(atLastAxis(x, margin, margin), { mode: PAD_MODES[padMode] });
     const frames = padded.unfold(-1, nFft, hop).mul(window);
     const spectra = transformRows(frames, nFft, onesided, false, isNormalized ? 1 / Math.sqrt(nFft) : 1);

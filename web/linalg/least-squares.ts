@@ -9,7 +9,7 @@ import { concat } from '../functions/join.js';
 import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { sameShape, showShape } from '../shapes.js';
-import { inDtype, runAs, runBeside, widestDtype } from '../tensor/composed.js';
+import { cast, runAs, runBeside, widestDtype } from '../tensor/composed.js';
 import { withRecording } from '../tensor/pass.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf, PreciseRealOf } from '../tensor/types.js';
@@ -191,14 +191,14 @@ export function lstsq<D extends DType, B extends TensorOrList>(
     checkSides(op, a, given);
     const dtype = lifted(joined(a.dtype, own));
     const isVector = given.ndim === 1;
-    const matrix = inDtype(a, widestDtype(op, dtype));
-    const right = inDtype(isVector ? given.expandDims(1) : given, matrix.dtype);
+    const matrix = cast(a, widestDtype(op, dtype));
+    const right = cast(isVector ? given.expandDims(1) : given, matrix.dtype);
     const { solution, rank, singularValues } = leastSquares(op, matrix, right, rcond);
     return {
-      solution: inDtype(isVector ? solution.squeeze(-1) : solution, dtype),
-      residuals: inDtype(residualsOf(matrix, right, solution, rank), realDType(dtype)),
+      solution: cast(isVector ? solution.squeeze(-1) : solution, dtype),
+      residuals: cast(residualsOf(matrix, right, solution, rank), realDType(dtype)),
       rank,
-      singularValues: inDtype(singularValues, realDType(dtype)),
+      singularValues: cast(singularValues, realDType(dtype)),
     };
   });
 }

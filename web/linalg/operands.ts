@@ -1,11 +1,11 @@
 // What every function here does first: it checks its operands, and brings them to a dtype that the kernels have.
 import { finfo, type FloatInfo } from '../dtype-queries.js';
-import { isComplex, isInexact, type DType, type FloatDType } from '../dtype.js';
+import { isComplex, isHalf, isInexact, type DType, type FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { resultType } from '../functions/broadcast.js';
 import { checkNumbers } from '../functions/checks.js';
 import { showShape } from '../shapes.js';
-import { inDtype, operandFor, sizeAlong, widest } from '../tensor/composed.js';
+import { cast, operandFor, sizeAlong, widest } from '../tensor/composed.js';
 import { Tensor } from '../tensor/tensor.js';
 import type { Operand } from '../tensor/types.js';
 import { isTypedArray } from '../typed-arrays.js';
@@ -48,14 +48,12 @@ export function lifted(dtype: DType): DType {
   return /32|64/.test(dtype) ? 'float64' : 'float32';
 }
 
-const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
-
 /** The dtype in which to compute. */
 export const working = (dtype: DType): DType => (isHalf(dtype) ? 'float32' : lifted(dtype));
 
 export const joined = (a: DType, b: DType): DType => (a === b || b === 'bool' ? a : resultType(a, b));
 
-export const inWorkingDtype = (x: Tensor): Tensor => inDtype(x, working(x.dtype));
+export const inWorkingDtype = (x: Tensor): Tensor => cast(x, working(x.dtype));
 
 /** The limits of a tensor in a working dtype. */
 export const limitsOf = (x: Tensor): FloatInfo => finfo(x.dtype as FloatDType);

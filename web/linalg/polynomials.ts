@@ -7,7 +7,7 @@ import { onesLike, zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
 import { showShape } from '../shapes.js';
-import { inDtype, promoted, runBeside, widest, widestDtype } from '../tensor/composed.js';
+import { cast, promoted, runBeside, widest, widestDtype } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf, Promoted, ValueList } from '../tensor/types.js';
 import type { TypedArray } from '../typed-arrays.js';
@@ -62,8 +62,8 @@ export function polyfit<X extends TensorOrList, Y extends TensorOrList>(
     }
     const dtype = promoted(places, values, factors ?? places);
     const weigh = (rows: Tensor): Tensor => (factors ? rows.mul(perRow(factors)) : rows);
-    const powers = weigh(vandermonde(inDtype(places, dtype), degree));
-    const right = weigh(inDtype(values.ndim === 1 ? perRow(values) : values, dtype));
+    const powers = weigh(vandermonde(cast(places, dtype), degree));
+    const right = weigh(cast(values.ndim === 1 ? perRow(values) : values, dtype));
     const lengths = powers.norm(0);
     const scales = where(lengths.eq(0), 1, lengths);
     const coefficients = leastSquares(op, powers.div(scales), right, rcond).solution.div(perRow(scales));
@@ -96,12 +96,12 @@ export function polyval(p: TensorOrList, x: TensorOrList | number | Complex, opt
     const dtype = isListP || isListX ? lifted(common) : common;
     // Large terms may cancel.
     const wide = isInexact(dtype) ? widestDtype(op, dtype) : dtype;
-    const at = inDtype(places, wide);
+    const at = cast(places, wide);
     let result = zerosLike(at);
-    for (const coefficient of inDtype(coefficients, wide)) {
+    for (const coefficient of cast(coefficients, wide)) {
       result = replace(result, result.mul(at));
       result = replace(result, result.add(coefficient));
     }
-    return inDtype(result, dtype);
+    return cast(result, dtype);
   });
 }

@@ -6,7 +6,7 @@ import { zerosLike } from '../functions/create.js';
 import { stack } from '../functions/join.js';
 import { checkOptions, refuseOptions } from '../options.js';
 import { showShape } from '../shapes.js';
-import { inDtype, operandFor, runAs } from '../tensor/composed.js';
+import { cast, operandFor, runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes, OutOptions, PreciseFloatOf, Promoted, SumOf } from '../tensor/types.js';
 import { diagonalOf, identityLike } from './matrices.js';
@@ -95,7 +95,7 @@ export function trace<D extends DType, To extends DType = SumOf[D]>(
   checkMatrices('trace', a);
   return runAs('trace', () => {
     const entries = diagonalOf(a, offset);
-    return dtype === undefined ? entries.sum(-1) : inDtype(inDtype(entries, dtype).sum(-1), dtype);
+    return dtype === undefined ? entries.sum(-1) : cast(cast(entries, dtype).sum(-1), dtype);
   });
 }
 
@@ -114,12 +114,12 @@ export function cross<D extends DType, B extends TensorOrList>(
     const dtype = joined(a.dtype, other.dtype);
     if (dtype === 'bool') fail('DTYPE', op, 'needs numbers, got bool');
     const componentsOf = (x: Tensor): [Tensor, Tensor, Tensor] => {
-      const parts = inDtype(x, isInexact(dtype) ? working(dtype) : dtype).unstack(axis);
+      const parts = cast(x, isInexact(dtype) ? working(dtype) : dtype).unstack(axis);
       if (parts.length !== 3) fail('SHAPE', op, `needs 3 elements along axis ${axis}, got shape ${showShape(x.shape)}`);
       return parts as [Tensor, Tensor, Tensor];
     };
     const [[x, y, z], [u, v, w]] = [componentsOf(a), componentsOf(other)];
-    return inDtype(stack([y.mul(w).sub(z.mul(v)), z.mul(u).sub(x.mul(w)), x.mul(v).sub(y.mul(u))], axis), dtype);
+    return cast(stack([y.mul(w).sub(z.mul(v)), z.mul(u).sub(x.mul(w)), x.mul(v).sub(y.mul(u))], axis), dtype);
   });
 }
 

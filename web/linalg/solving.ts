@@ -2,7 +2,7 @@
 import type { DType } from '../dtype.js';
 import { checkFlag, checkOptions, refuseOptions } from '../options.js';
 import { call } from '../runtime/call.js';
-import { inDtype, runAs, runBeside } from '../tensor/composed.js';
+import { cast, runAs, runBeside } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { PreciseFloatOf } from '../tensor/types.js';
 import { adjoint, product } from './matrices.js';
@@ -31,9 +31,9 @@ function solveSystem(op: string, a: Tensor, given: TensorOrList, upper?: boolean
   // Wide integers are not rounded to the other side's float32 on the way in.
   const dtype = joined(joined(working(common), working(a.dtype)), working(own));
   const isVector = b.ndim === 1;
-  const system = systemOf(inDtype(a, dtype), inDtype(b, dtype));
+  const system = systemOf(cast(a, dtype), cast(b, dtype));
   const x = system.restore(solveAligned(op, system.a, system.b, upper));
-  return inDtype(isVector ? x.squeeze(-1) : x, common);
+  return cast(isVector ? x.squeeze(-1) : x, common);
 }
 
 /**

@@ -6,7 +6,7 @@ import { tensor } from '../functions/from-values.js';
 import { checkChoice, checkOptions, isList } from '../options.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
-import { inDtype, operandFor, runAs, sizeAlong } from '../tensor/composed.js';
+import { cast, operandFor, runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { FloatOf, Operand } from '../tensor/types.js';
 import { isTypedArray } from '../typed-arrays.js';
@@ -39,13 +39,13 @@ function attentionWithDropout(q: Tensor, k: Tensor, v: Tensor, p: number, option
   const working = q.dtype === 'float64' ? q.dtype : 'float32';
   const forEachHead = (x: Tensor): Tensor => {
     const own = sizeAlong(x, -3);
-    return inDtype(own > 1 && own < heads ? x.repeat(heads / own, -3) : x, working);
+    return cast(own > 1 && own < heads ? x.repeat(heads / own, -3) : x, working);
   };
   if (typeof scale !== 'number') fail('ARGUMENT', 'attention', `scale must be a number, got ${describe(scale)}`);
-  let scores: Tensor = inDtype(q, working).mul(scale).matmul(forEachHead(k).matrixTranspose());
+  let scores: Tensor = cast(q, working).mul(scale).matmul(forEachHead(k).matrixTranspose());
   if (mask) {
     const own = operandFor('attention', mask, scores);
-    scores = own.dtype === 'bool' ? where(own, scores, -Infinity) : scores.add(inDtype(own, working));
+    scores = own.dtype === 'bool' ? where(own, scores, -Infinity) : scores.add(cast(own, working));
   }
   if (causal) {
     const isSeen = ones([queries, keys], { dtype: 'bool', device: q.device }).tril(
@@ -56,7 +56,7 @@ function attentionWithDropout(q: Tensor, k: Tensor, v: Tensor, p: number, option
   // The softmax of a query that sees no key would be NaN, and so would its gradient.
   const isBlind = scores.eq(-Infinity).all(-1, { keepdims: true });
   const weights = dropout(where(isBlind, 0, scores).softmax().broadcastTo(shape), p, { rng });
-  return inDtype(where(isBlind, 0, weights.matmul(forEachHead(v))), isFloat(q.dtype) ? q.dtype : working);
+  return cast(where(isBlind, 0, weights.matmul(forEachHead(v))), isFloat(q.dtype) ? q.dtype : working);
 }
 
 /**

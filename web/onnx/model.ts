@@ -6,6 +6,7 @@ import { makeOpaque } from '../opaque.js';
 import { checkOptions, isList, isOrdinaryObject } from '../options.js';
 import { gpuService, onDevice, type Device } from '../runtime/devices.js';
 import { DISPOSE, outliveTidy, tidy, type Handle } from '../runtime/handle.js';
+import { cast } from '../tensor/composed.js';
 import { listNames, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkSignal } from '../waiting.js';
@@ -14,7 +15,7 @@ import { located, reject } from './errors.js';
 import { Frame, type Running, type Timings } from './frame.js';
 import { schedule, type Program } from './plan.js';
 import { checkInput } from './signature.js';
-import { cast, mapTensors, Sequence, tensorsIn, toTensor, type Value } from './values.js';
+import { mapTensors, Sequence, tensorsIn, toTensor, type Value } from './values.js';
 
 /** A tensor, a sequence of them, or an empty optional. */
 export type OnnxValue = Tensor | readonly Tensor[] | null;

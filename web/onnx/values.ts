@@ -1,5 +1,5 @@
 // What flows along a graph's edges.
-import { dtypeCode, type DType } from '../dtype.js';
+import { dtypeCode, type DType, isHalf } from '../dtype.js';
 import type { PackedWeight } from '../nn/pack.js';
 import { call } from '../runtime/call.js';
 import { checkDevice, placed } from '../runtime/devices.js';
@@ -36,16 +36,11 @@ export class Sequence {
 /** An optional is its content, or null. */
 export type Value = Tensor | Sizes | Sequence | PackedWeight | null;
 
-export const isHalf = (dtype: DType | PackedWeight['dtype']): boolean => dtype === 'float16' || dtype === 'bfloat16';
-
 /** Whether `shape` broadcasts to `target`, and leaves that as it is. */
 export function broadcastsTo(shape: readonly number[], target: readonly number[]): boolean {
   const extra = target.length - shape.length;
   return extra >= 0 && shape.every((size, axis) => size === 1 || size === target[extra + axis]);
 }
-
-/** `x` itself if it has that dtype. */
-export const cast = (x: Tensor, dtype: DType): Tensor => (x.dtype === dtype ? x : x.astype(dtype));
 
 /** 16-bit floats as float32, for a result that should be rounded only once. */
 export const widened = (x: Tensor): Tensor => (isHalf(x.dtype) ? x.astype('float32') : x);

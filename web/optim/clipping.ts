@@ -1,6 +1,6 @@
 import { checkRange } from '../autograd/checks.js';
 import { foundGradients } from '../autograd/tree.js';
-import { dtypeInfo } from '../dtype.js';
+import { isFloat } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { where } from '../functions/broadcast.js';
 import { zeros } from '../functions/create.js';
@@ -8,7 +8,7 @@ import { stack } from '../functions/join.js';
 import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
-import { inDtype, runAs } from '../tensor/composed.js';
+import { cast, runAs } from '../tensor/composed.js';
 import { withRecording } from '../tensor/pass.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { findTensors, leavesOf, standIn, type Grouped, type ParameterGroup, type ParameterSet } from './parameters.js';
@@ -31,7 +31,7 @@ function clipWith<T>(op: string, given: Grouped, areGradients: boolean, clip: (l
     return clip([...leavesOf(op, tensors).keys()]);
   }
   for (const [name, { dtype, isReadOnly }] of tensors) {
-    if (dtypeInfo(dtype).kind !== 'float') fail('GRAD', op, `gradient ${quote(name)} is ${dtype}, not a float`);
+    if (!isFloat(dtype)) fail('GRAD', op, `gradient ${quote(name)} is ${dtype}, not a float`);
     if (isReadOnly) fail('READ_ONLY', op, `gradient ${quote(name)} is a read-only view`);
   }
   return tidy(() => {
@@ -47,7 +47,7 @@ function scaleOnDevice(leaves: Tensor[], limit: number, ord: number): Tensor {
   const gradients = leaves.flatMap(({ grad }) => (grad?.size ? grad : []));
   if (gradients.length === 0) return zeros([], { device: leaves[0]?.device });
   const norms = gradients.map((each) =>
-    inDtype(each, each.dtype === 'float64' ? each.dtype : 'float32').norm(null, { ord }),
+    cast(each, each.dtype === 'float64' ? each.dtype : 'float32').norm(null, { ord }),
   );
   const total = stack(norms).norm(null, { ord });
   // PyTorch's guard against a zero norm.

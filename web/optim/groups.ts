@@ -1,6 +1,6 @@
 // What an optimiser keeps for each group of parameters.
 import { checkRange } from '../autograd/checks.js';
-import { dtypeInfo } from '../dtype.js';
+import { isFloat } from '../dtype.js';
 import { fail, quote } from '../errors.js';
 import { zerosLike } from '../functions/create.js';
 import { checkOptions } from '../options.js';
@@ -57,7 +57,7 @@ export function newGroups(method: Method, parameters: Grouped, defaults: Readonl
     const momentNames = method.plan(op, settings);
     const slots = Array.from(leavesOf(op, tensors), ([parameter, names]) => {
       const [{ dtype, isReadOnly }, name, other] = [parameter, quote(names[0]), seen.get(parameter)];
-      if (dtypeInfo(dtype).kind !== 'float') fail('GRAD', op, `parameter ${name} is ${dtype}, not a float`);
+      if (!isFloat(dtype)) fail('GRAD', op, `parameter ${name} is ${dtype}, not a float`);
       if (isReadOnly) fail('READ_ONLY', op, `parameter ${name} is a read-only view`);
       if (other !== undefined) fail('ARGUMENT', op, `parameters ${other} and ${name} are one tensor, in two groups`);
       seen.set(parameter, name);

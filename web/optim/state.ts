@@ -1,6 +1,6 @@
 // An optimiser's state, as tensors by name.
 import { checkRange } from '../autograd/checks.js';
-import { dtypeInfo } from '../dtype.js';
+import { isFloat } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { tensor } from '../functions/from-values.js';
 import { addressOf } from '../runtime/handle.js';
@@ -108,6 +108,6 @@ export function checkFloats(op: string, name: string, given: Tensor, shape: read
   addressOf(op, given);
   if (!sameShape(given.shape, shape))
     fail('SHAPE', op, `${quote(name)} must have shape ${showShape(shape)}, got ${showShape(given.shape)}`);
-  if (dtypeInfo(given.dtype).kind !== 'float') fail('DTYPE', op, `${quote(name)} is ${given.dtype}, not a float`);
+  if (!isFloat(given.dtype)) fail('DTYPE', op, `${quote(name)} is ${given.dtype}, not a float`);
   return given;
 }

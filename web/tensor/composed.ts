@@ -31,7 +31,7 @@ export function runBeside<Result>(op: string, operands: readonly unknown[], body
 export const sizeAlong = (x: Tensor, axis: number): number => x.shape.at(axis) ?? 0;
 
 /** This very tensor, if it has the dtype. */
-export const inDtype = (x: Tensor, dtype: DType): Tensor => (x.dtype === dtype ? x : x.astype(dtype));
+export const cast = (x: Tensor, dtype: DType): Tensor => (x.dtype === dtype ? x : x.astype(dtype));
 
 /**
  * A new tensor: a view of a tensor, a copy of a typed array, or a scalar or a list in the dtype that it promotes to with
@@ -57,7 +57,7 @@ export function widestDtype(op: string, dtype: DType): DType {
 /** The operand in that dtype, with as many digits of a list. */
 export function widest(op: string, value: Operand): Tensor {
   const x = operandFor(op, value, emptyOf(widestDtype(op, 'float32')));
-  return inDtype(x, widestDtype(op, x.dtype));
+  return cast(x, widestDtype(op, x.dtype));
 }
 
 /** `x`, or an `ARGUMENT` error unless all of a bool tensor is true. Go on with the result: on the GPU, the error goes with it. */

@@ -5,7 +5,7 @@ import { checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { showShape } from '../shapes.js';
 import { inChunks } from './chunks.js';
-import { floatOf, inDtype, operandFor, promoted, runAs, sizeAlong } from './composed.js';
+import { cast, floatOf, operandFor, promoted, runAs, sizeAlong } from './composed.js';
 import type { Tensor } from './tensor.js';
 import type { Operand } from './types.js';
 
@@ -42,7 +42,7 @@ function byProduct(a: Tensor, b: Tensor, share: number): Tensor {
       return x.take(pairs.floorDiv(m), 0).sub(y.take(columns, 0)).norm(1);
     },
   );
-  return inDtype(squares.maskedFill(isNear, 0).sqrt(), a.dtype).indexAdd(places, near);
+  return cast(squares.maskedFill(isNear, 0).sqrt(), a.dtype).indexAdd(places, near);
 }
 
 export function cdist<D extends DType>(x: Tensor, other: Operand, options?: { p?: number }): Tensor<D> {
@@ -62,8 +62,8 @@ export function cdist<D extends DType>(x: Tensor, other: Operand, options?: { p?
     // float32 would merge neighbouring 32-bit integers.
     const working = [x, y].some((each) => /64|int32/.test(each.dtype)) ? 'float64' : 'float32';
     const batch = call('broadcastShapes', x.shape.slice(0, -2), y.shape.slice(0, -2));
-    const a = inDtype(x, working).broadcastTo([...batch, n, depth]);
-    const b = inDtype(y, working).broadcastTo([...batch, m, depth]);
+    const a = cast(x, working).broadcastTo([...batch, n, depth]);
+    const b = cast(y, working).broadcastTo([...batch, m, depth]);
     const usesProduct = p === 2 && x.device === 'cpu' && Math.min(n, m, depth, a.size) > FEW;
     const rowSize = usesProduct ? Math.min(b.size / depth, MAX_ROW_SIZE) : b.size;
     const distances = inChunks(OP, [a, b.contiguous()], [n, rowSize, -2], (range, all, columns) => {
@@ -71,6 +71,6 @@ export function cdist<D extends DType>(x: Tensor, other: Operand, options?: { p?
       if (usesProduct) return byProduct(rows, columns, dtype === 'float64' ? 2 ** -6 : 2 ** -22);
       return rows.expandDims(-2).sub(columns.expandDims(-3)).norm(-1, { ord: p });
     });
-    return inDtype(distances, dtype);
+    return cast(distances, dtype);
   });
 }

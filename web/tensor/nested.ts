@@ -1,5 +1,5 @@
 // From a tensor to nested JavaScript arrays.
-import { dtypeCode, isComplex, type DType } from '../dtype.js';
+import { dtypeCode, isComplex, type DType, isHalf } from '../dtype.js';
 import { fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { markAsPlain } from '../runtime/returned.js';
@@ -19,10 +19,9 @@ const LEAST_UNSEARCHED = 4096;
 export function withElements<T>(op: string, tensor: Tensor, read: (elements: DataOf[DType]) => T): T {
   const { dtype } = tensor;
   if (dtype === 'string') fail('DTYPE', op, 'a string tensor has no typed array; use toArray()');
-  const isHalf = dtype === 'float16' || dtype === 'bfloat16';
   // On the GPU, that is an error.
-  if ((tensor.isContiguous && !isHalf) || tensor.device === 'gpu') return read(elementsOf(tensor, op));
-  const dense: Tensor = callAs(op, 'dense', tensor, dtypeCode(op, isHalf ? 'float32' : dtype));
+  if ((tensor.isContiguous && !isHalf(dtype)) || tensor.device === 'gpu') return read(elementsOf(tensor, op));
+  const dense: Tensor = callAs(op, 'dense', tensor, dtypeCode(op, isHalf(dtype) ? 'float32' : dtype));
   try {
     return read(elementsOf(dense));
   } finally {

@@ -5,7 +5,7 @@ import { checkChoice, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { sameShape, showShape } from '../shapes.js';
 import { inChunks } from './chunks.js';
-import { inDtype, operandFor, peerOfMean, promoted, provided, runBeside, widest } from './composed.js';
+import { cast, operandFor, peerOfMean, promoted, provided, runBeside, widest } from './composed.js';
 import type { Tensor } from './tensor.js';
 import type { Operand } from './types.js';
 
@@ -66,7 +66,7 @@ export function interp<D extends DType>(given: Tensor, xp: Operand, fp: Operand,
     y = where(y.isnan(), where(share.eq(0), y0, y0.add(y1)), y);
     if (left !== undefined) y = where(x.lt(xs.slice(0)), left, y);
     if (right !== undefined) y = where(x.gt(xs.slice(-1)), right, y);
-    return inDtype(where(x.isnan(), NaN, y), promoted(peer, knots, operandFor(op, fp, peer)));
+    return cast(where(x.isnan(), NaN, y), promoted(peer, knots, operandFor(op, fp, peer)));
   });
 }
 
@@ -88,8 +88,8 @@ export function convolve<D extends DType>(x: Tensor, other: Operand, options?: C
     const reach = short.size - 1;
     const after = mode === 'full' ? reach : mode === 'same' ? reach >> 1 : 0;
     const widths: [number, number][] = [[mode === 'same' ? reach - after : after, after]];
-    const signal = inDtype(long, dtype).flatten().pad(widths);
-    const kernel = inDtype(short, dtype).flatten().flip().contiguous();
+    const signal = cast(long, dtype).flatten().pad(widths);
+    const kernel = cast(short, dtype).flatten().flip().contiguous();
     // The padding's zeros times such a weight would be NaN, where there should be no term at all.
     // The GPU cannot say in time whether there is one.
     const isTainted = x.device === 'gpu' ? isFloat(dtype) : !kernel.isfinite().all().item();

@@ -4,17 +4,7 @@ import { fail } from '../errors.js';
 import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { sameShape, showShape } from '../shapes.js';
-import {
-  floatOf,
-  inDtype,
-  operandFor,
-  peerOfMean,
-  promoted,
-  provided,
-  runBeside,
-  sizeAlong,
-  widest,
-} from './composed.js';
+import { cast, floatOf, operandFor, peerOfMean, promoted, provided, runBeside, sizeAlong, widest } from './composed.js';
 import type { Tensor } from './tensor.js';
 import type { Axes, Operand } from './types.js';
 
@@ -60,7 +50,7 @@ export function average<D extends DType>(x: Tensor, axis?: Axes | null, options?
       w = w.reshape(x.shape.map((_, place) => w.shape[place] ?? 1)).moveaxis([...axes.keys()], axes);
     }
     const total = divisorOf(op, w.sum(axis, { keepdims }));
-    return inDtype(x.mul(w).sum(axis, { keepdims }).div(total), promoted(peer, operandFor(op, weights, peer)));
+    return cast(x.mul(w).sum(axis, { keepdims }).div(total), promoted(peer, operandFor(op, weights, peer)));
   });
 }
 
@@ -91,7 +81,7 @@ function covariances(op: string, x: Tensor, options: CovarianceOptions): Tensor 
 
 export function cov<D extends DType>(x: Tensor, options?: CovarianceOptions): Tensor<D> {
   const checked = checkOptions('cov', options, ['rowvar', 'correction', 'fweights', 'aweights']);
-  return runBeside('cov', [x], () => inDtype(covariances('cov', x, checked), floatOf(x.dtype)).squeeze());
+  return runBeside('cov', [x], () => cast(covariances('cov', x, checked), floatOf(x.dtype)).squeeze());
 }
 
 export function corrcoef<D extends DType>(x: Tensor, options?: Pick<CovarianceOptions, 'rowvar'>): Tensor<D> {
@@ -103,6 +93,6 @@ export function corrcoef<D extends DType>(x: Tensor, options?: Pick<CovarianceOp
     const ratios = matrix.div(deviations.outer(deviations));
     // Rounding can take one just past 1.
     const clipped = isComplex(x.dtype) ? call('_fromPairs', call('_asPairs', ratios).clip(-1, 1)) : ratios.clip(-1, 1);
-    return inDtype(clipped, floatOf(x.dtype)).squeeze();
+    return cast(clipped, floatOf(x.dtype)).squeeze();
   });
 }

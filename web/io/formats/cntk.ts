@@ -1,7 +1,7 @@
 // CNTK v2: the parameters and constants of models, and the arrays of checkpoints and plain dictionaries.
 import { PbfWriter } from 'pbf';
 
-import type { DType } from '../../dtype.js';
+import { type DType, isFloat } from '../../dtype.js';
 import { DTYPES } from '../../generated/constants.js';
 import { countOf, showShape } from '../../shapes.js';
 import { elementsOf } from '../../tensor/elements.js';
@@ -60,7 +60,7 @@ function describeArrays({ root, arrays }: Found, isModel = root.type === 'Compos
       refuse('FORMAT', `${titleOf({ name })} has CNTK's data type ${String(dataType)}, which holds no values`);
     const { dtype, stored } = element;
     checkShape(sizes, DTYPES[stored].bytes, titleOf({ name }));
-    const requiresGrad = own !== undefined && owner.needsGradient === true && DTYPES[dtype].kind === 'float';
+    const requiresGrad = own !== undefined && owner.needsGradient === true && isFloat(dtype);
     // Column-major data is the row-major data of the reversed shape.
     return { name, dtype, shape: sizes.toReversed(), requiresGrad, element, array };
   });

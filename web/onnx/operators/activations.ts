@@ -2,11 +2,12 @@
 import { where } from '../../functions/broadcast.js';
 import { call, callInto } from '../../runtime/call.js';
 import { countOf, sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, unsupported } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { axisOf, cast, dim, widened } from '../values.js';
+import { axisOf, dim, widened } from '../values.js';
 import { spare, unary } from './in-place.js';
 import { dtypeCode } from '../../dtype.js';
 

@@ -3,12 +3,13 @@ import { dtypeCode, isFloat } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { DTYPES } from '../../generated/constants.js';
 import { call, callInto } from '../../runtime/call.js';
+import { cast } from '../../tensor/composed.js';
 import { elementBytes } from '../../tensor/elements.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { malformed, reject, unsupported } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, rest, SHAPED, TENSOR } from '../parameters.js';
-import { cast, widened } from '../values.js';
+import { widened } from '../values.js';
 import { binary, combine, spare, unary, type BinaryName, type UnaryName } from './in-place.js';
 
 const SAME_NAMES =

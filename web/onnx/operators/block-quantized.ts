@@ -7,11 +7,12 @@ import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { tidy } from '../../runtime/handle.js';
 import { range, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, reject } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { BIAS, kernel, MAYBE_TENSOR, TENSOR, WEIGHT } from '../parameters.js';
-import { along, axisOf, cast, dim, narrow, widened } from '../values.js';
+import { along, axisOf, dim, narrow, widened } from '../values.js';
 import { codesOf, productCodes, tableCodes, type BlockCodes } from './block-codes.js';
 import { below, positions } from './indexing.js';
 

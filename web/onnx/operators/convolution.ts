@@ -1,10 +1,11 @@
 import { call } from '../../runtime/call.js';
 import { concat } from '../../functions/join.js';
 import { zeros } from '../../functions/create.js';
+import { cast } from '../../tensor/composed.js';
 import { checkShape, malformed, unsupported } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { BIAS, followedBy, kernel, MAYBE_TENSOR, TENSOR, WEIGHT, type Kernel } from '../parameters.js';
-import { cast, dim, narrow, widened } from '../values.js';
+import { dim, narrow, widened } from '../values.js';
 import { activationOf, contribActivation, finish, inputFor, type Activation } from './layer.js';
 import { outputSizes, readWindow } from './window.js';
 

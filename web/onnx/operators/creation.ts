@@ -1,16 +1,17 @@
 // Operators that make tensors.
-import { dtypeCode, isFloat, type DType } from '../../dtype.js';
+import { dtypeCode, isFloat, type DType, isHalf } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
 import { categorical, normal, uniform } from '../../functions/random.js';
 import { Rng } from '../../functions/rng.js';
 import { call } from '../../runtime/call.js';
 import { showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, reject } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { HOST_TENSOR, kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBER, NUMBERS, SHAPED, TENSOR } from '../parameters.js';
-import { along, cast, dim, here, isHalf } from '../values.js';
+import { along, dim, here } from '../values.js';
 
 const RANDOM = { isRandom: true };
 

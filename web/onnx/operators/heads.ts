@@ -3,10 +3,11 @@ import { where } from '../../functions/broadcast.js';
 import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Frame } from '../frame.js';
-import { cast, dim, widened } from '../values.js';
+import { dim, widened } from '../values.js';
 import { positions } from './indexing.js';
 
 /** [batch, heads, length, depth], from that or from [batch, length, heads * depth]. */

@@ -4,11 +4,12 @@ import { arange, zeros } from '../../functions/create.js';
 import { stack } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { countOf, sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed } from '../errors.js';
 import type { Operators } from '../node.js';
 import { HOST_TENSOR, kernel, ON_HOST, SHAPED, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, here, Sizes, toTensor } from '../values.js';
+import { along, axisOf, dim, here, Sizes, toTensor } from '../values.js';
 
 export const positions = (count: number): Tensor => arange(0, count, 1, { dtype: 'int32' });
 

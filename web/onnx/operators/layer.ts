@@ -1,10 +1,11 @@
 // What the fused products share: activation(sums + bias + residual).
+import { isHalf } from '../../dtype.js';
 import type { ACTIVATIONS } from '../../generated/constants.js';
 import type { PackedWeight } from '../../nn/pack.js';
 import { call } from '../../runtime/call.js';
 import { Tensor } from '../../tensor/tensor.js';
 import type { Node } from '../node.js';
-import { broadcastsTo, isHalf, widened } from '../values.js';
+import { broadcastsTo, widened } from '../values.js';
 
 /** Those that a rewrite moves into a layer. */
 export type Activation = Exclude<(typeof ACTIVATIONS)[number], 'elu' | 'softplus'>;

@@ -2,11 +2,12 @@
 import { zeros } from '../../functions/create.js';
 import { stack } from '../../functions/join.js';
 import { tidy } from '../../runtime/handle.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { malformed } from '../errors.js';
 import type { Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { cast, dim, narrow, widened } from '../values.js';
+import { dim, narrow, widened } from '../values.js';
 import { joinHeads, splitHeads } from './heads.js';
 
 export const LINEAR_ATTENTION: Operators = {

@@ -1,9 +1,10 @@
 import { where } from '../../functions/broadcast.js';
 import { ones } from '../../functions/create.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { cast, dim, widened } from '../values.js';
+import { dim, widened } from '../values.js';
 
 function likelihoodOf(node: Node): (logs: Tensor, targets: Tensor, weights?: Tensor) => Tensor {
   const reduction = node.choice('reduction', ['mean', 'sum', 'none']);

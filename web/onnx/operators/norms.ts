@@ -2,11 +2,12 @@
 import { where } from '../../functions/broadcast.js';
 import { call } from '../../runtime/call.js';
 import { range, sameShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed, unsupported } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { BIAS, kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, widened } from '../values.js';
+import { along, axisOf, dim, widened } from '../values.js';
 import { positions } from './indexing.js';
 
 const KEEP = { keepdims: true };

@@ -2,11 +2,12 @@
 import { arange } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
 import { countOf, range, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, TENSOR, type Kernel } from '../parameters.js';
-import { cast, dim, widened } from '../values.js';
+import { dim, widened } from '../values.js';
 import { readWindow } from './window.js';
 
 type Sizes = readonly number[];

@@ -6,6 +6,7 @@ import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { onDevice } from '../../runtime/devices.js';
 import { showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
@@ -21,7 +22,7 @@ import {
   WEIGHT,
   type Kernel,
 } from '../parameters.js';
-import { cast, dim, here, narrow, widened } from '../values.js';
+import { dim, here, narrow, widened } from '../values.js';
 import { positions } from './indexing.js';
 import { activationOf, contribActivation, finish } from './layer.js';
 

@@ -3,11 +3,12 @@ import type { DType } from '../../dtype.js';
 import { zeros } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
 import { sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, malformed } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, narrow, widened } from '../values.js';
+import { along, axisOf, dim, narrow, widened } from '../values.js';
 
 export const isSingle = (values: Tensor | undefined): boolean => !values || values.size === 1;
 

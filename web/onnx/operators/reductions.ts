@@ -5,11 +5,12 @@ import { arange, full, fullLike, zeros } from '../../functions/create.js';
 import { concat } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { range } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Operator, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBERS, NUMBER, ON_HOST, TENSOR } from '../parameters.js';
-import { axisOf, cast, dim, narrow, widened } from '../values.js';
+import { axisOf, dim, narrow, widened } from '../values.js';
 
 type Reduce = (x: Tensor, axes: readonly number[], keeps: boolean) => Tensor;
 

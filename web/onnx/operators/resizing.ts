@@ -5,11 +5,12 @@ import { arange, zeros } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
 import { onDevice } from '../../runtime/devices.js';
 import { countOf, range, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBERS, NUMBERS, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, here } from '../values.js';
+import { along, axisOf, dim, here } from '../values.js';
 
 const { fround } = Math;
 

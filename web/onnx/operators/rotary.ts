@@ -1,11 +1,12 @@
 // Rotary position embeddings.
 import { concat, stack } from '../../functions/join.js';
 import { showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { cast, dim, narrow, widened } from '../values.js';
+import { dim, narrow, widened } from '../values.js';
 import { joinHeads, splitHeads } from './heads.js';
 import { positions } from './indexing.js';
 

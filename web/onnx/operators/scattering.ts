@@ -5,11 +5,12 @@ import { full } from '../../functions/create.js';
 import { concat } from '../../functions/join.js';
 import { callInto } from '../../runtime/call.js';
 import { sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Node, Operator, Operators } from '../node.js';
 import { kernel, MAYBE_TENSOR, TENSOR } from '../parameters.js';
-import { along, axisOf, cast, dim, narrow } from '../values.js';
+import { along, axisOf, dim, narrow } from '../values.js';
 import { positions, reachedBy, rowsAt } from './indexing.js';
 
 const COMBINING = { mul: 'mul', max: 'maximum', min: 'minimum' } as const;

@@ -5,11 +5,12 @@ import { binCount, transformRows } from '../../fft/rows.js';
 import { zeros } from '../../functions/create.js';
 import { call } from '../../runtime/call.js';
 import { sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBER, TENSOR, type Kernel } from '../parameters.js';
-import { axisOf, cast, dim, narrow, widened } from '../values.js';
+import { axisOf, dim, narrow, widened } from '../values.js';
 
 /**
  * Added to the imaginary part of STFT's first bin. PyTorch exports `angle` so that a negative number with none has the

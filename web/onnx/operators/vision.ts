@@ -3,11 +3,12 @@ import { ones } from '../../functions/create.js';
 import { concat, stack } from '../../functions/join.js';
 import { call } from '../../runtime/call.js';
 import { sameShape, showShape } from '../../shapes.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { checkShape, unsupported } from '../errors.js';
 import type { Node, Operators } from '../node.js';
 import { kernel, MAYBE_NUMBER, MAYBE_TENSOR, NUMBERS, ON_HOST, TENSOR } from '../parameters.js';
-import { cast, dim } from '../values.js';
+import { dim } from '../values.js';
 import { readWindow } from './window.js';
 
 /** The attribute's place among the choices, which are in the order of C++'s enum. */

@@ -1,12 +1,13 @@
 // Products with constant weights, and the steps after them that they can do while their sums are in cache.
 import { isFloat } from '../../dtype.js';
 import { full } from '../../functions/create.js';
+import { cast } from '../../tensor/composed.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Editor, Rewrites } from '../editor.js';
 import type { Edge, Node } from '../node.js';
 import { geluOf } from '../operators/activations.js';
 import type { Activation } from '../operators/layer.js';
-import { along, cast, dim, widened } from '../values.js';
+import { along, dim, widened } from '../values.js';
 import { isUsualHardSigmoid } from './activations.js';
 import { eitherWay, sole } from './pattern.js';
 
