@@ -40,6 +40,23 @@ export function checkFlag(op: string, name: string, value: unknown): boolean {
   return value;
 }
 
+/** An error unless the value is a number from 0 to `highest`. */
+export function checkRange(op: string, name: string, value: unknown, highest = Number.MAX_VALUE): number {
+  if (typeof value === 'number' && value >= 0 && value <= highest) return value;
+  const range = highest >= Number.MAX_VALUE ? 'of at least 0' : `from 0 to ${String(highest)}`;
+  return fail('ARGUMENT', op, `${name} must be a number ${range}, got ${describe(value)}`);
+}
+
+export function checkCount(op: string, name: string, value: unknown, least = 1): number {
+  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
+  return fail('ARGUMENT', op, `${name} must be an integer of at least ${String(least)}, got ${describe(value)}`);
+}
+
+export function checkFinite(op: string, name: string, value: unknown): number {
+  if (Number.isFinite(value)) return value as number;
+  return fail('ARGUMENT', op, `${name} must be a finite number, got ${describe(value)}`);
+}
+
 /** For an op that has no options, and would otherwise ignore those of its namesake in another library. */
 export function refuseOptions(op: string, options: unknown): void {
   const [key] = isPlainObject(options) && !isComplexNumber(options) ? Object.keys(options) : [];
@@ -64,3 +81,7 @@ export function checkChoice<T>(op: string, name: string, value: T, choices: read
     fail('ARGUMENT', op, `${name} must be one of ${choices.map(describe).join(', ')}; got ${describe(value)}`);
   return index;
 }
+
+/** A string itself, or the `href` of a URL from any realm. The caller checks that it got a string. */
+export const hrefOf = (value: unknown): unknown =>
+  typeof value === 'string' ? value : (value as { href?: unknown } | null | undefined)?.href;

@@ -1,4 +1,4 @@
-// Checks of the functions and numbers that training code passes in.
+// Checks of the functions that training code passes in.
 import { describe, fail } from '../errors.js';
 
 export function checkFunction(op: string, what: string, fn: unknown): void {
@@ -8,11 +8,4 @@ export function checkFunction(op: string, what: string, fn: unknown): void {
 
 export function refuseAsync(op: string, what: string): never {
   return fail('ARGUMENT', op, `${what} must not be async; await outside it`);
-}
-
-/** An error unless the value is a number from 0 to `highest`. */
-export function checkRange(op: string, name: string, value: unknown, highest = Number.MAX_VALUE): number {
-  if (typeof value === 'number' && value >= 0 && value <= highest) return value;
-  const range = highest >= Number.MAX_VALUE ? 'of at least 0' : `from 0 to ${String(highest)}`;
-  return fail('ARGUMENT', op, `${name} must be a number ${range}, got ${describe(value)}`);
 }

@@ -2,11 +2,11 @@
 import { isComplex } from '../dtype.js';
 import { describe, fail } from '../errors.js';
 import { checkNumbers } from '../functions/checks.js';
-import { checkChoice, checkOptions, isList } from '../options.js';
+import { checkChoice, checkCount, checkOptions, isList } from '../options.js';
 import { range, showShape } from '../shapes.js';
 import { runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { checkAxis, checkCount } from './checks.js';
+import { checkAxis } from './checks.js';
 import { spectrumDType, transformRows } from './rows.js';
 import type { FftnOptions, FftNorm, FftOptions } from './types.js';
 

@@ -3,16 +3,6 @@ import { describe, fail } from '../errors.js';
 import { placed, type DeviceOptions } from '../runtime/devices.js';
 import type { Tensor } from '../tensor/tensor.js';
 
-export function checkCount(op: string, name: string, value: unknown, least = 1): number {
-  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
-  return fail('ARGUMENT', op, `${name} must be an integer of at least ${String(least)}, got ${describe(value)}`);
-}
-
-export function checkFinite(op: string, name: string, value: unknown): number {
-  if (Number.isFinite(value)) return value as number;
-  return fail('ARGUMENT', op, `${name} must be a finite number, got ${describe(value)}`);
-}
-
 /** From zero up. */
 export function checkAxis(op: string, x: Tensor, axis: unknown): number {
   if (typeof axis !== 'number' || !Number.isInteger(axis))

@@ -2,11 +2,11 @@
 import type { DType, FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkTensor } from '../functions/checks.js';
-import { checkOptions, isList } from '../options.js';
+import { checkCount, checkFinite, checkOptions, isList } from '../options.js';
 import { runAs, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Axes } from '../tensor/types.js';
-import { asFloats, checkAxis, checkCount, checkFinite } from './checks.js';
+import { asFloats, checkAxis } from './checks.js';
 import { counting } from './curves.js';
 import { binCount } from './rows.js';
 import type { FloatOptions } from './types.js';

@@ -1,12 +1,11 @@
-import { checkRange } from '../autograd/checks.js';
 import type { FloatDType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { where } from '../functions/broadcast.js';
 import { linspace } from '../functions/create.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkChoice, checkCount, checkOptions, checkRange } from '../options.js';
 import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { asFloats, checkCount } from './checks.js';
+import { asFloats } from './checks.js';
 import { counting, triangles } from './curves.js';
 import { binCount } from './rows.js';
 import type { FloatOptions } from './types.js';

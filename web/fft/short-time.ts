@@ -3,11 +3,10 @@ import { isComplex, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { checkNumbers } from '../functions/checks.js';
 import { ones } from '../functions/create.js';
-import { checkChoice, checkFlag, checkOptions } from '../options.js';
+import { checkChoice, checkCount, checkFlag, checkOptions } from '../options.js';
 import { showShape } from '../shapes.js';
 import { cast, provided, runBeside, sizeAlong } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { checkCount } from './checks.js';
 import { atLastAxis, binCount, resized, signalDType, spectrumDType, transformRows } from './rows.js';
 import type { SignalOf, SpectrumOf } from './types.js';
 

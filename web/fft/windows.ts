@@ -1,12 +1,11 @@
 // Windows, with PyTorch's defaults.
-import { checkRange } from '../autograd/checks.js';
 import type { FloatDType } from '../dtype.js';
 import { ones } from '../functions/create.js';
-import { checkFlag, checkOptions } from '../options.js';
+import { checkCount, checkFinite, checkFlag, checkOptions, checkRange } from '../options.js';
 import { tidy } from '../runtime/handle.js';
 import { runAs } from '../tensor/composed.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { asFloats, checkCount, checkFinite } from './checks.js';
+import { asFloats } from './checks.js';
 import { counting, sumOfCosines } from './curves.js';
 import type { FloatOptions } from './types.js';
 

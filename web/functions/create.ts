@@ -47,7 +47,7 @@ export const create = <T extends Tensor>(
 ): T => withFlag(op, onDevice(op, device ?? fallback, make), requiresGrad);
 
 /** @internal */
-export const COMMON = ['dtype', 'requiresGrad', 'device'] as const;
+export const CREATE_OPTIONS = ['dtype', 'requiresGrad', 'device'] as const;
 
 function allocate<D extends DType>(
   label: string,
@@ -56,7 +56,7 @@ function allocate<D extends DType>(
   options: CreateOptions<D> | undefined,
   model?: Tensor,
 ): Tensor<D> {
-  const checked = checkOptions(label, options, COMMON);
+  const checked = checkOptions(label, options, CREATE_OPTIONS);
   const code = dtypeCode(label, checked.dtype ?? model?.dtype ?? 'float32');
   return create(label, checked, () => callAs(label, op, shape, code), model?.device);
 }
@@ -68,7 +68,7 @@ function allocateFull<D extends DType>(
   options: CreateOptions<D> | undefined,
   model?: { dtype: DType; device?: Device },
 ): Tensor<D> {
-  const checked = checkOptions(label, options, COMMON);
+  const checked = checkOptions(label, options, CREATE_OPTIONS);
   const dtype = checked.dtype ?? model?.dtype;
   const make = (): Tensor<D> => callAs(label, 'full', shape, asElement(value, dtype), dtypeCode(label, dtype));
   return create(label, checked, make, model?.device);
@@ -155,7 +155,7 @@ export function arange<V extends number | bigint, D extends DType = DTypeOfScala
 ): Tensor<NoInfer<D>> {
   const [[first, second, step], options] = splitOptions<number | bigint, CreateOptions<D>>(args);
   const [start, stop] = second === undefined || second === null ? [0, first] : [first, second];
-  const checked = checkOptions('arange', options, COMMON);
+  const checked = checkOptions('arange', options, CREATE_OPTIONS);
   const code = dtypeCode('arange', checked.dtype ?? undefined);
   return create('arange', checked, () => call('arange', start, stop, step ?? 1, code));
 }
@@ -182,7 +182,7 @@ export function linspace(
   count = 50,
   options?: LinspaceOptions<DType>,
 ): Tensor {
-  const checked = checkOptions('linspace', options, [...COMMON, 'endpoint']);
+  const checked = checkOptions('linspace', options, [...CREATE_OPTIONS, 'endpoint']);
   const { dtype, endpoint } = checked;
   const spaced = (first: number, last: number, made: DType | undefined): Tensor =>
     call('linspace', first, last, count, endpoint ?? true, dtypeCode('linspace', made));
@@ -210,7 +210,7 @@ export function eye<D extends DType = 'float32'>(
     [rows: number, options?: EyeOptions<D>] | [rows: number, columns: number | undefined, options?: EyeOptions<D>]
 ): Tensor<NoInfer<D>> {
   const [[rows, columns], options] = splitOptions<number, EyeOptions<D>>(args);
-  const checked = checkOptions('eye', options, [...COMMON, 'k']);
+  const checked = checkOptions('eye', options, [...CREATE_OPTIONS, 'k']);
   const code = dtypeCode('eye', checked.dtype ?? 'float32');
   return create('eye', checked, () => call('eye', rows, columns ?? rows, checked.k ?? 0, code));
 }

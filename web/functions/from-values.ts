@@ -14,7 +14,7 @@ import { elementBytes, elementsOf } from '../tensor/elements.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Scalar, Shape } from '../tensor/types.js';
 import { bytesOf, dtypeOfArray, isTypedArray, type DataOf, type TypedArray } from '../typed-arrays.js';
-import { COMMON, withFlag, type CreateOptions } from './create.js';
+import { CREATE_OPTIONS, withFlag, type CreateOptions } from './create.js';
 
 /** A scalar, a typed array, or arrays of these nested to any depth. */
 export type Values = Scalar | TypedArray | readonly Values[];
@@ -186,7 +186,7 @@ export function tensor<V extends Values>(values: V, options?: TensorOptions<neve
 /** Makes a tensor from a copy of the values, converted if a dtype is given. */
 export function tensor(values: Values, options?: TensorOptions<DType>): Tensor;
 export function tensor(values: Values, options?: TensorOptions<DType>): Tensor {
-  const checked = checkOptions('tensor', options, ['shape', ...COMMON]);
+  const checked = checkOptions('tensor', options, ['shape', ...CREATE_OPTIONS]);
   const { shape, dtype } = survey(values, checked.dtype);
   const filled = callAs('tensor', 'emptyOnHost', shape, dtypeCode('tensor', dtype));
   let result: Tensor | undefined;
@@ -204,7 +204,7 @@ export function fromBytes<D extends DType>(
   bytes: ArrayBufferLike | ArrayBufferView,
   options: { shape: Shape; dtype: D; requiresGrad?: boolean; device?: Device },
 ): Tensor<D> {
-  const { shape, dtype, requiresGrad, device } = checkOptions('fromBytes', options, ['shape', ...COMMON]);
+  const { shape, dtype, requiresGrad, device } = checkOptions('fromBytes', options, ['shape', ...CREATE_OPTIONS]);
   const given: unknown = bytes;
   const source =
     bytesOf(given) ?? fail('ARGUMENT', 'fromBytes', `needs an ArrayBuffer or a view of one, got ${describe(bytes)}`);

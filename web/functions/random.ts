@@ -6,7 +6,7 @@ import { onDevice, type DeviceOptions } from '../runtime/devices.js';
 import { isHandle } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Shape } from '../tensor/types.js';
-import { COMMON, create, type CreateOptions } from './create.js';
+import { create, CREATE_OPTIONS, type CreateOptions } from './create.js';
 import { withRandomKey, type Rng } from './rng.js';
 
 /** The option that every random function has. */
@@ -15,7 +15,7 @@ export interface RandomOptions {
   rng?: Rng;
 }
 
-const FLOAT_OPTIONS = [...COMMON, 'rng'] as const;
+const FLOAT_OPTIONS = [...CREATE_OPTIONS, 'rng'] as const;
 
 function drawFloats<D extends FloatDType>(
   op: 'uniform' | 'normal',

@@ -12,7 +12,7 @@ import {
   type ClientOptions,
 } from '../http/calling.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, hrefOf } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';
@@ -41,7 +41,7 @@ export class GraphPipeClient {
 
   constructor(url: string | URL, options?: ClientOptions) {
     const op = 'GraphPipeClient';
-    const href: unknown = typeof url === 'object' ? (url as Partial<URL> | null)?.href : url;
+    const href = hrefOf(url);
     this.#url = typeof href === 'string' ? href : fail('ARGUMENT', op, `needs a URL, got ${describe(url)}`);
     this.#options = { ...checkOptions(op, options, CLIENT_OPTIONS) };
     checkTimeout(op, this.#options.timeout);

@@ -1,7 +1,7 @@
 // What a model says about itself.
 import { dtypeInfo, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, isList } from '../options.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 /** A model's inputs or outputs: one, several in order, or several by name. */
@@ -47,9 +47,6 @@ function text(key: string, value: unknown = ''): string {
     ? value
     : fail('ARGUMENT', OP, `metadata's ${key} must be a string, got ${describe(value)}`);
 }
-
-/** Unlike Array.isArray, this leaves the type of a readonly array as it is. */
-const isList = (value: unknown): boolean => Array.isArray(value);
 
 function completePorts(key: string, ports: readonly Partial<PortMetadata>[] = []): PortMetadata[] {
   if (!isList(ports)) fail('ARGUMENT', OP, `metadata's ${key} must be an array, got ${describe(ports)}`);

@@ -2,7 +2,7 @@ import { pathOf, replaceFile } from '#files';
 
 import { dtypeCode } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
-import { checkOptions, isPlainObject } from '../options.js';
+import { checkOptions, hrefOf, isPlainObject } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { addressOf, type Handle } from '../runtime/handle.js';
 import { init } from '../runtime/init.js';
@@ -138,7 +138,7 @@ export async function writeFile<T>(
   path: string | { readonly href: string },
   use: (write: (format: FormatName | undefined, contents: Contents) => Promise<void>) => Promise<T>,
 ): Promise<T> {
-  const address: unknown = typeof path === 'string' ? path : (Object(path) as { href?: unknown }).href;
+  const address = hrefOf(path);
   if (typeof address !== 'string' || address === '') fail('ARGUMENT', op, `needs a path first, got ${describe(path)}`);
   const rethrow = (error: unknown): never => {
     throw withLabel(op, labelOf(path), error);

@@ -1,12 +1,11 @@
 // What follows from the singular values above a threshold: rank, the pseudo-inverse and least squares.
-import { checkRange } from '../autograd/checks.js';
 import { isComplex, realDType, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { broadcastShapes } from '../functions/broadcast.js';
 import { checkNumbers } from '../functions/checks.js';
 import { arange, zeros } from '../functions/create.js';
 import { concat } from '../functions/join.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, checkRange } from '../options.js';
 import { call } from '../runtime/call.js';
 import { sameShape, showShape } from '../shapes.js';
 import { cast, runAs, runBeside, widestDtype } from '../tensor/composed.js';

@@ -6,6 +6,7 @@ import { isList } from '../options.js';
 import type { Device } from '../runtime/devices.js';
 import { DISPOSE, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { isTypedArray } from '../typed-arrays.js';
 import { Caches } from './caches.js';
 import { PIECE_TOKENS, type Decoder } from './decoder.js';
 import { checkRequest, generate, type GenerateOptions, type Piece } from './generation.js';
@@ -151,7 +152,7 @@ export class LanguageModel {
 }
 
 function checkIds(op: string, ids: unknown, size: number): number[] {
-  if (!isList(ids) && !(ArrayBuffer.isView(ids) && 'length' in ids))
+  if (!isList(ids) && !isTypedArray(ids))
     fail(
       'ARGUMENT',
       op,

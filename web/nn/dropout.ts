@@ -1,7 +1,6 @@
-import { checkRange } from '../autograd/checks.js';
 import type { DType } from '../dtype.js';
 import { withRandomKey, type Rng } from '../functions/rng.js';
-import { checkFlag, checkOptions } from '../options.js';
+import { checkFlag, checkOptions, checkRange } from '../options.js';
 import { call, callAs } from '../runtime/call.js';
 import { addressOf } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';

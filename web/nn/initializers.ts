@@ -1,10 +1,9 @@
 // Starting weights whose size keeps a signal steady from layer to layer, as in torch.nn.init.
-import { checkRange } from '../autograd/checks.js';
 import { dtypeCode, type FloatDType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
-import { COMMON, create, type CreateOptions } from '../functions/create.js';
+import { create, CREATE_OPTIONS, type CreateOptions } from '../functions/create.js';
 import { withRandomKey, type Rng } from '../functions/rng.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkChoice, checkOptions, checkRange } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import { countOf, showShape } from '../shapes.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -23,7 +22,7 @@ export interface KaimingOptions<D extends FloatDType> extends XavierOptions<D> {
   mode?: 'fanIn' | 'fanOut';
 }
 
-const OPTIONS = ['gain', 'rng', ...COMMON] as const;
+const OPTIONS = ['gain', 'rng', ...CREATE_OPTIONS] as const;
 
 function initialize<D extends FloatDType>(
   scheme: 'xavier' | 'kaiming',

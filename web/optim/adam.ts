@@ -1,5 +1,5 @@
-import { checkRange } from '../autograd/checks.js';
 import { fail } from '../errors.js';
+import { checkRange } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Method, Settings, Slot } from './groups.js';

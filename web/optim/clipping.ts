@@ -1,11 +1,10 @@
-import { checkRange } from '../autograd/checks.js';
 import { foundGradients } from '../autograd/tree.js';
 import { isFloat } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { where } from '../functions/broadcast.js';
 import { zeros } from '../functions/create.js';
 import { stack } from '../functions/join.js';
-import { checkFlag, checkOptions } from '../options.js';
+import { checkFlag, checkOptions, checkRange } from '../options.js';
 import { call } from '../runtime/call.js';
 import { tidy } from '../runtime/handle.js';
 import { cast, runAs } from '../tensor/composed.js';

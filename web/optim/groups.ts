@@ -1,9 +1,8 @@
 // What an optimiser keeps for each group of parameters.
-import { checkRange } from '../autograd/checks.js';
 import { isFloat } from '../dtype.js';
 import { fail, quote } from '../errors.js';
 import { zerosLike } from '../functions/create.js';
-import { checkOptions } from '../options.js';
+import { checkOptions, checkRange } from '../options.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { findGroups, leavesOf, type Grouped } from './parameters.js';
 

@@ -1,7 +1,6 @@
-import { checkRange } from '../autograd/checks.js';
 import { describe, fail, quote } from '../errors.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions, isPlainObject } from '../options.js';
+import { checkOptions, checkRange, isPlainObject } from '../options.js';
 import { addressOf, DISPOSE, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { newGroups, type Group, type Method, type Settings, type Slot } from './groups.js';

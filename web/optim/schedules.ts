@@ -1,7 +1,6 @@
 // Schedules are data, and not functions, so that an optimiser's state can hold them.
-import { checkRange } from '../autograd/checks.js';
 import { describe, fail } from '../errors.js';
-import { checkChoice, checkOptions, isList, isPlainObject } from '../options.js';
+import { checkChoice, checkCount, checkOptions, checkRange, isList, isPlainObject } from '../options.js';
 
 /** One stretch of a {@link Schedule}. */
 export interface SchedulePhase {
@@ -21,10 +20,7 @@ const FACTOR_NAMES = { warmup: 'startFactor', cosine: 'endFactor', step: 'gamma'
 
 function phaseOf(op: string, kind: SchedulePhase['kind'], steps: number, factor: number): SchedulePhase {
   checkChoice(op, "a phase's kind", kind, KINDS);
-  if (!Number.isSafeInteger(steps) || steps < 0 || (steps === 0 && kind !== 'warmup')) {
-    const least = kind === 'warmup' ? '0' : '1';
-    fail('ARGUMENT', op, `steps must be an integer of at least ${least}, got ${describe(steps)}`);
-  }
+  checkCount(op, 'steps', steps, kind === 'warmup' ? 0 : 1);
   return Object.freeze({ kind, steps, factor: checkRange(op, FACTOR_NAMES[kind], factor, 1) });
 }
 

@@ -1,6 +1,5 @@
-import { checkRange } from '../autograd/checks.js';
 import { fail } from '../errors.js';
-import { checkFlag } from '../options.js';
+import { checkFlag, checkRange } from '../options.js';
 import { callAs } from '../runtime/call.js';
 import type { Method, Settings, Slot } from './groups.js';
 import { Optimizer, type ScheduleOptions } from './optimizer.js';

@@ -1,8 +1,8 @@
 // An optimiser's state, as tensors by name.
-import { checkRange } from '../autograd/checks.js';
 import { isFloat } from '../dtype.js';
 import { describe, fail, quote } from '../errors.js';
 import { tensor } from '../functions/from-values.js';
+import { checkRange } from '../options.js';
 import { addressOf } from '../runtime/handle.js';
 import { sameShape, showShape } from '../shapes.js';
 import { withRecording } from '../tensor/pass.js';

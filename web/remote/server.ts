@@ -14,6 +14,7 @@ import {
 } from '../http/calling.js';
 import { withLabel } from '../io/checks.js';
 import { Endpoint } from '../io/sources/endpoint.js';
+import { hrefOf } from '../options.js';
 import { decodeText } from '../text.js';
 import { checkTimeout } from '../waiting.js';
 import { MAX_FIELD_BYTES } from './json.js';
@@ -25,7 +26,7 @@ const MODEL_PATH = /^(?<model>(?<root>.*?\/v2)\/models\/[^/]+(?:\/versions\/[^/]
 export type Signal = AbortSignal | undefined;
 
 function parseUrl(given: unknown): URL {
-  const address = typeof given === 'string' ? given : (given as Partial<URL> | null | undefined)?.href;
+  const address = hrefOf(given);
   try {
     const url = resolveUrl(address as string);
     if (/^https?:$/.test(url.protocol) && MODEL_PATH.test(url.pathname)) return url;

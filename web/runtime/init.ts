@@ -4,7 +4,7 @@ import { compileWasm } from '#platform';
 import { describe, fail, messageOf, TensorError } from '../errors.js';
 import { INITIAL_MEMORY_BYTES } from '../generated/constants.js';
 import type { MainModule } from '../generated/module.js';
-import { checkChoice, checkOptions } from '../options.js';
+import { checkChoice, checkOptions, hrefOf } from '../options.js';
 import { bytesOf } from '../typed-arrays.js';
 import { gpuService } from './devices.js';
 import { liveTensorCount } from './handle.js';
@@ -73,14 +73,11 @@ function createMemory(maxBytes: number): { memory: WebAssembly.Memory; maxMemory
   }
 }
 
-const locationOf = (wasm: unknown): unknown =>
-  typeof wasm === 'string' ? wasm : (wasm as { href?: unknown } | null | undefined)?.href;
-
 async function compile(wasm: InitOptions['wasm'], isRelaxed: boolean): Promise<WebAssembly.Module> {
   if (Object.prototype.toString.call(wasm) === '[object WebAssembly.Module]') return wasm as WebAssembly.Module;
   const bytes = bytesOf(wasm);
   if (bytes) return WebAssembly.compile(bytes as Uint8Array<ArrayBuffer>);
-  const location = locationOf(wasm);
+  const location = hrefOf(wasm);
   if (wasm !== undefined && typeof location !== 'string') {
     fail('ARGUMENT', 'init', `wasm must be a URL, bytes or a WebAssembly.Module, got ${describe(wasm)}`);
   }
@@ -149,7 +146,7 @@ function checkLate(late: InitOptions, first: InitOptions, got: RuntimeInfo): voi
   if (simd === 'baseline' && got.simd !== simd) refuse('simd', 'relaxed SIMD');
   if (![first.maxMemory ?? Infinity, got.maxMemory].map(pagesIn).includes(pagesIn(maxMemory)))
     refuse('maxMemory', `a limit of ${String(got.maxMemory)} bytes`);
-  if (wasm !== undefined && (first.wasm === undefined || locationOf(wasm) !== locationOf(first.wasm)))
+  if (wasm !== undefined && (first.wasm === undefined || hrefOf(wasm) !== hrefOf(first.wasm)))
     refuse('wasm', 'another binary');
 }
 
