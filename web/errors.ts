@@ -21,6 +21,10 @@ export function fail(code: TensorErrorCode, op: string, message: string, options
   throw new TensorError(code, `${op}: ${message}`, options);
 }
 
+/** @internal A new error with the same code and cause. */
+export const reworded = ({ code, cause }: TensorError, message: string): TensorError =>
+  new TensorError(code, message, cause === undefined ? undefined : { cause });
+
 const MAX_QUOTED_LENGTH = 200;
 
 // Controls, line separators and bidirectional controls. Unicode property escapes would slow the script's parsing.

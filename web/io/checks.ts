@@ -1,5 +1,5 @@
 // What holds for the contents of every format, and how its errors reach the user.
-import { fail, quote, showList, TensorError } from '../errors.js';
+import { fail, quote, reworded, showList, TensorError } from '../errors.js';
 import { DTYPES } from '../generated/constants.js';
 import { checkChoice } from '../options.js';
 import { countOf } from '../shapes.js';
@@ -17,7 +17,7 @@ const labelled = new WeakSet<object>();
 export function withLabel(op: string, label: string, error: unknown): unknown {
   if (!(error instanceof TensorError) || labelled.has(error)) return error;
   const message = [op, label, error.message.replace(/^\w+: /, '')].filter(Boolean).join(': ');
-  const result = new TensorError(error.code, message, error.cause === undefined ? undefined : { cause: error.cause });
+  const result = reworded(error, message);
   labelled.add(result);
   return result;
 }

@@ -1,7 +1,7 @@
 // Finds a file that another names: among those that the caller gave, or in the first one's folder and nowhere else.
 import { pathBeside, pathOf } from '#files';
 
-import { quote, TensorError } from '../errors.js';
+import { quote, reworded, TensorError } from '../errors.js';
 import { bytesOf } from '../typed-arrays.js';
 import { refuseStandIn } from './detect.js';
 import { refuse } from './format.js';
@@ -65,8 +65,7 @@ export function siblingOf(loading: Loading, kind: string, name: string): Lender 
       if (!(error instanceof TensorError)) throw error;
       const remedy = isFound ? '' : `; to say where it is, pass externalData: { ${quote(name)}: source }`;
       const message = error.message.replace(/^(\w+: )?/, () => `file: its ${kind} ${quote(name)}: `);
-      const options = error.cause === undefined ? undefined : { cause: error.cause };
-      throw new TensorError(error.code, message + remedy, options);
+      throw reworded(error, message + remedy);
     }
   };
 }

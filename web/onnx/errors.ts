@@ -1,5 +1,5 @@
 // Refusals from inside a model. Whoever runs or loads it puts the node's name in front.
-import { messageOf, TensorError, type TensorErrorCode } from '../errors.js';
+import { messageOf, reworded, TensorError, type TensorErrorCode } from '../errors.js';
 
 export function reject(code: TensorErrorCode, message: string): never {
   throw new TensorError(code, message);
@@ -18,5 +18,5 @@ export function checkShape(isRight: boolean, message: () => string): asserts isR
 /** The same error, with where it happened. */
 export const located = (place: string, error: unknown): TensorError =>
   error instanceof TensorError
-    ? new TensorError(error.code, `${place}: ${error.message}`, error.cause ? { cause: error.cause } : undefined)
+    ? reworded(error, `${place}: ${error.message}`)
     : new TensorError('INTERNAL', `${place}: ${messageOf(error)}`, { cause: error });

@@ -7,7 +7,7 @@ import { checkOptions, isList, isOrdinaryObject } from '../options.js';
 import { gpuService, onDevice, type Device } from '../runtime/devices.js';
 import { DISPOSE, outliveTidy, tidy, type Handle } from '../runtime/handle.js';
 import { cast } from '../tensor/composed.js';
-import { listNames, type ValueInfo } from '../tensor/declared.js';
+import { listDeclared, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkSignal } from '../waiting.js';
 import { Caches } from './caches.js';
@@ -215,13 +215,13 @@ export class OnnxModel {
 
   #check(given: unknown): Value[] {
     if (!isOrdinaryObject(given))
-      reject('ARGUMENT', `needs an object of tensors by name (${listNames(this.inputs)}), got ${describe(given)}`);
+      reject('ARGUMENT', `needs an object of tensors by name (${listDeclared(this.inputs)}), got ${describe(given)}`);
     const record = given as Record<string, unknown>;
     for (const name of Object.keys(record)) {
       if (this.#inputNames.has(name) || record[name] === undefined) continue;
       if (this.#compiled?.fixedInputs.has(name))
         reject('UNSUPPORTED', `input ${quote(name)} has an initialiser, which cannot be overridden`);
-      reject('ARGUMENT', `the model has no input ${quote(name)}; its inputs are ${listNames(this.inputs)}`);
+      reject('ARGUMENT', `the model has no input ${quote(name)}; its inputs are ${listDeclared(this.inputs)}`);
     }
     return this.inputs.map((info) => {
       const value = checkInput(info, Object.hasOwn(record, info.name) ? record[info.name] : undefined);
@@ -236,7 +236,10 @@ export class OnnxModel {
     return Array.from(new Set(names), (wanted) => {
       const place = this.outputs.findIndex(({ name }) => name === wanted);
       if (place < 0)
-        reject('ARGUMENT', `the model has no output ${describe(wanted)}; its outputs are ${listNames(this.outputs)}`);
+        reject(
+          'ARGUMENT',
+          `the model has no output ${describe(wanted)}; its outputs are ${listDeclared(this.outputs)}`,
+        );
       return place;
     });
   }

@@ -5,7 +5,7 @@ import { callModel } from '../http/model-call.js';
 import { blameClient, CALLER_CODES, readRequest, refuseRequest, reply } from '../http/serving.js';
 import { isPlainObject } from '../options.js';
 import { init } from '../runtime/init.js';
-import { checkDeclared, isTensor, listNames, type ValueInfo } from '../tensor/declared.js';
+import { checkDeclared, isTensor, listDeclared, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { openMessage, readTensors, writeMessage, type Outgoing } from './messages.js';
 import { fieldsOf, namedList } from './protocol.js';
@@ -27,7 +27,7 @@ function checkNames(role: string, names: Iterable<string>, declared: readonly Va
   const known = new Set(declared.map(({ name }) => name));
   for (const name of known.size > 0 ? names : [])
     if (!known.has(name))
-      refuseRequest(`the model has no ${role} ${quote(name)}; its ${role}s are ${listNames(declared)}`);
+      refuseRequest(`the model has no ${role} ${quote(name)}; its ${role}s are ${listDeclared(declared)}`);
 }
 
 function parse(served: Served, headers: Headers, body: Body): Question {

@@ -19,7 +19,7 @@ export interface ValueInfo {
 }
 
 /** @internal */
-export const listNames = (infos: readonly ValueInfo[]): string =>
+export const listDeclared = (infos: readonly ValueInfo[]): string =>
   showList(
     infos.map(({ name }) => quote(name)),
     20,
