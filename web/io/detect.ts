@@ -2,9 +2,7 @@
 import { decoderFor } from '../text.js';
 import { fetchCode } from './checks.js';
 import { refuse, type ByteSource } from './format.js';
-import { FORMATS, type FormatName } from './registry.js';
-
-export const SNIFFED_BYTES = 512;
+import { FORMATS, type FormatName, SIGNATURE_BYTES } from './registry.js';
 
 const INDEX_NAME = /\.index\.json$/i;
 /** Splits the name of a part of a GGUF file around its number. */
@@ -29,7 +27,7 @@ export const STAND_INS: Impostors = [
 
 /** The first bytes, each as the character of that code. */
 export const startOf = async (source: ByteSource): Promise<string> =>
-  String.fromCharCode(...(await source.peek(SNIFFED_BYTES)));
+  String.fromCharCode(...(await source.peek(SIGNATURE_BYTES)));
 
 const formatsMatching = (start: string): FormatName[] =>
   (Object.keys(FORMATS) as FormatName[]).filter((name) => FORMATS[name].signature?.test(start));
@@ -48,7 +46,7 @@ export async function isGzip(source: ByteSource): Promise<boolean> {
 
 /** Whether the file is the JSON index of shards, whose `weight_map` may come late. */
 export async function isShardIndex(source: ByteSource, fileName: string): Promise<boolean> {
-  const bytes = await source.peek(SNIFFED_BYTES);
+  const bytes = await source.peek(SIGNATURE_BYTES);
   const start = decoderFor(bytes).decode(bytes);
   return /^\s*\{\s*"[^\0]*$/.test(start) && (start.includes('"weight_map"') || INDEX_NAME.test(fileName));
 }

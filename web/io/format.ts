@@ -126,6 +126,17 @@ export interface Format {
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
+/** A new array with the bytes of all the parts. */
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    bytes.set(part, filled);
+    filled += part.length;
+  }
+  return bytes;
+}
+
 /**
  * Refuses a file, with a message such as "the header is not JSON". The loaders put their own name and the file's
  * in front of it, as they do for any TensorError from an op.

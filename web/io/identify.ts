@@ -2,9 +2,9 @@
 import { quote } from '../errors.js';
 import { decoderFor, decodeText } from '../text.js';
 import { fetchCode } from './checks.js';
-import { SNIFFED_BYTES, STAND_INS, type Impostors } from './detect.js';
+import { STAND_INS, type Impostors } from './detect.js';
 import { refuse, type ByteSource } from './format.js';
-import { FORMATS, type FormatName } from './registry.js';
+import { FORMATS, type FormatName, SIGNATURE_BYTES } from './registry.js';
 
 /* eslint-disable no-control-regex -- Signatures are binary. */
 
@@ -101,7 +101,7 @@ async function identifyZip(source: ByteSource): Promise<FormatName> {
 /** A CNTK file whose fields are in an unusual order has no signature, or that of ONNX. */
 export async function isCntk(source: ByteSource): Promise<boolean> {
   const { startsAsCntk } = await fetchCode(import('./formats/cntk-start.js'), 'the cntk format');
-  return startsAsCntk(await source.peek(SNIFFED_BYTES));
+  return startsAsCntk(await source.peek(SIGNATURE_BYTES));
 }
 
 async function identifyUnmarked(source: ByteSource): Promise<FormatName | undefined> {
@@ -111,7 +111,7 @@ async function identifyUnmarked(source: ByteSource): Promise<FormatName | undefi
 
 /** As `detectFormat`, for a file with no signature. */
 export async function identify(source: ByteSource, wanted: FormatName | undefined): Promise<FormatName> {
-  const bytes = await source.peek(SNIFFED_BYTES);
+  const bytes = await source.peek(SIGNATURE_BYTES);
   const [start, text] = [String.fromCharCode(...bytes), decoderFor(bytes).decode(bytes)];
   const refuseAs = (what: string): never =>
     refuse('FORMAT', `not ${wanted === 'onnx' ? 'an ONNX model' : 'a tensor file'}: it is ${what}`);

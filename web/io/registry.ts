@@ -6,8 +6,11 @@ import * as ften from './formats/ften.js';
 export type FormatName =
   'ften' | 'spago' | 'graphpipe' | 'cntk' | 'safetensors' | 'npy' | 'npz' | 'onnx' | 'gguf' | 'torch' | 'idx';
 
+/** @internal */
+export const SIGNATURE_BYTES = 512;
+
 interface Registration {
-  /** Matches the file's first 512 bytes, each as the character of that code. It must match no text file. */
+  /** Matches the file's first `SIGNATURE_BYTES`, each as the character of that code. It must match no text file. */
   readonly signature?: RegExp;
   load(): Promise<Format>;
 }

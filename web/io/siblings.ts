@@ -17,14 +17,14 @@ import type { FileSource } from './types.js';
 const WAY_OUT = /^(\/|$)|(^|\/)\.[. ]+(\/|$)|\\|^[^/]*:|[\0-\x1f]|%(2[5ef]|5c|00)/i;
 
 /** Without the steps that lead nowhere. */
-export const normalise = (location: string): string =>
+export const normalizePath = (location: string): string =>
   location
     .split('/')
     .filter((step, index) => step !== '.' && (step !== '' || index === 0))
     .join('/');
 
 /** The file of this name in the folder of `model`. */
-export async function findBeside(model: FileSource, name: string): Promise<FileSource> {
+async function findBeside(model: FileSource, name: string): Promise<FileSource> {
   if (WAY_OUT.test(name)) refuse('FORMAT', "it is not a plain path inside the model's folder");
   const url = urlOf(model);
   if (url) {
@@ -47,7 +47,7 @@ function locateGiven(loading: Loading, source: FileSource): Lender {
 /** Lends the file of this name. Its errors name the file, as a `kind`, and the remedy if it was not found. */
 export function siblingOf(loading: Loading, kind: string, name: string): Lender {
   const { lenders, externalData } = loading;
-  const given = externalData.find(([key]) => normalise(key) === name);
+  const given = externalData.find(([key]) => normalizePath(key) === name);
   const key = given && bytesOf(given[1]) ? given[1] : name;
   return async (use, extent) => {
     let isFound = given !== undefined;

@@ -10,6 +10,7 @@ import {
   type ServingOptions,
 } from '../http/serving.js';
 import { checkOptions, isPlainObject } from '../options.js';
+import { unescaped } from '../text.js';
 import { infer } from './inference.js';
 import { BINARY_EXTENSION, describeTensors, JSON_LENGTH_HEADER } from './protocol.js';
 import { checkModel, type Served, type ServedModel } from './served.js';
@@ -25,14 +26,6 @@ export const OPEN_INFERENCE: Protocol = {
   refusal: (status, error) => json(status, { error }),
   exposedHeader: JSON_LENGTH_HEADER,
 };
-
-function unescaped(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    return part;
-  }
-}
 
 function find(models: ReadonlyMap<string, Served>, name: string, version: string | undefined): Served {
   const served = models.get(name);

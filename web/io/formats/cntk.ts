@@ -44,7 +44,8 @@ type Described = Pick<Entry, 'name' | 'dtype' | 'shape' | 'requiresGrad'> & {
 };
 
 /** A variable goes by its name if no other has it, or else by its uid. Any other array goes by its path. */
-function describeArrays({ root, arrays }: Found, isModel = root.type === 'CompositeFunction'): Described[] {
+function describeArrays({ root, arrays }: Found): Described[] {
+  const isModel = root.type === 'CompositeFunction';
   const uses = countUses(arrays.filter(({ isVariable }) => isVariable).map(({ owner }) => owner.name));
   const choose = chooseAmong(arrays.map(({ path }) => path));
   const unique = uniqueNames();

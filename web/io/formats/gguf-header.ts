@@ -2,7 +2,7 @@
 import { quote } from '../../errors.js';
 import { decodeText } from '../../text.js';
 import { titleOf } from '../entries.js';
-import { refuse, viewOf, type ByteSource, type Metadata } from '../format.js';
+import { joinBytes, refuse, viewOf, type ByteSource, type Metadata } from '../format.js';
 import { checkLimit } from '../limits.js';
 import { refuseCutOff } from './common.js';
 
@@ -80,12 +80,7 @@ class Cursor {
       chunks.push(chunk);
       end += chunk.length;
     }
-    this.#bytes = new Uint8Array(end - offset);
-    let filled = 0;
-    for (const chunk of chunks) {
-      this.#bytes.set(chunk, filled);
-      filled += chunk.length;
-    }
+    this.#bytes = joinBytes(chunks);
     [this.#view, this.#start, this.#at] = [viewOf(this.#bytes), offset, 0];
     return this;
   }

@@ -10,7 +10,7 @@ import { checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
 import { Parts, type PartFormat } from '../parts.js';
 import { SHARD_FORMATS, type FormatName } from '../registry.js';
-import { normalise } from '../siblings.js';
+import { normalizePath } from '../siblings.js';
 import type { SkippedTensor } from '../types.js';
 import { readJsonObject } from './json-header.js';
 
@@ -30,7 +30,7 @@ function placesOf(map: unknown): Map<string, string> {
   return new Map(
     Object.entries(map).map(([name, file]) => {
       if (typeof file !== 'string') refuse('FORMAT', `the index gives ${describe(file)} as the file of ${quote(name)}`);
-      return [name, normalise(file)];
+      return [name, normalizePath(file)];
     }),
   );
 }

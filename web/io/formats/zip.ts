@@ -1,6 +1,6 @@
 // The records of a zip archive, as PKWARE's APPNOTE lays them out, with zip64.
 import { decodeText } from '../../text.js';
-import { refuse, viewOf, type ByteSource } from '../format.js';
+import { joinBytes, refuse, viewOf, type ByteSource } from '../format.js';
 import { checkLimit } from '../limits.js';
 
 export interface ZipMember {
@@ -167,13 +167,11 @@ export function dataOffsetOf(member: ZipMember, local: Uint8Array): number {
 type Field = readonly [bytes: 2 | 4 | 8, value: number];
 
 function record(fields: readonly Field[], ...tails: Uint8Array[]): Uint8Array {
-  const widths = [...fields.map(([width]) => width), ...tails.map((tail) => tail.length)];
-  const bytes = new Uint8Array(widths.reduce((sum, width) => sum + width, 0));
+  const bytes = new Uint8Array(fields.reduce((sum, [width]) => sum + width, 0));
   let at = 0;
   for (const [width, value] of fields)
     for (let byte = 0; byte < width; ++byte) bytes[at++] = (value / 256 ** byte) % 256;
-  for (const tail of tails) bytes.set(tail, (at += tail.length) - tail.length);
-  return bytes;
+  return joinBytes([bytes, ...tails]);
 }
 
 /** Zip 4.5, which brought zip64, and midnight on 1 January 1980, so that equal tensors give equal files. */

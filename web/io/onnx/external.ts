@@ -5,7 +5,7 @@ import { byteLengthOf, titleOf } from '../entries.js';
 import type { ByteSource, Span } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import type { Loading } from '../loading.js';
-import { normalise, siblingOf } from '../siblings.js';
+import { normalizePath, siblingOf } from '../siblings.js';
 import type { Layout, Parser } from './parser.js';
 import { refuseAmount } from './stage.js';
 import { damaged } from './wire.js';
@@ -69,7 +69,7 @@ export class ExternalFiles {
     const length = byteLengthOf(layout);
     if (Number(claimed) !== 0 && Number(claimed) !== length) refuseAmount(layout, `${String(Number(claimed))} bytes`);
 
-    const name = normalise(location);
+    const name = normalizePath(location);
     const file = this.#files.get(name) ?? { size: 0, parts: [] };
     checkLimit('files of external data', this.#files.set(name, file).size);
     file.parts.push({ offset: Number(offset), length, layout, receive });

@@ -2,7 +2,7 @@
 import { PbfReader } from 'pbf';
 
 import { decodeText } from '../../text.js';
-import { PIECE_BYTES, refuse, type ByteSource } from '../format.js';
+import { joinBytes, PIECE_BYTES, refuse, type ByteSource } from '../format.js';
 import { refuseCutOff } from '../formats/common.js';
 import { checkLimit, LIMITS } from '../limits.js';
 import { copyToShared } from '../sources/copy.js';
@@ -224,9 +224,7 @@ export class Wire {
       else this.#isAtEnd = true;
       count += part?.length ?? 0;
     }
-    const bytes = parts.length === 1 ? (parts.pop() as Uint8Array) : new Uint8Array(count);
-    for (const part of parts.reverse()) bytes.set(part, (count -= part.length));
-    this.#reader = new PbfReader(bytes);
+    this.#reader = new PbfReader(parts.length === 1 ? (parts[0] as Uint8Array) : joinBytes(parts));
     this.#base = position;
   }
 }

@@ -1,10 +1,9 @@
 // A file in the caller's memory, which is the caller's to change again as soon as the call returns.
 import { PIECE_BYTES, refuse } from '../format.js';
-import { FORMATS, type FormatName } from '../registry.js';
+import { FORMATS, type FormatName, SIGNATURE_BYTES } from '../registry.js';
 import { isShared } from './local.js';
 import type { Origin } from './origin.js';
 
-const SIGNATURE_BYTES = 512;
 /** What .ften and safetensors put around an index, whose length they start with. */
 const FRAME_BYTES = 12;
 

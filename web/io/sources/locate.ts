@@ -2,6 +2,7 @@
 import { openPath, pathOf, resolveUrl } from '#files';
 
 import { describe, quote, redact } from '../../errors.js';
+import { unescaped } from '../../text.js';
 import { bytesOf } from '../../typed-arrays.js';
 import { waitFor, type Patience } from '../../waiting.js';
 import { refuse } from '../format.js';
@@ -60,11 +61,7 @@ export function fileNameOf(source: FileSource): string {
   if (typeOf(source) === 'File') return (source as File).name;
   const escaped = urlOf(source)?.pathname.split('/').at(-1);
   if (escaped === undefined) return pathOf(ownAddress(source))?.split(/[/\\]/).at(-1) ?? '';
-  try {
-    return decodeURIComponent(escaped);
-  } catch {
-    return escaped;
-  }
+  return unescaped(escaped);
 }
 
 function responseOrigin(response: Response, { signal, timeout = DEFAULT_TIMEOUT_MS }: Patience): Origin {

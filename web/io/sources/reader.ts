@@ -1,5 +1,5 @@
 // Random access over an origin's chunks, with progress, abort and maxBytes.
-import { PIECE_BYTES, refuse, type ByteSource, type Span } from '../format.js';
+import { joinBytes, PIECE_BYTES, refuse, type ByteSource, type Span } from '../format.js';
 import { checkBudget, checkLimit } from '../limits.js';
 import { copyToShared } from './copy.js';
 import { describeCut, type Origin } from './origin.js';
@@ -197,9 +197,7 @@ export class Reader implements ByteSource {
       checkLimit('bytes held in memory', length + part.length);
       parts.push(part);
     }
-    const bytes = new Uint8Array(length);
-    for (const part of parts.reverse()) bytes.set(part, (length -= part.length));
-    return bytes;
+    return joinBytes(parts);
   }
 
   /** One or more of the bytes from `offset` to `end`, or undefined at the end of the file. */

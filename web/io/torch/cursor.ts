@@ -1,5 +1,5 @@
 // A place in a file, with a look ahead. It never asks its source to go back, so it serves a stream too.
-import type { ByteSource } from '../format.js';
+import { type ByteSource, joinBytes } from '../format.js';
 import { refuseCutOff } from '../formats/common.js';
 import { copyToShared } from '../sources/copy.js';
 
@@ -30,10 +30,7 @@ export class Cursor {
       parts.push(part);
       held += part.length;
     }
-    if (parts.length < 2) return (this.ahead = parts[0] ?? this.ahead);
-    this.ahead = new Uint8Array(held);
-    for (const part of parts.reverse()) this.ahead.set(part, (held -= part.length));
-    return this.ahead;
+    return (this.ahead = parts.length > 1 ? joinBytes(parts) : (parts[0] ?? this.ahead));
   }
 
   /** The same, but an early end is an error. */
