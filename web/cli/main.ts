@@ -1,9 +1,10 @@
 // The `flattensor` command.
 import { messageOf, printable } from '../errors.js';
 import '../tensor/tensor.js';
-import { HELP, parseCommand, UsageError } from './arguments.js';
+import { parseCommand, UsageError } from './arguments.js';
 import { chat } from './chat.js';
 import { convert } from './convert.js';
+import { HELP } from './help.js';
 import { showFile } from './inspect.js';
 import { runModel } from './run.js';
 import { serve } from './serve/serve.js';
