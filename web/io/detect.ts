@@ -2,7 +2,7 @@
 import { decoderFor } from '../text.js';
 import { fetchCode } from './checks.js';
 import { refuse, type ByteSource } from './format.js';
-import { FORMATS, type FormatName, SIGNATURE_BYTES } from './registry.js';
+import { FORMATS, SIGNATURE_BYTES, type FormatName } from './registry.js';
 
 const INDEX_NAME = /\.index\.json$/i;
 /** Splits the name of a part of a GGUF file around its number. */

@@ -4,7 +4,7 @@ import { decoderFor, decodeText } from '../text.js';
 import { fetchCode } from './checks.js';
 import { STAND_INS, type Impostors } from './detect.js';
 import { refuse, type ByteSource } from './format.js';
-import { FORMATS, type FormatName, SIGNATURE_BYTES } from './registry.js';
+import { FORMATS, SIGNATURE_BYTES, type FormatName } from './registry.js';
 
 /* eslint-disable no-control-regex -- Signatures are binary. */
 

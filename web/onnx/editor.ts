@@ -64,8 +64,8 @@ export class Editor {
     const outer = [this.#nodes, this.#twins] as const;
     [this.#nodes, this.#twins] = [[], new Map<string, Node>()];
     for (const edge of graph.outputs) current(edge).isOutput = true;
-    for (const node of [...graph.nodes].reverse()) this.#killIfUnread(node);
-    for (const waiting = [...graph.nodes].reverse(); waiting.length > 0;) {
+    for (const node of graph.nodes.toReversed()) this.#killIfUnread(node);
+    for (const waiting = graph.nodes.toReversed(); waiting.length > 0;) {
       this.#visit(waiting.pop() as Node);
       waiting.push(...this.#added.splice(0).reverse());
     }

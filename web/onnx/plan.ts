@@ -50,7 +50,7 @@ export function schedule(inputs: readonly number[], all: readonly Step[], output
   const lasting = [...own].filter((slot) => live.has(slot));
   const steps: Step[] = [];
   const frees: number[][] = [];
-  for (const step of [...all].reverse()) {
+  for (const step of all.toReversed()) {
     if (!step.outputs.some((slot) => live.has(slot))) continue;
     const dying: number[] = [];
     for (const slot of [...step.needs, ...step.outputs]) {

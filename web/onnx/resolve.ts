@@ -42,7 +42,7 @@ function sorted(nodes: readonly Node[]): Node[] {
   const waiting = new Set(nodes);
   const open = new Set<Node>();
   const order: Node[] = [];
-  const stack = [...nodes].reverse().map((node) => ({ node, isReady: false }));
+  const stack = nodes.toReversed().map((node) => ({ node, isReady: false }));
   for (let top; (top = stack.pop());) {
     const { node, isReady } = top;
     if (!waiting.has(node)) continue;

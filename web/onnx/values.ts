@@ -1,9 +1,8 @@
 // What flows along a graph's edges.
-import { dtypeCode, type DType, isHalf } from '../dtype.js';
+import { dtypeCode, isHalf, type DType } from '../dtype.js';
 import type { PackedWeight } from '../nn/pack.js';
 import { call } from '../runtime/call.js';
 import { checkDevice, placed } from '../runtime/devices.js';
-import { range } from '../shapes.js';
 import { elementsOf } from '../tensor/elements.js';
 import { withElements } from '../tensor/nested.js';
 import { Tensor } from '../tensor/tensor.js';

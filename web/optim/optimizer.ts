@@ -152,6 +152,11 @@ export abstract class Optimizer {
   /** Lets `using` dispose this. */
   declare [Symbol.dispose]: () => void;
 
+  /** @internal */
+  [DISPOSE](): void {
+    this.dispose();
+  }
+
   /** @internal Returns whether the parameter had a gradient. */
   protected abstract update(slot: Slot, settings: Settings): boolean;
 
@@ -197,9 +202,3 @@ function matchGradients({ groups }: State, gradients: Grouped): Map<Slot, Tensor
   for (const name of left.keys()) fail('ARGUMENT', op, `there is no parameter for the gradient ${quote(name)}`);
   return matched;
 }
-
-Object.assign(Optimizer.prototype, {
-  [DISPOSE](this: Optimizer): void {
-    this.dispose();
-  },
-});

@@ -1,5 +1,5 @@
 // From a tensor to nested JavaScript arrays.
-import { dtypeCode, isComplex, type DType, isHalf } from '../dtype.js';
+import { dtypeCode, isComplex, isHalf, type DType } from '../dtype.js';
 import { fail } from '../errors.js';
 import { callAs } from '../runtime/call.js';
 import { markAsPlain } from '../runtime/returned.js';

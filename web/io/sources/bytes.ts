@@ -1,6 +1,6 @@
 // A file in the caller's memory, which is the caller's to change again as soon as the call returns.
 import { PIECE_BYTES, refuse } from '../format.js';
-import { FORMATS, type FormatName, SIGNATURE_BYTES } from '../registry.js';
+import { FORMATS, SIGNATURE_BYTES, type FormatName } from '../registry.js';
 import { isShared } from './local.js';
 import type { Origin } from './origin.js';
 

@@ -36,7 +36,7 @@ const SIGN_BITS = 0x88;
 export const flipped = (bytes: Tensor, flip: number): Tensor => (flip ? bytes.bitwiseXor(flip) : bytes);
 
 /** The first `count` codes along the last axis, a byte each. */
-export function unpackCodes(bytes: Tensor, bits: Bits, count: number): Tensor {
+function unpackCodes(bytes: Tensor, bits: Bits, count: number): Tensor {
   const parts = range(8 / bits).map((place) => bytes.bitwiseRightShift(place * bits).bitwiseAnd(2 ** bits - 1));
   return narrow(stack(parts, -1).reshape([...bytes.shape.slice(0, -1), dim(bytes, -1) * parts.length]), -1, 0, count);
 }

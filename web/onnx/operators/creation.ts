@@ -1,5 +1,5 @@
 // Operators that make tensors.
-import { dtypeCode, isFloat, type DType, isHalf } from '../../dtype.js';
+import { dtypeCode, isFloat, isHalf, type DType } from '../../dtype.js';
 import { where } from '../../functions/broadcast.js';
 import { arange, zeros } from '../../functions/create.js';
 import { categorical, normal, uniform } from '../../functions/random.js';

@@ -28,12 +28,7 @@ export function splitInto(x: Tensor, lengths: readonly number[], axis: number): 
 }
 
 /** An axis of `size` elements, cut by the operator's rules: [start, end, step], as NumPy would take them. */
-export function sliceBounds(
-  size: number,
-  start: number,
-  end: number,
-  step: number,
-): [number, number | undefined, number] {
+function sliceBounds(size: number, start: number, end: number, step: number): [number, number | undefined, number] {
   if (step === 0) reject('ARGUMENT', 'a step is zero');
   const clamp = (index: number, lowest: number, highest: number): number =>
     Math.max(Math.min(index < 0 ? index + size : index, highest), lowest);

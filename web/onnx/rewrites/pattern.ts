@@ -36,7 +36,7 @@ function* matches(pattern: Pattern, edge: Edge | undefined, found: Found): Gener
     if (!node || node.op !== op || node.outputs[0] !== edge || (name && (found[name] ?? edge) !== edge)) return;
     const named = name ? { ...found, [name]: edge } : found;
     yield* matchesAll(operands, node.inputs, named);
-    if (op === 'Add' || op === 'Mul') yield* matchesAll(operands, [...node.inputs].reverse(), named);
+    if (op === 'Add' || op === 'Mul') yield* matchesAll(operands, node.inputs.toReversed(), named);
   }
 }
 
