@@ -120,7 +120,7 @@ struct Lines {
     compute_wide(ElementOp::kDiv, result, {lengths, scales.view(lengths.layout())});
   }
 
-  // One lane can overflow where the whole product does not, so a line that is not finite is multiplied again.
+  // One lane can leave the range where the whole product does not, so a line that is not finite is multiplied again.
   void finish_product() const {
     const Tensor products = folded(Fold::kProduct, kWide, kWide);
     const auto count = static_cast<size_t>(reduced_count(x.shape(), axes));

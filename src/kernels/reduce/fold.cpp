@@ -3,6 +3,7 @@
 #include "kernels/reduce/fold.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/checked.h"
@@ -51,6 +52,13 @@ struct Product : Plain {
     return a * b;
   }
 };
+
+// Whether one lane of a product has underflowed, and the other would magnify what it lost. A product that is simply
+// tiny, or a zero among ordinary factors, stays under the bound.
+FT_INLINE bool has_lost_digits(double a, double b) {
+  const bool is_tiny = std::min(std::abs(a), std::abs(b)) < std::numeric_limits<double>::min();
+  return is_tiny && std::abs(a + b) > 0x1p64;
+}
 
 template <bool kIsMax, bool kSkipsNan>
 struct Extreme : Plain {
@@ -188,6 +196,9 @@ struct Loops {
         if constexpr (kFindsPosition && IsVector<V>) {
           if (block.position_step > 0 && any(part != identity<Wide>())) break;
         }
+      }
+      if constexpr (IsVector<Wide> && std::is_same_v<Op, Product>) {
+        if (has_lost_digits(part[0], part[1])) part = splat<Wide>(std::numeric_limits<double>::quiet_NaN());
       }
       if constexpr (IsVector<Wide>) part = Op::combine(part, __builtin_shufflevector(part, part, 1, 0));
       Total& total = static_cast<Total*>(block.totals)[line];

@@ -10,6 +10,7 @@ namespace ft::kernels {
 
 enum class Fold : uint8_t {
   kSum,
+  // Of floats, it is NaN where a lane has underflowed in a way that matters.
   kProduct,
   kMin,
   kMax,

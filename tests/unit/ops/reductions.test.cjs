@@ -181,6 +181,24 @@ test('error does not grow with the length', () => {
   });
 });
 
+test.each(['float32', 'float64'])('a product of %s keeps its digits when every other factor is small', (dtype) => {
+  for (const pair of [
+    [0.1, 8],
+    [8, 0.1],
+    [-0.001, 700],
+  ]) {
+    // The small factors alone pass through the subnormal numbers to zero, before the large ones overflow.
+    for (const pairs of pair.includes(8) ? [310, 320, 330, 341] : [104, 107, 108]) {
+      tidy(() => {
+        const line = tensor(pair, { dtype }).tile([pairs]);
+        const expected = line.toArray().reduce((product, factor) => product * factor);
+        expect(line.prod().item() / expected).toBeCloseTo(1, dtype === 'float32' ? 6 : 12);
+        expect(Math.abs(line.clone().set([7], 0).prod().item())).toBe(0);
+      });
+    }
+  }
+});
+
 test.each(['float32', 'float64'])('a product of %s overflows only if its result does', (dtype) => {
   tidy(() => {
     const seesaw = (pairs) => tensor([8, 0.125], { dtype }).tile([pairs]);
