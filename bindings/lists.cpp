@@ -2,7 +2,6 @@
 #include <cstring>
 
 #include "arguments.h"
-#include "base/checked.h"
 #include "base/error.h"
 #include "core/copy.h"
 #include "ops/common/promotion.h"

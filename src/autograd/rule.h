@@ -17,7 +17,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 #include "base/function_ref.h"
 #include "core/tensor.h"

@@ -42,8 +42,7 @@ function maps(operands: 1 | 2, formulas: Record<string, string>, more: Partial<M
   }));
 }
 
-const fromMath = (names: string, args = 'a') =>
-  Object.fromEntries(names.split(' ').map((name) => [name, `Math.${name}(${args})`]));
+const fromMath = (names: string) => Object.fromEntries(names.split(' ').map((name) => [name, `Math.${name}(a)`]));
 
 const POSITIVE: Partial<Common> = { range: [1, 3] };
 const NEAR_ONE: Partial<Common> = { range: [0.999, 1.001] };

@@ -1,7 +1,5 @@
 #include "kernels/gemm/tile.h"
 
-#include <algorithm>
-
 #include "kernels/common/lanes.h"
 #include "kernels/common/variant.h"
 

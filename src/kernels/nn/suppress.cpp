@@ -1,7 +1,5 @@
 #include "kernels/nn/suppress.h"
 
-#include <cmath>
-
 #include "kernels/common/lanes.h"
 
 namespace ft::kernels {

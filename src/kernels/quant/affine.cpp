@@ -1,7 +1,5 @@
 #include "kernels/quant/affine.h"
 
-#include <algorithm>
-
 #include "base/simd.h"
 #include "kernels/common/lanes.h"
 #include "kernels/move/copy.h"

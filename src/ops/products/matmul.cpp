@@ -15,11 +15,11 @@ namespace {
 Dims batch_of(const Tensor& x) { return x.shape().sub(0, x.rank() - 2); }
 
 // A complex matrix as a real one that is twice as wide.
-Tensor widened(const Tensor& z) { return reshape(as_pairs(z), z.shape().with(z.rank() - 1, 2 * z.dim(-1))); }
+Tensor as_real_columns(const Tensor& z) { return reshape(as_pairs(z), z.shape().with(z.rank() - 1, 2 * z.dim(-1))); }
 
 // A real matrix times a complex one.
 Tensor scaled_rows(const Tensor& x, const Tensor& z) {
-  const Tensor product = matmul(x, widened(z));
+  const Tensor product = matmul(x, as_real_columns(z));
   Dims shape = product.shape().with(product.rank() - 1, z.dim(-1));
   shape.push_back(2);
   return from_pairs(reshape(product, shape));
@@ -32,7 +32,7 @@ Tensor multiply_complex(const Tensor& a, const Tensor& b) {
   if (a.size() < b.size()) return add(scaled_rows(real(a), b), mul(scaled_rows(imag(a), b), i));
   // Each row of b meets a real part of a, and the same row times i meets the imaginary part.
   const Tensor doubled = stack(std::array{b, mul(b, i)}, -2);
-  return scaled_rows(widened(a), reshape(doubled, b.shape().with(b.rank() - 2, 2 * b.dim(-2))));
+  return scaled_rows(as_real_columns(a), reshape(doubled, b.shape().with(b.rank() - 2, 2 * b.dim(-2))));
 }
 
 Tensor multiply_matrices(const Tensor& a, const Tensor& b, DType dtype, Out out) {

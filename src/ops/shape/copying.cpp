@@ -1,7 +1,5 @@
 #include "ops/shape/copying.h"
 
-#include <cstring>
-
 #include "core/copy.h"
 #include "ops/common/run.h"
 #include "ops/fusion/deferral.h"

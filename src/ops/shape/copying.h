@@ -1,8 +1,6 @@
 // Copies of tensors, and writes into them.
 #pragma once
 
-#include <vector>
-
 #include "ops/common/operand.h"
 
 namespace ft {

@@ -1,7 +1,5 @@
 #include "backends/cpu/drivers/map.h"
 
-#include <algorithm>
-
 #include "backends/cpu/drivers/staging.h"
 #include "backends/cpu/drivers/tiling.h"
 #include "base/parallel.h"

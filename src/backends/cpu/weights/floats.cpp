@@ -9,7 +9,6 @@
 #include "backends/cpu/products/winograd.h"
 #include "backends/cpu/support.h"
 #include "backends/cpu/weights/packed.h"
-#include "core/copy.h"
 #include "kernels/conv/winograd_range.h"
 #include "kernels/move/copy.h"
 
