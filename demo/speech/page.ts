@@ -54,7 +54,7 @@ async function analyse(name: string, sound: Sound, signal: AbortSignal): Promise
     soundStatus.say(`${summary}…`);
     if (isFirst) reveal(part('result'));
   }
-  return summary && `${summary}.`;
+  return summary ? `${summary}.` : `${name} gave no sound.`;
 }
 
 function openRecording(name: string, read: () => Promise<Blob>, retry?: null): void {
@@ -77,8 +77,13 @@ async function listen({ signal }: Attempt): Promise<string> {
     part('microphone').textContent = 'Use microphone';
   });
   part('microphone').textContent = 'Stop microphone';
+  soundStatus.say('Waiting for the microphone…');
   try {
     return await analyse('The microphone', await microphone(own.signal), signal);
+  } catch (error) {
+    // It was stopped before it had started.
+    if (own.signal.aborted) return '';
+    throw error;
   } finally {
     own.abort();
   }

@@ -51,6 +51,8 @@ export async function microphone(signal: AbortSignal): Promise<Sound> {
   const context = new AudioContext();
   const { sampleRate: rate } = context;
   signal.addEventListener('abort', () => void context.close());
+  // Once the click is past, as after a question about permission, a context may start suspended.
+  context.resume().catch(() => undefined);
   await context.audioWorklet.addModule(new URL('capture.js', import.meta.url));
   const processorOptions = { length: Math.round(rate * LIVE_BLOCK_SECONDS) };
   const mono = { channelCount: 1, channelCountMode: 'explicit' } as const;
@@ -59,21 +61,19 @@ export async function microphone(signal: AbortSignal): Promise<Sound> {
   context.createMediaStreamSource(stream).connect(capture).connect(context.destination);
 
   const waiting: Float32Array[] = [];
-  let wake = (): void => undefined;
+  let endWait: (() => void) | undefined;
+  const wake = () => endWait?.();
   capture.port.onmessage = ({ data }: MessageEvent<Float32Array>) => {
     waiting.push(data);
     wake();
   };
-  const wakeUp = () => {
-    wake();
-  };
-  signal.addEventListener('abort', wakeUp);
-  stream.getTracks()[0]?.addEventListener('ended', wakeUp);
+  signal.addEventListener('abort', wake);
+  stream.getTracks()[0]?.addEventListener('ended', wake);
   async function* blocks(): AsyncGenerator<Block> {
     while (stream.active && !signal.aborted) {
       const samples = waiting.shift();
       if (samples) yield { samples, rate, frames: 1 };
-      else await new Promise<void>((resolve) => (wake = resolve));
+      else await new Promise<void>((resolve) => (endWait = resolve));
     }
   }
   return { seconds: LIVE_SECONDS, frames: 1, blocks: blocks() };

@@ -15,6 +15,11 @@ export interface Picture {
   isToScale: boolean;
 }
 
+interface Palette {
+  pale: number;
+  reach: number;
+}
+
 const SIDE = 256;
 /** A lone value in a sparse matrix colours half of a cell, which must be large enough to see. */
 const CELLS = 64;
@@ -56,12 +61,17 @@ function checker(low: Tensor, high: Tensor): Tensor {
   return where(isHigh, high.expandDims([2, 4]), low.expandDims([2, 4])).reshape([planes, 2 * rows, -1]);
 }
 
-/** RGBA for each place. Zero is pale, or else the end that is nearest to it. */
-function coloursOf(places: Tensor, { range, centre, spread }: Distribution): Tensor {
-  const pale = Math.min(Math.max(range.zero || 0, 0), 1);
+/** Zero is pale, or else the end that is nearest to it. Colours are at full strength from `reach` on. */
+function paletteFor(shown: Tensor, zero: number): Palette {
+  const pale = Math.min(Math.max(zero || 0, 0), 1);
+  const typical = Math.sqrt(Number(shown.maskedSelect(shown.isfinite()).sub(pale).square().mean().item()));
   // A few outliers would otherwise wash out all the rest.
-  const fullStrength = Math.min(Math.max(pale, 1 - pale), Math.abs(centre - pale) + 3 * spread) || 1;
-  const distance = places.sub(pale).div(fullStrength).expandDims(-1);
+  return { pale, reach: Math.min(Math.max(pale, 1 - pale), 3 * typical) || 1 };
+}
+
+/** RGBA for each place. */
+function coloursOf(places: Tensor, { pale, reach }: Palette): Tensor {
+  const distance = places.sub(pale).div(reach).expandDims(-1);
   const hue = where(distance.lt(0), tensor(NEGATIVE), tensor(POSITIVE));
   const colours = hue.sub(NEUTRAL).mul(distance.abs().minimum(1)).add(NEUTRAL);
   const opaque = where(distance.isfinite(), colours.round(), tensor(NOT_FINITE));
@@ -95,9 +105,10 @@ export function pictureOf(values: Tensor, distribution: Distribution): Picture {
   const blockOf = (size: number) =>
     Math.ceil((number > 1 ? Math.max(rows, columns) : size) / Math.min(room / 2, CELLS));
   const block = [rows, columns].map((size) => Math.min(size, blockOf(size)));
-  const { place } = distribution.range;
+  const { place, zero } = distribution.range;
   const placesOf = (reduce: 'min' | 'max') => place(pool(planes, block, reduce));
   const places = isPooled ? checker(placesOf('min'), placesOf('max')) : place(planes);
+  const palette = paletteFor(places, zero);
 
   const sentences = [
     number > 1 && `${count(number)} planes of ${count(rows)} × ${count(columns)}.`,
@@ -107,8 +118,8 @@ export function pictureOf(values: Tensor, distribution: Distribution): Picture {
   ];
   const bytes = places.transpose([1, 2, 0]).mul(255).clip(0, 255).round();
   return {
-    image: imageOf(tile(coloursOf(places, distribution), across)),
-    scale: imageOf(coloursOf(linspace(0, 1, SIDE).expandDims(0), distribution)),
+    image: imageOf(tile(coloursOf(places, palette), across)),
+    scale: imageOf(coloursOf(linspace(0, 1, SIDE).expandDims(0), palette)),
     photo:
       number === 3
         ? imageOf(

@@ -25,9 +25,6 @@ export interface Distribution {
   range: Range;
   mean: string;
   deviation: string;
-  /** The same two, as places. */
-  centre: number;
-  spread: number;
   histogram: number[];
 }
 
@@ -143,8 +140,7 @@ export function distributionOf(values: Tensor): Distribution | undefined {
     counts.add(bins.bincount({ minlength: BINS }), { out: counts });
     return Number(places.sub(centre).square().sum().item());
   });
-  const spread = Math.sqrt(sumOf(squares) / finite);
-  const deviation = range.stretch(spread);
+  const deviation = range.stretch(Math.sqrt(sumOf(squares) / finite));
   const texts = { mean: range.showMean(deviation), deviation: String(rounded(deviation, DIGITS)) };
-  return { finite, range, ...texts, centre, spread, histogram: [...counts.data] };
+  return { finite, range, ...texts, histogram: [...counts.data] };
 }

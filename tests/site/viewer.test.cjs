@@ -173,6 +173,50 @@ describeSite('the viewer', { mounts: { '/files/': folder } }, (site) => {
     }
   });
 
+  test('has a picture for a tensor of any shape and dtype', async () => {
+    const shapes = [
+      [1],
+      [1, 1, 1],
+      [300],
+      [3, 300],
+      [70000, 2],
+      [3, 5, 5],
+      [5, 600, 3],
+      [7, 5, 999],
+      [256, 6, 17],
+      [257, 5, 5],
+      [4, 3, 2, 9],
+      [2, 3, 90, 90],
+    ];
+    const dtypes = [
+      'bool',
+      'uint8',
+      'int16',
+      'uint32',
+      'int64',
+      'uint64',
+      'float16',
+      'bfloat16',
+      'float64',
+      'complex128',
+    ];
+    const tensors = shapes.map((shape, index) => {
+      const values = arange(shape.reduce((a, b) => a * b))
+        .add(1)
+        .mod(7)
+        .reshape(shape);
+      return [`t${index}`, values.astype(dtypes[index % dtypes.length])];
+    });
+    const page = await view(Object.fromEntries(tensors));
+    for (const [name, x] of tensors) {
+      await pick(page, name);
+      const facts = { dtype: x.dtype, min: x.size > 1 ? '0' : '1', max: x.size > 1 && x.dtype !== 'bool' ? '6' : '1' };
+      expect(await factsOf(page, 'statistics')).toMatchObject(facts);
+      const colours = new Set((await pixelsOf(page, 'heat-map')).flat());
+      expect({ name, isVaried: colours.size > 1 }).toEqual({ name, isVaried: x.size > 1 });
+    }
+  });
+
   async function expectOnlyError(page, pattern) {
     await waitForStatus(page, pattern, 'tensor-status');
     expect(await factsOf(page, 'statistics')).toEqual({});
