@@ -17,6 +17,23 @@ export const isOrdinaryObject = (value: unknown): boolean =>
 /** `Array.isArray`, which by its own type would not tell a read-only array from other values. */
 export const isList: (value: unknown) => value is readonly unknown[] = Array.isArray;
 
+/** Unlike `every`, it does not pass over holes. */
+export const isListOf = <T>(value: unknown, test: (each: unknown) => each is T): value is readonly T[] =>
+  isList(value) && value.findIndex((each) => !test(each)) < 0;
+
+export const isString = (value: unknown): value is string => typeof value === 'string';
+
+/** The engine's message would show the value, which may be a token. It would also iterate over a tensor, making views. */
+export function checkHeaders(op: string, given: unknown): Headers {
+  const hasTensor = [given].flat().some((each) => Object.prototype.toString.call(each) === '[object Tensor]');
+  try {
+    if (!hasTensor) return new Headers(given as Headers | undefined);
+  } catch {
+    // Refused below.
+  }
+  return fail('ARGUMENT', op, 'headers must be a Headers, or an object of valid header names and values');
+}
+
 /** Returns the options, or an empty set of them. An unknown one is an error, so that a typo is never ignored. */
 export function checkOptions<T extends object>(
   op: string,

@@ -12,12 +12,12 @@ import {
   type ClientOptions,
 } from '../http/calling.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions, hrefOf } from '../options.js';
+import { checkHeaders, checkOptions, hrefOf, isListOf, isString } from '../options.js';
 import { init } from '../runtime/init.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { encodeText } from '../text.js';
 import { bytesOf } from '../typed-arrays.js';
-import { checkTimeout, waitForResponse } from '../waiting.js';
+import { checkSignal, checkTimeout, waitForResponse } from '../waiting.js';
 import { decodeMetadata, decodeResponse, encodeRequest, listTensors } from './messages.js';
 import type { ModelMetadata, Tensors } from './metadata.js';
 
@@ -44,6 +44,7 @@ export class GraphPipeClient {
     const href = hrefOf(url);
     this.#url = typeof href === 'string' ? href : fail('ARGUMENT', op, `needs a URL, got ${describe(url)}`);
     this.#options = { ...checkOptions(op, options, CLIENT_OPTIONS) };
+    checkHeaders(op, this.#options.headers);
     checkTimeout(op, this.#options.timeout);
     this.#maxBytes = checkByteLimit(op, this.#options.maxBytes ?? MAX_MESSAGE_BYTES);
     makeOpaque(this, 'store its URL');
@@ -64,9 +65,10 @@ export class GraphPipeClient {
       config = '',
       signal,
     } = checkOptions('infer', options, ['outputNames', 'config', 'signal']);
-    if (!Array.isArray(outputNames) || outputNames.some((name) => typeof name !== 'string')) {
+    if (!isListOf(outputNames, isString)) {
       fail('ARGUMENT', 'infer', `outputNames must be an array of strings, got ${describe(outputNames)}`);
     }
+    checkSignal('infer', signal);
     const encoded: unknown = typeof config === 'string' ? encodeText(config) : config;
     const configBytes =
       bytesOf(encoded) ?? fail('ARGUMENT', 'infer', `config must be a string or bytes, got ${describe(config)}`);
@@ -81,6 +83,7 @@ export class GraphPipeClient {
   /** The model's name, and its inputs and outputs. */
   async metadata(options?: { signal?: AbortSignal }): Promise<ModelMetadata> {
     const { signal } = checkOptions('metadata', options, ['signal']);
+    checkSignal('metadata', signal);
     await init();
     const label = this.#label('metadata');
     return decodeMetadata(label, await this.#post(label, encodeRequest('metadata'), signal));

@@ -1,7 +1,7 @@
 // What a model says about itself.
 import { dtypeInfo, type DType } from '../dtype.js';
 import { describe, fail } from '../errors.js';
-import { checkOptions, isList } from '../options.js';
+import { checkOptions, isList, isListOf } from '../options.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 /** A model's inputs or outputs: one, several in order, or several by name. */
@@ -52,7 +52,7 @@ function completePorts(key: string, ports: readonly Partial<PortMetadata>[] = []
   if (!isList(ports)) fail('ARGUMENT', OP, `metadata's ${key} must be an array, got ${describe(ports)}`);
   return ports.map((port) => {
     const { name, description, shape = [], dtype } = checkOptions(OP, port, ['name', 'description', 'shape', 'dtype']);
-    if (!isList(shape) || !shape.every((size) => Number.isSafeInteger(size) && size >= -1)) {
+    if (!isListOf(shape, (size): size is number => Number.isSafeInteger(size) && (size as number) >= -1)) {
       fail('SHAPE', OP, `a shape in metadata's ${key} must be an array of sizes, with -1 for any`);
     }
     typeCodeOf(dtype);

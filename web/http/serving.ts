@@ -1,5 +1,6 @@
 // What the handlers of both protocols share: limits, CORS, and keeping the server's failures from its clients.
 import { describe, fail, quote, TensorError, type TensorErrorCode } from '../errors.js';
+import { isListOf, isString } from '../options.js';
 import { checkByteLimit, readBody, streamOf, type Body, type Reading } from './body.js';
 import { logError } from './log.js';
 
@@ -98,7 +99,7 @@ export async function readRequest(request: Request, maxBytes: number, reading?: 
 
 function allowedOrigins(cors: ServingOptions['cors'] = false): readonly string[] {
   const origins: unknown = typeof cors === 'boolean' ? (cors ? ['*'] : []) : typeof cors === 'string' ? [cors] : cors;
-  if (Array.isArray(origins) && origins.every((origin) => typeof origin === 'string')) return origins;
+  if (isListOf(origins, isString)) return origins;
   return fail('ARGUMENT', OP, `cors must be a boolean, an origin or an array of them, got ${describe(cors)}`);
 }
 

@@ -1,7 +1,7 @@
 // What every load does around its files: options, progress, abort, integrity, and starting again.
 import { DTYPE_NAMES, isFloat, type FloatDType } from '../dtype.js';
 import { describe, fail, TensorError } from '../errors.js';
-import { checkChoice } from '../options.js';
+import { checkChoice, isListOf, isString } from '../options.js';
 import { init } from '../runtime/init.js';
 import { bytesOf } from '../typed-arrays.js';
 import { checkTimeout, isSignal, waitFor } from '../waiting.js';
@@ -44,11 +44,7 @@ function checkValues(op: string, options: LoadOptions): void {
   const isFunction = (value: unknown): boolean => typeof value === 'function';
   if (options.format !== undefined) checkFormatName(op, options.format);
   if (options.dtype !== undefined) checkChoice(op, 'dtype', options.dtype, DTYPE_NAMES.filter(isFloat));
-  check(
-    'names',
-    'an array of strings',
-    (names) => Array.isArray(names) && names.every((name) => typeof name === 'string'),
-  );
+  check('names', 'an array of strings', (names) => isListOf(names, isString));
   check('onProgress', 'a function', isFunction);
   check('fetch', 'a function', isFunction);
   check('signal', 'an AbortSignal', isSignal);

@@ -1,14 +1,22 @@
 // Chooses a session's device, and where its outputs go.
 import { describe, fail, messageOf, TensorError } from '../errors.js';
 import { fetchCode } from '../io/checks.js';
+import { isListOf, isString } from '../options.js';
 import type { Device } from '../runtime/devices.js';
 import { env } from './env.js';
 import type { InferenceSession } from './session.js';
 
 type Options = InferenceSession.SessionOptions;
 
+type Provider = NonNullable<Options['executionProviders']>[number];
+
+const isProvider = (provider: unknown): provider is Provider =>
+  isString(provider) || isString((provider as { name?: unknown } | null | undefined)?.name);
+
 /** The first provider that starts. A program that names only a GPU expects an error where there is none. */
 export async function deviceFor({ executionProviders = [] }: Options): Promise<Device> {
+  if (!isListOf(executionProviders, isProvider))
+    fail('ARGUMENT', 'create', `executionProviders must be an array of names, got ${describe(executionProviders)}`);
   const names = executionProviders.map((provider) => (typeof provider === 'string' ? provider : provider.name));
   let reason = '';
   for (const name of names.length > 0 ? names : ['wasm']) {

@@ -2,6 +2,7 @@ import { describe, fail, quote } from '../errors.js';
 import type { FileSource } from '../io/types.js';
 import { loadOnnx } from '../onnx/load.js';
 import type { OnnxModel } from '../onnx/model.js';
+import { isListOf, isString } from '../options.js';
 import { showShape } from '../shapes.js';
 import type { ValueInfo } from '../tensor/declared.js';
 import { tidy } from '../runtime/handle.js';
@@ -22,6 +23,8 @@ function checkRecord(op: string, name: string, value: unknown): void {
 
 function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
   const bytes = bytesOf(buffer) ?? fail('ARGUMENT', 'create', `an offset needs a buffer, got ${describe(buffer)}`);
+  if (length !== undefined && typeof length !== 'number')
+    fail('ARGUMENT', 'create', `a length must be a number, got ${describe(length)}`);
   const end = length === undefined ? bytes.length : offset + length;
   if (!(Number.isInteger(offset) && Number.isInteger(end) && offset >= 0 && offset < end && end <= bytes.length)) {
     fail('ARGUMENT', 'create', `bytes ${offset} to ${end} are not a part of a buffer of ${bytes.length}`);
@@ -29,12 +32,24 @@ function partOf(buffer: unknown, offset: number, length?: number): Uint8Array {
   return bytes.subarray(offset, end);
 }
 
-const externalDataOf = ({ externalData = [] }: Options): Record<string, FileSource> =>
-  Object.fromEntries(
+type ExternalFile = NonNullable<Options['externalData']>[number];
+
+const isExternalFile = (file: unknown): file is ExternalFile =>
+  isString(file) || isString((file as { path?: unknown } | null | undefined)?.path);
+
+function externalDataOf({ externalData = [] }: Options): Record<string, FileSource> {
+  if (!isListOf(externalData, isExternalFile))
+    fail(
+      'ARGUMENT',
+      'create',
+      `externalData must be an array of paths or of { path, data }, got ${describe(externalData)}`,
+    );
+  return Object.fromEntries(
     externalData
       .map((file) => (typeof file === 'string' ? { path: file, data: file } : file))
       .map(({ path, data }) => [path.replace(/^\.\//, ''), data]),
   );
+}
 
 /** A loaded model. */
 export class InferenceSession {
@@ -88,6 +103,7 @@ export class InferenceSession {
     checkRecord('create', 'options', options);
     const staysOnGpu = readLocations(options);
     const { freeDimensionOverrides = {} } = options;
+    checkRecord('create', 'freeDimensionOverrides', freeDimensionOverrides);
     for (const [name, size] of Object.entries(freeDimensionOverrides)) {
       if (!Number.isInteger(size) || size < 0) fail('ARGUMENT', 'create', `${quote(name)} cannot be ${describe(size)}`);
     }
@@ -140,7 +156,7 @@ export class InferenceSession {
   private targetsOf(fetches: object): Map<string, Tensor | null> {
     if (Array.isArray(fetches)) {
       if (fetches.length === 0) fail('ARGUMENT', 'run', 'fetches must name an output');
-      return new Map(fetches.map((name: string) => [name, null]));
+      return new Map(Array.from(fetches as string[], (name) => [name, null]));
     }
     checkRecord('run', 'fetches or options', fetches);
     const named = Object.entries(fetches as Record<string, Tensor | null>).filter(

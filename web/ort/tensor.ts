@@ -1,5 +1,6 @@
 import { isComplex } from '../dtype.js';
 import { describe, fail } from '../errors.js';
+import { isListOf } from '../options.js';
 import { countOf } from '../shapes.js';
 import { ARRAY_TYPES, type DataOf, dtypeOfArray, isTypedArray } from '../typed-arrays.js';
 
@@ -8,6 +9,8 @@ type ArrayType = (new (buffer: ArrayBufferLike, byteOffset: number, length: numb
 };
 
 const { Float16Array } = globalThis as { Float16Array?: ArrayType };
+
+const isSize = (size: unknown): size is number => Number.isSafeInteger(size) && (size as number) >= 0;
 
 function toData(type: Tensor.Type, values: unknown): Tensor.DataType {
   if (type === 'string') {
@@ -18,7 +21,13 @@ function toData(type: Tensor.Type, values: unknown): Tensor.DataType {
   const ArrayType = (type === 'float16' && Float16Array) || (ARRAY_TYPES[type] as ArrayType);
   // A Uint16Array would take the numbers for bits.
   const takesNumbers = !type.includes('float') || ArrayType.name.includes('Float');
-  if (Array.isArray(values) && takesNumbers) return ArrayType.from(values, type.includes('int64') ? BigInt : undefined);
+  if (Array.isArray(values) && takesNumbers) {
+    try {
+      return ArrayType.from(values, type.includes('int64') ? BigInt : undefined);
+    } catch (cause) {
+      fail('DTYPE', 'Tensor', `the array has a value that ${type} cannot take`, { cause });
+    }
+  }
   if (isTypedArray(values)) {
     const name = values[Symbol.toStringTag];
     if (name === ArrayType.name) return values as Tensor.DataType;
@@ -65,11 +74,11 @@ export class Tensor<T extends Tensor.Type = Tensor.Type> {
     ];
     const data = toData(type, values);
     const dims = given === undefined ? [data.length] : given;
-    if (!Array.isArray(dims) || !dims.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+    if (!isListOf(dims, isSize)) {
       fail(
         'ARGUMENT',
         'Tensor',
-        `dims must be an array of integers from 0 up, got ${Array.isArray(dims) ? `[${dims.join()}]` : describe(dims)}`,
+        `dims must be an array of integers from 0 up, got ${Array.isArray(dims) ? `[${dims.map(describe).join()}]` : describe(dims)}`,
       );
     }
     this.type = type;

@@ -3,7 +3,7 @@ import { describe, fail, quote } from '../errors.js';
 import type { Body } from '../http/body.js';
 import { listNames } from '../io/checks.js';
 import { makeOpaque } from '../opaque.js';
-import { checkOptions, isList, isOrdinaryObject } from '../options.js';
+import { checkOptions, isListOf, isOrdinaryObject, isString } from '../options.js';
 import { DISPOSE, tidy } from '../runtime/handle.js';
 import { isTensor, type ValueInfo } from '../tensor/declared.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -121,7 +121,7 @@ export class RemoteModel {
 
   async #run(op: string, given: Inputs, options: RemoteRunOptions | undefined): Promise<Record<string, Tensor>> {
     const { outputs, signal } = checkOptions(op, options, ['outputs', 'signal']);
-    if (outputs !== undefined && !(isList(outputs) && outputs.every((name) => typeof name === 'string')))
+    if (outputs !== undefined && !isListOf(outputs, isString))
       fail('ARGUMENT', op, `outputs must be an array of names, got ${describe(outputs)}`);
     checkSignal(op, signal);
     const server = this.#living(op);

@@ -1,6 +1,6 @@
 // Weighted means, covariances and correlations. They work in the widest dtype, and round once.
 import { isComplex, type DType } from '../dtype.js';
-import { fail } from '../errors.js';
+import { describe, fail } from '../errors.js';
 import { checkFlag, checkOptions } from '../options.js';
 import { call } from '../runtime/call.js';
 import { sameShape, showShape } from '../shapes.js';
@@ -39,6 +39,8 @@ export function average<D extends DType>(x: Tensor, axis?: Axes | null, options?
     let w = widest(op, weights);
     if (!sameShape(w.shape, x.shape)) {
       const axes = [axis ?? []].flat();
+      if (!axes.every(Number.isInteger))
+        fail('ARGUMENT', op, `axis must be an integer or a list of them, got ${describe(axis)}`);
       const sizes = axes.map((each) => sizeAlong(x, each));
       if (w.ndim === 0 || !sameShape(w.shape, sizes)) {
         fail(

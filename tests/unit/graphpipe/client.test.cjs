@@ -119,6 +119,15 @@ test('wrong arguments are refused before anything is sent', async () => {
   await expectRejection(() => client.infer([], { outputNames: 'y' }), 'ARGUMENT', 'outputNames');
   await expectRejection(() => client.infer([], { config: {} }), 'ARGUMENT', 'config');
   await expectRejection(() => client.infer([], { outputs: [] }), 'ARGUMENT', 'unknown option');
+  await expectRejection(() => client.infer([], { outputNames: Array(1) }), 'ARGUMENT', 'outputNames');
+  await expectRejection(() => client.infer([], { signal: {} }), 'ARGUMENT', 'signal');
+  await expectRejection(() => client.metadata({ signal: {} }), 'ARGUMENT', 'signal');
+  for (const headers of [{ authorization: 'secret\ntoken' }, mask])
+    await expectRejection(
+      async () => new GraphPipeClient(MOCK_URL, { headers }),
+      'ARGUMENT',
+      /headers must be (?!.*secret)/,
+    );
   await expectLimit(() => client.infer(huge), '2 GiB');
   expect(() => new GraphPipeClient()).toThrow('needs a URL');
   expect(() => new GraphPipeClient(MOCK_URL, { timeout: -1 })).toThrow('timeout must be');

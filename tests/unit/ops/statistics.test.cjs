@@ -40,6 +40,7 @@ test('average refuses weights that sum to zero or do not fit, and reads a list i
   expectError(() => x.average(0, { weights: [1, -1] }), 'ARGUMENT', /^average: the weights sum to zero/);
   expectError(() => x.average(null, { weights: [1, 1] }), 'SHAPE');
   expectError(() => x.average(1, { weights: [1] }), 'SHAPE');
+  expectError(() => x.average(1n, { weights: [1, 1] }), 'ARGUMENT', /axis must be/);
   expect(x.average(0, { weights: [300, 100] }).toArray()).toEqual([1.5, 2.5]);
   const half = x.astype('float16').average(1, { weights: [1e5, 3e5] });
   expect([half.dtype, half.toArray()]).toEqual(['float16', [1.75, 3.75]]);

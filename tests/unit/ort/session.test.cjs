@@ -97,6 +97,10 @@ describe('create', () => {
   test.each([
     [[MODEL, { executionProviders: ['webgpu', { name: 'webnn' }] }], 'UNSUPPORTED', 'webgpu, webnn; add "wasm"'],
     [[MODEL, { freeDimensionOverrides: { batch: -1 } }], 'ARGUMENT', '"batch" cannot be -1'],
+    [[MODEL, { freeDimensionOverrides: null }], 'ARGUMENT', 'freeDimensionOverrides'],
+    [[MODEL, { executionProviders: 'wasm' }], 'ARGUMENT', 'executionProviders'],
+    [[MODEL, { externalData: { 'weights.bin': MODEL } }], 'ARGUMENT', 'externalData'],
+    [[MODEL, 0, 1n], 'ARGUMENT', 'a length must be'],
     [[MODEL, null], 'ARGUMENT', 'options'],
     [[MODEL.subarray(0, 30)], 'FORMAT', ''],
   ])('rejects bad arguments, %#', async (args, code, text) => {
@@ -154,6 +158,7 @@ describe('run', () => {
     [[{ x: new Tensor('int32', [1, 2], [1, 2]) }], 'DTYPE', 'int32'],
     [[{ x }, []], 'ARGUMENT', 'must name an output'],
     [[{ x }, ['other']], 'ARGUMENT', '"other"'],
+    [[{ x }, Array(1)], 'ARGUMENT', 'no output undefined'],
     [[{ x }, null], 'ARGUMENT', 'fetches or options'],
     [[{ x: rows(...new Array(2000).fill(1)) }, { sum: null, negated: x }], 'SHAPE', '"negated" is float32 [1000, 2]'],
   ])('rejects bad arguments, %#', async (args, code, text) => {

@@ -40,6 +40,9 @@ test.each([
   [['int32', [1, 2], [-1, -2]], 'ARGUMENT', '-1,-2'],
   [['int32', [1, 2], [0.5, 4]], 'ARGUMENT', '0.5,4'],
   [['int32', [1, 2], 2], 'ARGUMENT', 'dims'],
+  [['int32', [1], Array(1)], 'ARGUMENT', 'dims'],
+  [['int64', [0.5]], 'DTYPE', 'int64 cannot take'],
+  [['float32', [1n]], 'DTYPE', 'float32 cannot take'],
 ])('new Tensor(...%p) is refused', (args, code, message) => {
   expect(() => new Tensor(...args)).toThrow(
     expect.objectContaining({ code, message: expect.stringContaining(message) }),

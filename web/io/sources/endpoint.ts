@@ -2,6 +2,7 @@
 import { HIDES_HEADERS } from '#files';
 
 import { describe, messageOf, quote, redact } from '../../errors.js';
+import { checkHeaders } from '../../options.js';
 import { Silence, waitFor, waitForResponse, type Patience } from '../../waiting.js';
 import { refuse } from '../format.js';
 
@@ -91,12 +92,7 @@ export class Endpoint {
     // While fetch checks a hash, a download that goes well looks like silence.
     this.timeout = this.#integrity ? Infinity : timeout;
     this.headers = new Headers(request?.headers);
-    try {
-      for (const [name, value] of new Headers(headers)) this.headers.set(name, value);
-    } catch {
-      // The engine's message would show the value, which may be a token.
-      refuse('ARGUMENT', 'headers must be a Headers, or an object of valid header names and values');
-    }
+    for (const [name, value] of checkHeaders('file', headers)) this.headers.set(name, value);
     // fetch refuses a URL that has credentials.
     if ((url.username || url.password) && !this.headers.has('authorization')) {
       this.headers.set('authorization', `Basic ${btoa(unescapeBytes(`${url.username}:${url.password}`))}`);
