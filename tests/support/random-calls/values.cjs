@@ -123,6 +123,33 @@ class Recipes {
     ];
   }
 
+  /** What `previous` gives, with one byte or one member at any depth changed or dropped. */
+  changedWithin(previous, hints) {
+    const [place, byte, isDropped] = [
+      this.below(2 ** 30),
+      this.pick([0, 1, 0x7f, 0xff, this.below(256)]),
+      this.below(6) === 0,
+    ];
+    const other = this.replacement(undefined, hints);
+    const change = (value, pool, choice) => {
+      if (ArrayBuffer.isView(value) && value.BYTES_PER_ELEMENT === 1) {
+        // Headers come first.
+        const at = (choice >> 1) % (choice % 2 ? value.length : Math.min(value.length, 256));
+        return isDropped ? value.subarray(0, at) : Uint8Array.from(value).fill(byte, at, at + 1);
+      }
+      const isPlain = [Object.prototype, Array.prototype].includes(Object.getPrototypeOf(value ?? 0));
+      const keys = isPlain ? Object.keys(value) : [];
+      if (keys.length === 0 || (choice !== place && choice % 3 === 0)) return isDropped ? undefined : other(pool);
+      const key = keys[(choice >> 2) % keys.length];
+      const copy = Array.isArray(value) ? value.slice() : { ...value };
+      copy[key] = change(value[key], pool, choice >> 6);
+      // In a list, this leaves a hole.
+      if (copy[key] === undefined && choice % 2 === 0) delete copy[key];
+      return copy;
+    };
+    return async (pool) => change(await previous(pool), pool, place);
+  }
+
   /** Usually a recipe of the same kind as `previous`, if there is one. */
   replacement(previous, hints) {
     const makers = [...this.#makers(hints), ...Array(5).fill(() => this.options(hints))];
