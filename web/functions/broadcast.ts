@@ -1,9 +1,10 @@
 // Functions that bring several operands to one shape or dtype.
 import { DTYPE_NAMES, dtypeCode, type DType } from '../dtype.js';
 import { call, callAs, callWithOut } from '../runtime/call.js';
-import { addressOf, isHandle, tidy } from '../runtime/handle.js';
+import { isHandle, tidy } from '../runtime/handle.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Operand, OutOptions, Promoted, Shape } from '../tensor/types.js';
+import { checkTensor } from './checks.js';
 
 /** Takes each element from `a` where the condition is other than zero, and else from `b`. */
 export function where<D extends DType, O extends Operand>(
@@ -25,7 +26,7 @@ export function broadcastShapes(...shapes: Shape[]): number[] {
 
 /** Read-only views of the tensors, all broadcast to one shape. */
 export function broadcastArrays(...tensors: Tensor[]): Tensor[] {
-  for (const each of tensors) addressOf('broadcastArrays', each);
+  for (const each of tensors) checkTensor('broadcastArrays', each);
   const shape = broadcastShapes(...tensors.map((each) => each.shape));
   return tidy(() => tensors.map((each) => each.broadcastTo(shape)));
 }

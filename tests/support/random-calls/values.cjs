@@ -1,6 +1,7 @@
 // Recipes for arguments. A recipe is a function of the pool of earlier results, so that it can be used again.
 const { Tensor, tensor } = require('flattensor');
 const { DTYPES } = require('../checks/naive.cjs');
+const { packed } = require('./arguments.cjs');
 
 const SHAPES = [
   [],
@@ -37,6 +38,8 @@ const OTHER_TYPES = [
   ...[() => Uint8Array.of(1, 0, 0, 1), () => Float32Array.of(1, 2), () => new ArrayBuffer(8), () => [true, false]],
   () => ({ re: 1, im: -2 }),
   () => Object.create(Tensor.prototype),
+  // Like a tensor, it has a shape, a dtype and a handle.
+  packed([2, 2]),
   () => ({ data: new Uint8ClampedArray(8), width: 2, height: 1 }),
 ];
 const VIEWS = [(x) => x, (x) => x, (x) => x.T, (x) => x.flip(), (x) => x.asReadOnly()];

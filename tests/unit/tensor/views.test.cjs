@@ -1,6 +1,7 @@
 // Views against a model that knows nothing of strides: a shape, and a function from an index to a place in the base.
 const fc = require('fast-check');
 const { arange, broadcastArrays, broadcastShapes, ones, tensor, tidy } = require('flattensor');
+const { pack } = require('flattensor/nn');
 const { expectError } = require('../../support/checks/expect.cjs');
 const { build, counting, DTYPES, elementOf, sizeOf } = require('../../support/checks/naive.cjs');
 
@@ -193,6 +194,7 @@ test('broadcastShapes and broadcastArrays', () => {
     [[3], [3]],
   ]);
   expectError(() => broadcastShapes([2], [3]), 'SHAPE');
+  expectError(() => broadcastArrays(pack(ones([2, 2]))), 'ARGUMENT', /needs a tensor/);
 });
 
 test('a view that has no meaning is refused', () => {
