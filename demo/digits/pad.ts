@@ -2,7 +2,6 @@
 import { byId, contextOf, onClick, part } from '../shared/dom.js';
 import { showBars } from '../shared/figures.js';
 import { percent } from '../shared/format.js';
-import { coalesced } from '../shared/remote.js';
 import { Status } from '../shared/status.js';
 import { type Point, rasterize, trace } from './strokes.js';
 
@@ -95,19 +94,25 @@ function followKeyboard(changed: () => void): void {
  * reads the drawing again, for when the network has changed.
  */
 export function digitPad(recognize: Recognizer, hint: string): () => void {
+  let updates = 0;
+  // The ink never waits for an answer, which a worker that has been ended would never give.
   async function read(): Promise<void> {
+    const thisUpdate = ++updates;
     const { color } = getComputedStyle(pad);
     for (const canvas of [pad, seen]) contextOf(canvas).clearRect(0, 0, canvas.width, canvas.height);
     contextOf(pad).strokeStyle = color;
     trace(contextOf(pad), strokes, PEN_WIDTH);
     const isDrawn = strokes.length > 0;
     const probabilities = isDrawn ? await recognize(rasterize(strokes, seen, color)) : [];
+    if (thisUpdate !== updates) return;
     showProbabilities(probabilities);
     status.say(isDrawn && probabilities.length === 0 ? hint : '');
   }
-  const update = coalesced(read, (error) => {
-    status.fail(error, { what: 'The drawing was not read' });
-  });
+  function update(): void {
+    read().catch((error: unknown) => {
+      status.fail(error, { what: 'The drawing was not read' });
+    });
+  }
   followPointer(update);
   followKeyboard(update);
   onClick('clear', () => {

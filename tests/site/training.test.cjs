@@ -81,6 +81,18 @@ describeSite('the training page', {}, (site) => {
     expect(await factsOf(page, 'figures')).toEqual({});
   });
 
+  test('goes on reading drawings after it starts again in the middle of reading one', async () => {
+    const page = await site.open('training/');
+    await trainBriefly(page);
+    await page.evaluate(() => {
+      document.querySelector('#pad').dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowDown', shiftKey: true }));
+      document.querySelector('#restart').click();
+    });
+    page.setDefaultTimeout(20_000);
+    await waitForStatus(page, /Press Train/, 'pad-status');
+    expect(await page.textContent('#answer')).toBe('?');
+  });
+
   test('warns where the browser keeps nothing', async () => {
     const prepare = (context) =>
       context.route('**/training/worker.js', async (route) => {
