@@ -5,7 +5,7 @@
 #include "backends/gpu/backend.h"
 #include "base/error.h"
 
-// web/webgpu/commands.ts sets it. Past 2 GiB, the addresses arrive as negative numbers.
+// web/webgpu/start.ts sets it. Past 2 GiB, the addresses arrive as negative numbers.
 // clang-format off
 EM_JS(double, submit_to_gpu, (ft::gpu::Command command, const void* attributes, const ft::Tensor* operands, size_t count,
                               const ft::Tensor* result, ft::Error* error), {

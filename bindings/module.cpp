@@ -1,4 +1,4 @@
-// Everything that JavaScript sees of the module. Emscripten declares it for TypeScript.
+// What JavaScript sees of the module, besides the exports of workers.cpp. Emscripten declares it for TypeScript.
 #include <emscripten/bind.h>
 #include <emscripten/em_macros.h>
 

@@ -167,7 +167,6 @@ void print() {
   definitions["TENSOR_BYTES"] = std::to_string(sizeof(Tensor));
   definitions["MESSAGE_BYTES"] = std::to_string(sizeof(Error::message));
   defined("Tensor", Reader<Tensor>::at("at"), "");
-  defined("Weight", Reader<Weight>::at("at"), "");
   const Storage& whole = sample<Storage>();
   defined("HostStorage", "{ " + FIELD("elements", buffer_) + "}", "");
   std::puts("import type { Heap } from '../webgpu/heap.js';\n");

@@ -12,6 +12,16 @@ namespace {
 
 Tensor widened(const Tensor& x) { return x && is_half(x.dtype()) ? copy_of(x, DType::kFloat32) : x; }
 
+// total += part, in place if nothing else can see `total`. A total that is none counts as zero.
+void accumulate(Tensor& total, Tensor part) {
+  if (!total) {
+    total = std::move(part);
+    return;
+  }
+  if (!total.is_exclusive()) std::swap(total, part);
+  total = binary(ElementOp::kAdd, total, part, total.is_exclusive() ? Out(total) : Out());
+}
+
 }  // namespace
 
 int Backward::input_count() const { return static_cast<int>(node_.inputs.size()); }
@@ -49,15 +59,6 @@ Tensor view_alike(const Tensor& x, const primitives::View& view, const Dims& sha
     layout.strides[axis] = offset_of(view.offset + view.strides[axis]) - layout.offset;
   }
   return x.view(layout);
-}
-
-void accumulate(Tensor& total, Tensor part) {
-  if (!total) {
-    total = std::move(part);
-    return;
-  }
-  if (!total.is_exclusive()) std::swap(total, part);
-  total = binary(ElementOp::kAdd, total, part, total.is_exclusive() ? Out(total) : Out());
 }
 
 }  // namespace ft::autograd

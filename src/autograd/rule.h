@@ -92,7 +92,4 @@ Tensor sum_to_shape(const Tensor& x, const Dims& shape);
 // The same view, of this shape, of another tensor with the shape of its operand and any layout. It is not empty.
 Tensor view_alike(const Tensor& x, const primitives::View& view, const Dims& shape);
 
-// total += part, in place if nothing else can see `total`. A total that is none counts as zero.
-void accumulate(Tensor& total, Tensor part);
-
 }  // namespace ft::autograd

@@ -1,7 +1,6 @@
 #include "core/copy.h"
 
 #include "base/error.h"
-#include "base/shared_bytes.h"
 #include "kernels/map/cast.h"
 
 namespace ft {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/shared_bytes.h"
 #include "core/copy.h"
+#include "core/elements.h"
 #include "ften_generated.h"
 #include "kernels/bytes/checksum.h"
 
@@ -196,8 +197,7 @@ Tensor encode_ften_head(std::span<const FtenEntry> tensors, std::span<const std:
 Tensor encode_ften_strings(const Tensor& strings) {
   const Tensor source = dense(strings, DType::kString);
   const std::span elements(source.data<SharedBytes>(), source.size());
-  int64_t size = 0;
-  for (const SharedBytes& element : elements) size += static_cast<int64_t>(kWordBytes + element.view().size());
+  const int64_t size = static_cast<int64_t>(elements.size() * kWordBytes) + string_bytes(source);
   Tensor bytes = Tensor::empty({size}, DType::kUint8);
   std::byte* text = bytes.data() + elements.size() * kWordBytes;
   size_t end = 0;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/shared_bytes.h"
 #include "core/copy.h"
+#include "core/elements.h"
 #include "io/flat_writer.h"
 #include "io/graphpipe.h"
 
@@ -28,9 +29,7 @@ int64_t size_bound(std::span<const Tensor> parts) {
     }
     const bool is_string = part.dtype() == DType::kString;
     bound += kTableBytes + static_cast<int64_t>(part.size()) * (is_string ? kStringBytes : info(part.dtype()).width);
-    if (!is_string) continue;
-    const Tensor strings = dense(part);
-    for (size_t index = 0; index < strings.size(); ++index) bound += std::ssize(string_at(strings, index));
+    if (is_string) bound += string_bytes(part);
   }
   return bound;
 }

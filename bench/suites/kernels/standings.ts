@@ -1,7 +1,6 @@
 // A row's times, turned into ratios and table cells.
 import { formatRatio, formatTiming } from '../../lib/report.js';
-import type { Contest, Outcome } from './contest.js';
-import { OURS } from './contest.js';
+import { type Contest, OURS, type Outcome } from './contest.js';
 import type { Row } from './rows.js';
 
 export interface Standing {

@@ -8,7 +8,7 @@ import type { ModelName } from './rows.js';
 const WEIGHTS = 'model.safetensors';
 const TEXT_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json'];
 
-export const CHECKPOINTS: Record<ModelName, [repository: string, ...files: string[]]> = {
+const CHECKPOINTS: Record<ModelName, [repository: string, ...files: string[]]> = {
   minilm: ['sentence-transformers/all-MiniLM-L6-v2', ...TEXT_FILES],
   resnet: [MODELS.photos.repository, 'config.json'],
   gpt2: ['distilbert/distilgpt2', ...TEXT_FILES],

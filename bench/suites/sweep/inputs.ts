@@ -9,7 +9,7 @@ const POOL_SIZE = 5_000_000;
 /** Far enough apart that two operands share no cache line, and near enough that the pool holds both. */
 const OPERAND_GAP = POOL_SIZE / 2;
 
-export const DTYPES = ['float32', 'float16', 'bfloat16', 'float64', 'int16', 'int32'] as const;
+const DTYPES = ['float32', 'float16', 'bfloat16', 'float64', 'int16', 'int32'] as const;
 export type Pooled = (typeof DTYPES)[number];
 
 const pools = new Map<Pooled, ft.Tensor>();

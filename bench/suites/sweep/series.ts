@@ -19,7 +19,7 @@ export interface Series<Given extends Inputs = Inputs> {
 /** Checks a series against the types of its own inputs. */
 export const series = <const Given extends Inputs>(definition: Series<Given>): Series => definition;
 
-export const STEP = 1.1;
+const STEP = 1.1;
 
 /** Sizes that grow by 10%, or by one where that is more. With `fits`, each moves to the nearest that does. */
 export function steps(first: number, last: number, fits: (size: number) => boolean = () => true): number[] {

@@ -49,7 +49,7 @@ async function runNetwork(context: Context, network: Network, threads: number, n
   const timings = await measure(timers, { ...options.plan, restMs: threads > 1 ? 25 : 0, patienceMs: 800 });
   await Promise.all([ours, ...running.map(({ page }) => page)].map((page) => page.close()));
   const byPeer = new Map(running.map(({ peer }, index) => [peer, timings[OUR_JOBS.length + index]]));
-  return { ours: timings, peers: PEERS.map((peer) => byPeer.get(peer)) };
+  return { ours: timings.slice(0, OUR_JOBS.length), peers: PEERS.map((peer) => byPeer.get(peer)) };
 }
 
 async function runThreads(context: Context, threads: number): Promise<void> {

@@ -96,7 +96,7 @@ class UnitReader {
   simd::u16x8 odd_flips_{};
 };
 
-// Calls use(reader) with the UnitReader for codes of that width.
+// Calls `use` with the type_identity of the UnitReader for codes of that width.
 template <class Use>
 FT_INLINE auto with_reader(int bits, bool has_table, Use use) {
   if (has_table) return use(std::type_identity<UnitReader<4, true>>{});

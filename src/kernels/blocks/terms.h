@@ -1,6 +1,6 @@
 // The input of a product, as bytes with a scale for each group. A group whose values are far larger than the rest of
-// its row's gets a second term, for what the first rounded away. Each pair of
-// bytes sums to at most 128, so that a pair of products with any codes fits 16 bits.
+// its row's gets a second term, for what the first rounded away. Each pair of bytes sums to at most 128, so that a
+// pair of products with any codes fits 16 bits.
 #pragma once
 
 #include "kernels/blocks/slices.h"

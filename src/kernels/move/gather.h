@@ -22,7 +22,7 @@ struct IndexedMove {
 
 // Both go in row-major order. The target overlaps nothing else.
 void copy_indexed(DType dtype, const IndexedMove& move);
-// For bool, where it means "or", integers, float32 and float64.
+// For bool, where it means "or", integers, float32, float64 and complex numbers.
 void add_indexed(DType dtype, const IndexedMove& move);
 
 bool are_all_below(const uint32_t* values, size_t count, uint32_t limit);

@@ -59,7 +59,7 @@ void rotary_angles(DType dtype, void* angles, const Angles& job) {
   }
 }
 
-void rotate(const Rotation& job) {
+void rotate(const RotaryRows& job) {
   parallel_ranges(job.rows, 4 * job.pairs, [&](size_t first, size_t last) {
     with_float_type(job.dtype, [&]<class T>(T) {
       for (size_t row = first; row < last; ++row) {

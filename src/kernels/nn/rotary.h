@@ -20,7 +20,7 @@ struct Angles {
 // float64, so that float32 holds those of late positions precisely.
 void rotary_angles(DType dtype, void* angles, const Angles& job);
 
-struct Rotation {
+struct RotaryRows {
   DType dtype;  // Of every array: float32 or float64.
   bool is_interleaved;
   size_t rows;  // Row n stands at position n % positions.
@@ -33,6 +33,6 @@ struct Rotation {
 };
 
 // Turns the first pairs of each dense row, in place.
-void rotate(const Rotation& job);
+void rotate(const RotaryRows& job);
 
 }  // namespace ft::kernels

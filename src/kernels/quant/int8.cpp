@@ -69,7 +69,7 @@ template <Dot kDot, size_t kRows, size_t kPanels>
     int32_t* target = strip.sums + column;
     FT_UNROLL for (size_t row = 0; row < kRows; ++row) {
       FT_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-        store(target + row * kSumsStride + v / 2 * gap + v % 2 * 4, sums[row][v]);
+        store(target + row * kInt8SumsStride + v / 2 * gap + v % 2 * 4, sums[row][v]);
       }
     }
   }
@@ -100,11 +100,11 @@ template <size_t kRows>
   const size_t rows = kRows > 1 ? kRows : strip.rows;
   StripCursor<int32_t, kRows>(words).template prime<i32x4>();
   const Remainder* next = remainders + *before;
-  for (int32_t *target = strip.sums + row * kSumsStride, *last = target + columns; target < last; target += 4) {
+  for (int32_t *target = strip.sums + row * kInt8SumsStride, *last = target + columns; target < last; target += 4) {
     const Remainder* const end = remainders + *++before;
     if (next == end) continue;
     i32x4 sums[kRows];
-    FT_UNROLL for (size_t each = 0; each < kRows; ++each) sums[each] = load<i32x4>(target + each * kSumsStride);
+    FT_UNROLL for (size_t each = 0; each < kRows; ++each) sums[each] = load<i32x4>(target + each * kInt8SumsStride);
     for (; next != end; ++next) {
       const auto right = load<i32x4>(next->words);
       const StripCursor<int32_t, kRows> a(opaque(words + next->k + next->k / kChunk * kChunk * (rows - 1)));
@@ -112,7 +112,7 @@ template <size_t kRows>
         sums[each] += dot_halves(dot_byte_pairs(right, a.template broadcast<i32x4>(each)), ones);
       }
     }
-    FT_UNROLL for (size_t each = 0; each < kRows; ++each) store(target + each * kSumsStride, sums[each]);
+    FT_UNROLL for (size_t each = 0; each < kRows; ++each) store(target + each * kInt8SumsStride, sums[each]);
   }
 }
 
@@ -166,7 +166,7 @@ void load_strip(const Strip& strip, const Int8Product& product, Dot dot, size_t 
 
 void multiply_block(const Int8Product& product, Dot dot, size_t column, size_t columns) {
   alignas(kAlignment) int32_t words[kByteDotRows * kMaxInt8Depth];
-  alignas(kAlignment) int32_t sums[kByteDotRows * kSumsStride];
+  alignas(kAlignment) int32_t sums[kByteDotRows * kInt8SumsStride];
   int32_t row_sums[kByteDotRows] = {};
   const Int8Weights& b = product.b;
   const size_t first = product.first_column + column;
@@ -195,7 +195,7 @@ void multiply_block(const Int8Product& product, Dot dot, size_t column, size_t c
       Quantization quantization = product.quantization[(row + each) * product.quantization_stride];
       if (dot == Dot::kSigned) quantization.zero -= 128;
       const size_t offset = product.c_offset + (row + each) * product.c_stride + column;
-      int32_t* raw = sums + each * kSumsStride;
+      int32_t* raw = sums + each * kInt8SumsStride;
       const bool fits_result = width_of(product.c.dtype) == 4 && columns % 4 == 0;
       int32_t* values = fits_result ? static_cast<int32_t*>(product.c.data) + offset : raw;
       finish_row(values, raw, b, first, columns, quantization, row_sums[each]);

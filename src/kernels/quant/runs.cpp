@@ -38,7 +38,7 @@ size_t table_stride(size_t depth) { return (shortest_runs(depth) + 2) * kWidth; 
     const int32_t* before = table + kWidth;
     int32_t* target = strip.sums + column;
     FT_UNROLL for (size_t i = 0; i < 2 * kRows; ++i) {
-      store(target + i / 2 * kSumsStride + i % 2 * 4, load<i32x4>(table + i % 2 * 4));
+      store(target + i / 2 * kInt8SumsStride + i % 2 * 4, load<i32x4>(table + i % 2 * 4));
     }
     for (size_t left = depth; left != 0;) {
       const size_t count = std::min(left, steps);
@@ -67,7 +67,7 @@ size_t table_stride(size_t depth) { return (shortest_runs(depth) + 2) * kWidth; 
       next_chunk();
       target = opaque(target);
       FT_UNROLL for (size_t i = 0; i < 2 * kRows; ++i) {
-        int32_t* at = target + i / 2 * kSumsStride + i % 2 * 4;
+        int32_t* at = target + i / 2 * kInt8SumsStride + i % 2 * 4;
         store(at, load<i32x4>(at) + dot_halves(std::bit_cast<i16x8>(sums[i / 2][i % 2]), constant<int16_t{1}>()));
       }
       before = after;

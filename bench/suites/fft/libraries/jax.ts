@@ -1,6 +1,6 @@
 import { blockUntilReady, jit, numpy as np } from '@jax-js/jax';
 
-import { numericPage } from '../../../lib/numeric/page.js';
+import { disposeAll, numericPage } from '../../../lib/numeric/page.js';
 import { startJax } from '../../../lib/peers/jax.js';
 import { checkSpectrum, inputOf, LARGE_PRIME, type Row, shapeOf } from '../rows.js';
 
@@ -24,7 +24,7 @@ export const { prepare, time } = numericPage<Row, np.fft.ComplexPair>(startJax, 
       imag.dispose();
     },
     release() {
-      for (const value of [...arrays, transform]) value.dispose();
+      disposeAll([...arrays, transform]);
     },
   };
 });

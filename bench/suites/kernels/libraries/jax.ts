@@ -31,9 +31,9 @@ export const { start, prepare, time } = kernelPage<np.Array>({
   start: startJax,
   prepare(row, operands) {
     const dtype = row.dtype === 'float64' ? np.float64 : np.float32;
-    // It has one kernel for each way that a weight can be stored.
     const operation = OPERATIONS[row.operation];
     if (!operation) return undefined;
+    // It has one kernel for each way that a weight can be stored.
     const forms = [{ form: row.operation === 'linear' ? { ...row, transposeB: true } : row, operands }];
     if (row.operation === 'linear') forms.push({ form: row, operands: operands.with(1, permute(operands[1], [1, 0])) });
     const held: { dispose(): void }[] = [];

@@ -51,12 +51,12 @@ function largestFactor(length: number): number {
 }
 
 /** A transform's work depends on the factors of its length, so each kind of length has a series. */
-const LENGTHS: Record<string, [first: number, fits: (length: number) => boolean]> = {
-  'even with factors up to 7': [2, (length) => length % 2 === 0 && largestFactor(length) <= 7],
-  prime: [2, (length) => largestFactor(length) === length],
+const LENGTHS: Record<string, (length: number) => boolean> = {
+  'even with factors up to 7': (length) => length % 2 === 0 && largestFactor(length) <= 7,
+  prime: (length) => largestFactor(length) === length,
 };
 
-const transforms = Object.entries(LENGTHS).flatMap(([kind, [first, fits]]) =>
+const transforms = Object.entries(LENGTHS).flatMap(([kind, fits]) =>
   Object.entries({ fft: fft.fft, rfft: fft.rfft }).flatMap(([name, transform]) =>
     [
       [1, kind === 'prime' ? 2 ** 15 : 2 ** 19],
@@ -64,7 +64,7 @@ const transforms = Object.entries(LENGTHS).flatMap(([kind, [first, fits]]) =>
     ].map(([batch, last]) =>
       series({
         name: `fft: ${name}, [${String(batch)}, n], n ${kind}`,
-        sizes: steps(first, last, fits),
+        sizes: steps(2, last, fits),
         power: 2,
         inputs: (n) => [random([batch, n])],
         call: ([x]) => transform(x),

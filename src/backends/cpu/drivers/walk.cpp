@@ -5,17 +5,6 @@
 namespace ft::cpu {
 
 template <int kMaxOperands>
-WalkOf<kMaxOperands>::WalkOf(std::initializer_list<const Tensor*> operands) {
-  const Dims& shape = (*operands.begin())->shape();
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    Axis next{static_cast<size_t>(shape[axis]), {}};
-    ptrdiff_t* step = next.steps.data();
-    for (const Tensor* operand : operands) *step++ = byte_step(*operand, axis);
-    push(next);
-  }
-}
-
-template <int kMaxOperands>
 void WalkOf<kMaxOperands>::push(const Axis& axis) {
   if (axis.size == 1) return;
   bool merges = rank_ > 0;

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <initializer_list>
 
 #include "core/tensor.h"
 
@@ -23,10 +22,6 @@ class WalkOf {
     size_t size = 1;
     Offsets steps{};
   };
-
-  WalkOf() = default;
-  // Over tensors of the first one's shape, in row-major order.
-  WalkOf(std::initializer_list<const Tensor*> operands);
 
   // Adds an axis inside those added so far.
   void push(const Axis& axis);
