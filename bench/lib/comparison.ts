@@ -1,7 +1,7 @@
 // Times this build against another, row by row, and reports how much slower it is.
 import { type Build, THIS_BUILD } from './builds.js';
 import type { Page } from './host.js';
-import { formatTime, messageOf, type Report } from './report.js';
+import { formatThreads, formatTime, messageOf, type Report } from './report.js';
 import { geometricMean, measurePair, type PairTiming, type Plan, summarize } from './sampler.js';
 import type { Context } from './suite.js';
 
@@ -38,7 +38,6 @@ const REST_BETWEEN_THREADED_SAMPLES_MS = 25;
 const medianOf = ({ runs }: Result, figure: keyof PairTiming) => summarize(runs.map((run) => run[figure])).median;
 const ratioOf = (result: Result) => medianOf(result, 'ratio');
 const formatRatio = (ratio: number) => `${ratio.toFixed(3)}x`;
-const settingOf = (threads: number) => (threads === 1 ? 'one thread' : `${String(threads)} threads`);
 
 /** Checks a row in both pages, then times it. Gives nothing if either is wrong. */
 async function runTrial<Module, Answer>(
@@ -76,7 +75,7 @@ async function runThreads<Module, Answer>(
   const results = groups.map((group) => group.map(({ name }): Result => ({ name, threads, runs: [] })));
   // A row's runs are far apart in time, so that a busy spell on the machine spoils only one of them.
   for (let run = 0; run < RUNS; run++) {
-    console.error(`Run ${String(run + 1)} of ${String(RUNS)}, ${settingOf(threads)}`);
+    console.error(`Run ${String(run + 1)} of ${String(RUNS)}, ${formatThreads(threads)}`);
     for (const [index, group] of groups.entries()) {
       const sides = [];
       // The builds take turns at being opened, prepared and warmed up first.
@@ -116,7 +115,7 @@ function reportTargets(report: Report, measured: Result[], rowCount: number): vo
   const worst = measured.reduce((a, b) => (ratioOf(b) > ratioOf(a) ? b : a));
   const rows = `${String(measured.length)} of ${String(rowCount)} rows`;
   target(`geometric mean, ${rows}`, MOST_MEAN_RATIO, geometricMean(measured.map(ratioOf)));
-  target(`worst row: ${worst.name}, ${settingOf(worst.threads)}`, MOST_ROW_RATIO, ratioOf(worst));
+  target(`worst row: ${worst.name}, ${formatThreads(worst.threads)}`, MOST_ROW_RATIO, ratioOf(worst));
 }
 
 export async function compareBuilds<Module, Answer = void>(
@@ -129,7 +128,7 @@ export async function compareBuilds<Module, Answer = void>(
   const all = [];
   for (const threads of lineup.threads) {
     const results = await runThreads(context, other, lineup, threads);
-    reportTable(report, `Against ${other.id}, ${settingOf(threads)}`, other, results.filter(isMeasured));
+    reportTable(report, `Against ${other.id}, ${formatThreads(threads)}`, other, results.filter(isMeasured));
     all.push(...results);
   }
   report.record('rows', all);

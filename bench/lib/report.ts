@@ -94,3 +94,5 @@ export class Report {
     for (const failure of this.#failures) console.log(`**Failed:** ${failure}\n`);
   }
 }
+
+export const formatThreads = (threads: number): string => (threads === 1 ? 'one thread' : `${threads} threads`);

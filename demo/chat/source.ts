@@ -4,6 +4,7 @@ import { type LanguageModel, loadLanguageModel } from 'flattensor/llm';
 import { hubUrl, MODELS } from '../models/catalog.js';
 import { findFile, loadOptionsOf, type ModelOptions } from '../models/folder.js';
 import type { Origin } from '../models/slot.js';
+import { byName } from '../shared/files.js';
 
 const NEEDED = {
   'config.json': /^config\.json$/,
@@ -20,14 +21,14 @@ const fetchAmong = (files: File[]) => (address: Request | URL | string) => {
   );
 };
 
-export function loadChatModel(from: Origin, { precision, ...rest }: ModelOptions): Promise<LanguageModel> {
+export function loadChatModel(from: Origin, choice: ModelOptions): Promise<LanguageModel> {
+  const { precision } = choice;
   const weights = precision === 'int8' || precision === 'int4' ? precision : undefined;
-  const options = { ...loadOptionsOf({ precision, ...rest }), weights };
+  const options = { ...loadOptionsOf(choice), weights };
   if (typeof from === 'string') return loadLanguageModel(from || hubUrl(MODELS.chat.repository), options);
 
   const [gguf] = from.filter(({ name }) => /\.gguf$/i.test(name)).sort((a, b) => a.name.localeCompare(b.name));
-  const externalData = Object.fromEntries(from.map((file) => [file.name, file]));
-  if (gguf) return loadLanguageModel(gguf, { ...options, externalData });
+  if (gguf) return loadLanguageModel(gguf, { ...options, externalData: byName(from) });
 
   const missing = Object.entries(NEEDED).find(([, pattern]) => !from.some(({ name }) => pattern.test(name)));
   if (missing) throw new Error(`the chosen files have no ${missing[0]}, and no GGUF file`);

@@ -32,15 +32,15 @@ function make(info: ValueInfo, text: string, sizes: Settings['sizes']): Tensor {
   throw new Error(`${showShape(shape)} takes one value or ${size}, and it has ${counted(values.size, 'value')}`);
 }
 
-/** Call it in a `tidy`. A tensor of the file takes precedence, and a nameless one serves a model with one input. */
+/** Call it in a `tidy`. A tensor of the file takes precedence. */
 export function inputsOf(
   infos: readonly ValueInfo[],
   { sizes, values }: Settings,
-  given: Record<string, Tensor>,
+  given: ReadonlyMap<string, Tensor>,
 ): Record<string, OnnxValue> {
   const valueOf = (info: ValueInfo, index: number): OnnxValue => {
     const text = values[index] ?? '';
-    const fromFile = given[info.name] ?? (infos.length === 1 ? given[''] : undefined);
+    const fromFile = given.get(info.name)?.asReadOnly();
     if (!fromFile && info.isOptional && !text.trim()) return null;
     try {
       const x = fromFile ?? make(info, text, sizes);

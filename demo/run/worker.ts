@@ -1,4 +1,4 @@
-import { type Device, load, type LoadedFile, type Progress, Tensor, tidy } from 'flattensor';
+import { type Device, load, type Progress, Tensor, tidy } from 'flattensor';
 import { loadOnnx, type OnnxModel, type OnnxValue } from 'flattensor/onnx';
 
 import type { Source } from '../shared/opener.js';
@@ -14,7 +14,8 @@ type Named = [name: string, tensor: Tensor];
 const REPEAT_BELOW_MS = 2000;
 
 let model: OnnxModel | undefined;
-let given: LoadedFile | undefined;
+/** The inputs that a file supplies. */
+let given = new Map<string, Tensor>();
 const outputs: Named[] = [];
 
 function opened(): OnnxModel {
@@ -55,23 +56,20 @@ const api = {
   /** Gives the names of the inputs that the file supplies. */
   async takeInputs(file: File) {
     const names = opened().inputs.map(({ name }) => name);
-    const loaded = await load(file);
-    const supplied = names.filter((name) => name in loaded.tensors || (names.length === 1 && '' in loaded.tensors));
-    if (supplied.length === 0) {
-      loaded.dispose();
-      throw new Error(`it has no tensor called ${names.join(' or ')}`);
-    }
-    for (const x of Object.values(loaded.tensors)) x.requiresGrad = false;
-    given?.dispose();
-    given = loaded;
-    return supplied;
+    using loaded = await load(file);
+    const supplied = names.flatMap((name): Named[] => {
+      // A nameless tensor serves a model with one input.
+      const x = loaded.tensors[name] ?? (names.length === 1 ? loaded.tensors[''] : undefined);
+      return x ? [[name, x.detach()]] : [];
+    });
+    if (supplied.length === 0) throw new Error(`it has no tensor called ${names.join(' or ')}`);
+    free([...given]);
+    given = new Map(supplied);
+    return [...given.keys()];
   },
 
   async run(settings: Settings) {
-    const inputs = tidy(() => {
-      const views = Object.entries(given?.tensors ?? {}).map(([name, x]): Named => [name, x.asReadOnly()]);
-      return inputsOf(opened().inputs, settings, Object.fromEntries(views));
-    });
+    const inputs = tidy(() => inputsOf(opened().inputs, settings, given));
     try {
       const firstTime = await runOnce(inputs);
       const time = firstTime < REPEAT_BELOW_MS ? await runOnce(inputs) : firstTime;

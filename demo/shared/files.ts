@@ -3,6 +3,10 @@ import { byId, part } from './dom.js';
 
 export type Files = [File, ...File[]];
 
+/** As the loaders take the files that another one names. */
+export const byName = (files: File[]): Record<string, File> =>
+  Object.fromEntries(files.map((file) => [file.name, file]));
+
 function deliver([first, ...rest]: Iterable<File>, receive: (files: Files) => void): void {
   if (first) receive([first, ...rest]);
 }

@@ -1,6 +1,6 @@
 // The controls of opener.html, in a form called "opening", which choose a file by name or by URL.
 import { byId, onSubmit } from './dom.js';
-import { type Files, onChosenOrDropped } from './files.js';
+import { byName, type Files, onChosenOrDropped } from './files.js';
 
 export interface Source {
   name: string;
@@ -14,7 +14,7 @@ const MAIN_FILE = /(\.index\.json|\.onnx|-00001-of-\d+\.gguf)$/i;
 
 function sourceOf(files: Files): Source {
   const file = files.find(({ name }) => MAIN_FILE.test(name)) ?? files[0];
-  return { name: file.name, file, externalData: Object.fromEntries(files.map((each) => [each.name, each])) };
+  return { name: file.name, file, externalData: byName(files) };
 }
 
 /** Calls `open` with each choice. The function that it returns opens the current one again. */

@@ -28,12 +28,11 @@ const CONTEXT = 64;
 const TAIL = CHUNK - HOP;
 
 const [QUIETEST_DECIBELS, LOUDEST_DECIBELS] = [-60, 10];
-/** Red, green, blue and opacity, each from the quietest to the loudest. */
+/** Red, green and blue, each from the quietest to the loudest. */
 const PALETTE = [
   [12, 70, 190, 250, 255],
   [14, 24, 55, 150, 250],
   [30, 115, 105, 50, 190],
-  [255, 255, 255, 255, 255],
 ];
 
 function columnsOf(sound: Tensor, frames: number): ImageData {
@@ -47,11 +46,8 @@ function columnsOf(sound: Tensor, frames: number): ImageData {
   ]);
   const decibels = padded.reshape([BANDS, -1, frames]).mean(2).maximum(1e-10).log10().mul(10).flip(0);
   const stops = linspace(QUIETEST_DECIBELS, LOUDEST_DECIBELS, 5);
-  const pixels = stack(
-    PALETTE.map((channel) => decibels.interp(stops, channel)),
-    2,
-  ).astype('uint8');
-  return new ImageData(Uint8ClampedArray.from(pixels.data), pixels.shape[1] ?? 1);
+  const channels = PALETTE.map((channel) => decibels.interp(stops, channel));
+  return stack(channels, 2).astype('uint8').toImageData();
 }
 
 function resample(samples: Float32Array, rate: number): Tensor {

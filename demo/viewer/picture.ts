@@ -92,9 +92,6 @@ function tile(planes: Tensor, across: number): Tensor {
   return grid.reshape([down * (rows + gap), -1, 4]).slice([0, -gap], [0, -gap]);
 }
 
-const imageOf = (pixels: Tensor) =>
-  new ImageData(Uint8ClampedArray.from(pixels.toTypedArray() as Uint8Array), pixels.shape[1] ?? 1);
-
 /** Call it in a `tidy`. */
 export function pictureOf(values: Tensor, distribution: Distribution): Picture {
   const planes = planesOf(values);
@@ -116,25 +113,10 @@ export function pictureOf(values: Tensor, distribution: Distribution): Picture {
     isPooled && `Each cell is chequered with the least and the greatest of ${block.map(count).join(' × ')} values.`,
     distribution.finite < values.size && 'Magenta is NaN or infinite.',
   ];
-  const bytes = places.transpose([1, 2, 0]).mul(255).clip(0, 255).round();
   return {
-    image: imageOf(tile(coloursOf(places, palette), across)),
-    scale: imageOf(coloursOf(linspace(0, 1, SIDE).expandDims(0), palette)),
-    photo:
-      number === 3
-        ? imageOf(
-            bytes
-              .pad(
-                [
-                  [0, 0],
-                  [0, 0],
-                  [0, 1],
-                ],
-                { value: 255 },
-              )
-              .astype('uint8'),
-          )
-        : undefined,
+    image: tile(coloursOf(places, palette), across).toImageData(),
+    scale: coloursOf(linspace(0, 1, SIDE).expandDims(0), palette).toImageData(),
+    photo: number === 3 ? places.transpose([1, 2, 0]).toImageData() : undefined,
     caption: sentences.filter(Boolean).join(' '),
     isToScale: number > 1,
   };

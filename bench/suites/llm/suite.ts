@@ -4,7 +4,15 @@ import { statSync } from 'node:fs';
 import { smolGguf } from '../../../tests/llm/prepare.js';
 import { modelFolder } from '../../../tests/onnx/prepare.js';
 import type { Page } from '../../lib/host.js';
-import { formatMegabytes, formatRatio, formatShare, formatTime, formatTiming, messageOf } from '../../lib/report.js';
+import {
+  formatMegabytes,
+  formatRatio,
+  formatShare,
+  formatThreads,
+  formatTime,
+  formatTiming,
+  messageOf,
+} from '../../lib/report.js';
 import { summarize, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { openBandwidth } from './bandwidth.js';
@@ -132,7 +140,7 @@ function reportMemory({ report }: Context, setting: string, results: Result[]): 
 export async function run(context: Context): Promise<void> {
   const { host, options, report } = context;
   for (const threads of options.threads) {
-    const setting = threads === 1 ? 'one thread' : `${String(threads)} threads`;
+    const setting = formatThreads(threads);
     const measureBandwidth = await openBandwidth(host, threads);
     const results = [];
     let bandwidth = 0;

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { download } from '../../../demo/models/node.js';
 import { pythonEnvironment } from '../../../scripts/lib/python.js';
 import { run as runProgram } from '../../../scripts/lib/shell.js';
-import { formatRatio, formatTiming } from '../../lib/report.js';
+import { formatRatio, formatThreads, formatTiming } from '../../lib/report.js';
 import { measure, type Plan, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
@@ -142,7 +142,7 @@ async function profile({ host, report }: Context, rows: Row[], threads: number, 
 export async function run(context: Context): Promise<void> {
   const rows = ROWS.filter(({ name }) => context.options.wantsRow(name));
   for (const threads of context.options.threads) {
-    const title = threads === 1 ? 'one thread' : `${String(threads)} threads`;
+    const title = formatThreads(threads);
     await (process.env.FLATTENSOR_PROFILE ? profile : compare)(context, rows, threads, title);
   }
 }

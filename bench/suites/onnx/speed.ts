@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { needsPeer } from '../../../tests/onnx/models/differences.js';
 import { hubFolder } from '../../../tests/onnx/prepare.js';
 import type { Page } from '../../lib/host.js';
-import { formatRatio, formatTiming, messageOf } from '../../lib/report.js';
+import { formatRatio, formatThreads, formatTiming, messageOf } from '../../lib/report.js';
 import { geometricMean, measure, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import { ONNXRUNTIME, wantsPeer } from '../kernels/contest.js';
@@ -64,7 +64,7 @@ async function timeRow(context: Context, row: string, threads: number): Promise<
 
 export async function compareSpeed(context: Context, threads: number): Promise<void> {
   const { options, report } = context;
-  const title = threads === 1 ? 'one thread' : `${threads} threads`;
+  const title = formatThreads(threads);
   const lines = [];
   const leads = [];
   for (const row of wantedRows(options)) {

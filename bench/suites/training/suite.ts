@@ -1,6 +1,6 @@
 // A training step of two networks, against the libraries that can train without a GPU.
 import type { Page } from '../../lib/host.js';
-import { formatRatio, formatTiming, messageOf } from '../../lib/report.js';
+import { formatRatio, formatThreads, formatTiming, messageOf } from '../../lib/report.js';
 import { measure, type Timing } from '../../lib/sampler.js';
 import type { Context } from '../../lib/suite.js';
 import type { Jobs, Network, TrainingPage } from './page.js';
@@ -54,7 +54,7 @@ async function runNetwork(context: Context, network: Network, threads: number, n
 
 async function runThreads(context: Context, threads: number): Promise<void> {
   const { options, report } = context;
-  const setting = threads === 1 ? 'one thread' : `${String(threads)} threads`;
+  const setting = formatThreads(threads);
   const notes = [
     'A step is the cross-entropy of a batch of 64, its gradients, an update by Adam, and reading the loss.',
     "The libraries start from the same weights, and their first losses must agree. jax-js's step is one `jit`.",
